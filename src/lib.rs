@@ -1,0 +1,49 @@
+//! Bakes the skeletons, skins and clips of COLLADA files into blobs, and poses those in place.
+//!
+//! ```
+//! use rigbake::glam::{Mat4, Quat};
+//! use rigbake::{Playback, Pose, Rig};
+//!
+//! let rig = Rig::from_bytes(rigbake::include_rig!(file = "../tests/frozen/v1/humanoid.rig"))?;
+//! let skeleton = rig.skeleton();
+//! let elbow = skeleton.find("LeftForeArm").ok_or("no elbow")?;
+//!
+//! let mut pose = Pose::rest(skeleton);
+//! rig.clip(0).ok_or("no clip")?.sample(0.25, Playback::Loop, &mut pose)?;
+//! pose.rotate(elbow, Quat::from_rotation_z(0.5))?;
+//!
+//! let skin = rig.skin(0).ok_or("no skin")?;
+//! let mut world = vec![Mat4::IDENTITY; skeleton.joint_count()];
+//! let mut palette = vec![Mat4::IDENTITY; skin.slot_count()];
+//! pose.to_world(skeleton, &mut world)?;
+//! skin.palette(&world, &mut palette)?;
+//! let for_the_shader: &[u8] = rigbake::bytemuck::cast_slice(&palette);
+//! # assert_eq!(for_the_shader.len(), 64 * skin.slot_count());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # Features
+//!
+//! Each includes the one before.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | none | [`Rig`], [`Pose`] and the rest of the runtime: `no_std`, no allocator |
+//! | `std` | `OwnedRig`, poses that own their storage, `scene` |
+//! | `bake` | `build` for build scripts, `batch` for folders and single files |
+//! | `cli` (default) | the `rigbake` command |
+//!
+//! # Conventions
+//!
+//! Vectors are columns, and a matrix is stored column by column. A joint's **local** matrix is
+//! relative to its parent, and **world** = parent's world × local. The matrices of the source's
+//! nodes are the **rest pose**; a skin's inverse bind matrices describe its own **bind pose**.
+//! Quaternions are x, y, z, w, and times are in seconds.
+#![cfg_attr(not(feature = "std"), no_std)]
+
+mod runtime;
+#[cfg(feature = "std")]
+pub mod scene;
+
+pub use runtime::*;
+pub use {bytemuck, glam};

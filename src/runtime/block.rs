@@ -1,0 +1,129 @@
+//! How a pose is laid out in memory: eight joints side by side, one row per number.
+
+use bytemuck::{Pod, Zeroable};
+use glam::Vec4;
+
+use super::format::{Part, REST_PLANES};
+
+pub(super) const LANES: usize = 8;
+/// Translation, rotation and scale in the order of the blob's rest planes, then shear.
+pub(super) const ROWS: usize = REST_PLANES + 3;
+
+pub(super) type Row = [f32; LANES];
+
+/// Opaque storage for a few joints of a [`Pose`](super::Pose), for lending to
+/// [`Pose::rest_in`](super::Pose::rest_in).
+#[derive(Clone, Copy, Debug)]
+#[repr(C, align(32))]
+pub struct PoseBlock(pub(super) Rows);
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Rows {
+    pub translation: [Row; 3],
+    pub rotation: [Row; 4],
+    pub scale: [Row; 3],
+    pub shear: [Row; 3],
+}
+
+impl PoseBlock {
+    /// A block to fill an array with.
+    pub const EMPTY: Self = Self(Rows {
+        translation: [[0.0; LANES]; 3],
+        rotation: [[0.0; LANES], [0.0; LANES], [0.0; LANES], [1.0; LANES]],
+        scale: [[1.0; LANES]; 3],
+        shear: [[0.0; LANES]; 3],
+    });
+
+    /// How many blocks a pose of this many joints needs.
+    pub const fn needed_for(joint_count: usize) -> usize {
+        joint_count.div_ceil(LANES)
+    }
+
+    #[inline]
+    pub(super) fn rows(&self) -> &[Row; ROWS] {
+        bytemuck::cast_ref(&self.0)
+    }
+
+    #[inline]
+    pub(super) fn rows_mut(&mut self) -> &mut [Row; ROWS] {
+        bytemuck::cast_mut(&mut self.0)
+    }
+}
+
+impl Default for PoseBlock {
+    fn default() -> Self {
+        Self::EMPTY
+    }
+}
+
+/// A joint's transform, by [`Part`].
+#[inline]
+pub(super) fn get(blocks: &[PoseBlock], joint: usize) -> [Vec4; Part::ALL.len()] {
+    let rows = &blocks.get(joint / LANES).unwrap_or(&PoseBlock::EMPTY).0;
+    let lane = |row: &Row| row.get(joint % LANES).copied().unwrap_or_default();
+    let three = |[x, y, z]: &[Row; 3]| Vec4::new(lane(x), lane(y), lane(z), 0.0);
+    let rotation = Vec4::from_array(rows.rotation.each_ref().map(lane));
+    [three(&rows.translation), rotation, three(&rows.scale), three(&rows.shear)]
+}
+
+#[inline(always)]
+pub(super) fn set(blocks: &mut [PoseBlock], joint: usize, part: Part, value: Vec4) {
+    let Some(PoseBlock(rows)) = blocks.get_mut(joint / LANES) else { return };
+    let rows: &mut [Row] = match part {
+        Part::Translation => &mut rows.translation,
+        Part::Rotation => &mut rows.rotation,
+        Part::Scale => &mut rows.scale,
+        Part::Shear => &mut rows.shear,
+    };
+    for (row, number) in rows.iter_mut().zip(value.to_array()) {
+        if let Some(lane) = row.get_mut(joint % LANES) {
+            *lane = number;
+        }
+    }
+}
+
+#[inline]
+pub(super) fn set_all(blocks: &mut [PoseBlock], joint: usize, parts: [Vec4; Part::ALL.len()]) {
+    for (part, value) in Part::ALL.into_iter().zip(parts) {
+        set(blocks, joint, part, value);
+    }
+}
+
+/// A row as two vectors of four lanes.
+#[inline(always)]
+pub(super) fn halves(row: &Row) -> [Vec4; 2] {
+    bytemuck::cast(*row)
+}
+
+/// The lane-wise dot products of two blocks' rotations.
+#[inline(always)]
+pub(super) fn dot(a: &[Row; 4], b: &[Row; 4]) -> Row {
+    let mut sum = [0.0; LANES];
+    for (a, b) in a.iter().zip(b) {
+        for ((sum, a), b) in sum.iter_mut().zip(a).zip(b) {
+            *sum += a * b;
+        }
+    }
+    sum
+}
+
+/// Gives the rotations unit length. One that has it keeps its bits.
+#[inline(always)]
+pub(super) fn normalize(rotation: &mut [Row; 4]) {
+    let factors = halves(&dot(rotation, rotation)).map(|squared| {
+        let is_unit = (squared - Vec4::ONE).abs().cmplt(Vec4::splat(1e-6));
+        Vec4::select(is_unit, Vec4::ONE, squared.max(Vec4::splat(f32::MIN_POSITIVE)).sqrt().recip())
+    });
+    let factors: Row = bytemuck::cast(factors);
+    for row in rotation {
+        for (lane, factor) in row.iter_mut().zip(factors) {
+            *lane *= factor;
+        }
+    }
+}
+
+#[inline(always)]
+pub(super) fn is_sheared(block: &PoseBlock) -> bool {
+    block.0.shear.as_flattened().iter().fold(0, |bits, number| bits | number.to_bits()) != 0
+}

@@ -1,0 +1,75 @@
+//! The kernel for every CPU, on glam's `Vec4`.
+
+use glam::{Mat4, Vec4};
+
+use super::Slots;
+use super::affine::{self, Lanes};
+use crate::runtime::block::{LANES, PoseBlock, Row, halves};
+use crate::runtime::clip::Playhead;
+use crate::runtime::matrix::Columns;
+use crate::runtime::{Rows3x4, block};
+
+impl Lanes for Vec4 {
+    #[inline(always)]
+    fn plus_product(self, a: Self, b: Self) -> Self {
+        self + a * b
+    }
+
+    #[inline(always)]
+    fn minus_product(self, a: Self, b: Self) -> Self {
+        self - a * b
+    }
+}
+
+pub(super) fn world(blocks: &[PoseBlock], parents: &[u16], root: &Columns, world: &mut [Columns]) {
+    for (index, (block, parents)) in blocks.iter().zip(parents.chunks(LANES)).enumerate() {
+        let is_sheared = block::is_sheared(block);
+        for (half, parents) in parents.chunks(LANES / 2).enumerate() {
+            let load = |row: &Row| halves(row).get(half).copied().unwrap_or_default();
+            let terms = affine::terms(block, is_sheared, Vec4::ONE, load);
+            let first = index * LANES + half * (LANES / 2);
+            let mut place = |lane: usize, splat: fn(Vec4) -> Vec4| {
+                let Some(&parent) = parents.get(lane) else { return };
+                let parent = world.get(usize::from(parent)).unwrap_or(root);
+                let product = multiply(parent, terms.map(|column| column.map(splat)));
+                if let Some(out) = world.get_mut(first + lane) {
+                    *out = product.to_cols_array_2d();
+                }
+            };
+            place(0, |v| Vec4::splat(v.x));
+            place(1, |v| Vec4::splat(v.y));
+            place(2, |v| Vec4::splat(v.z));
+            place(3, |v| Vec4::splat(v.w));
+        }
+    }
+}
+
+pub(super) fn palette(slots: Slots<'_>, palette: &mut [Columns]) {
+    for (out, (world, local)) in palette.iter_mut().zip(slots.factors()) {
+        *out = multiply(world, splats(local)).to_cols_array_2d();
+    }
+}
+
+pub(super) fn palette_rows(slots: Slots<'_>, palette: &mut [Rows3x4]) {
+    for (out, (world, local)) in palette.iter_mut().zip(slots.factors()) {
+        let [rows @ .., _] = multiply(world, splats(local)).transpose().to_cols_array_2d();
+        *out = rows;
+    }
+}
+
+pub(super) fn sample(playhead: &Playhead<'_>, blocks: &mut [PoseBlock]) {
+    playhead.write_pose(blocks, |playhead, track| playhead.rotation(track));
+}
+
+#[inline(always)]
+fn splats(matrix: &Columns) -> [[Vec4; 3]; 4] {
+    matrix.map(|[x, y, z, _]| [Vec4::splat(x), Vec4::splat(y), Vec4::splat(z)])
+}
+
+/// `left` × an affine matrix whose every number fills a vector.
+#[inline(always)]
+fn multiply(left: &Columns, [x, y, z, origin]: [[Vec4; 3]; 4]) -> Mat4 {
+    let left = Mat4::from_cols_array_2d(left);
+    let turn = |[x, y, z]: [Vec4; 3]| left.x_axis * x + left.y_axis * y + left.z_axis * z;
+    Mat4::from_cols(turn(x), turn(y), turn(z), turn(origin) + left.w_axis)
+}

@@ -1,0 +1,91 @@
+//! A rig that owns its bytes.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fmt, fs, io};
+
+use bytemuck::{Pod, Zeroable};
+use thiserror::Error;
+
+use super::{Kernel, LoadError, Rig};
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(16))]
+struct Chunk([u8; 16]);
+
+/// A verified rig that owns its bytes. It is `Send + Sync + 'static`, and clones share the bytes.
+#[derive(Clone)]
+pub struct OwnedRig {
+    /// Borrows from `_chunks`, and leaves this type only with the lifetime of `&self`.
+    rig: Rig<'static>,
+    _chunks: Arc<[Chunk]>,
+}
+
+/// Why a blob file could not be opened.
+#[derive(Debug, Error)]
+#[non_exhaustive]
+pub enum OpenError {
+    /// The file could not be read.
+    #[error("cannot read {path:?}: {cause}")]
+    Read {
+        /// The file.
+        path: PathBuf,
+        /// What the system reported.
+        cause: io::Error,
+    },
+    /// The file is not a usable blob.
+    #[error("cannot load {path:?}: {cause}")]
+    Load {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: LoadError,
+    },
+}
+
+impl OwnedRig {
+    /// Reads and [verifies](Rig::verify) a blob file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, OpenError> {
+        let path = path.as_ref();
+        let bytes = fs::read(path).map_err(|cause| OpenError::Read { path: path.into(), cause })?;
+        Self::from_bytes(bytes).map_err(|cause| OpenError::Load { path: path.into(), cause })
+    }
+
+    /// Copies a `Vec<u8>` or slice of any alignment into aligned storage, and
+    /// [verifies](Rig::verify) it.
+    pub fn from_bytes(bytes: impl AsRef<[u8]>) -> Result<Self, LoadError> {
+        let bytes = bytes.as_ref();
+        let padded = |piece: &[u8]| {
+            let mut chunk = Chunk::zeroed();
+            chunk.0.iter_mut().zip(piece).for_each(|(to, from)| *to = *from);
+            chunk
+        };
+        let chunks: Arc<[Chunk]> = bytes.chunks(size_of::<Chunk>()).map(padded).collect();
+        #[expect(unsafe_code, reason = "byte cast")]
+        // SAFETY: the chunks hold at least this many initialised bytes. They neither move nor
+        // change while the `Arc` lives, which is as long as the view that is stored beside it.
+        let aligned = unsafe { std::slice::from_raw_parts(chunks.as_ptr().cast(), bytes.len()) };
+        let rig = Rig::from_bytes(aligned)?;
+        rig.verify()?;
+        Ok(Self { rig, _chunks: chunks })
+    }
+
+    /// Views the rig. Nothing is checked again.
+    #[inline]
+    pub fn rig(&self) -> Rig<'_> {
+        self.rig
+    }
+
+    /// The same rig, whose views compute with the given kernel.
+    #[must_use]
+    pub fn with_kernel(mut self, kernel: Kernel) -> Self {
+        self.rig = self.rig.with_kernel(kernel);
+        self
+    }
+}
+
+impl fmt::Debug for OwnedRig {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.rig.fmt(f)
+    }
+}

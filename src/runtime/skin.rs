@@ -1,0 +1,223 @@
+//! Skins: which joints a mesh follows, and the matrices that move its vertices.
+
+use core::fmt;
+
+use glam::{DAffine3, Mat4};
+
+use super::error::{LoadError, PoseError, ensure, front, front_mut};
+use super::format::{ArchivedSkinsSection, SkinRecord, Span, all_finite, every, matrices, table};
+use super::kernel::Slots;
+use super::parts::{invert, narrow, widen};
+use super::{Joint, JointIndex, Matrix, Pose, Rows3x4, Skeleton};
+
+type Section = ArchivedSkinsSection<'static>;
+
+#[inline]
+pub(super) fn check(section: &Section, joint_count: usize) -> Result<(), LoadError> {
+    let (slots, text) = (section.joints.len(), section.text.len());
+    let lengths =
+        [section.slot_names.len(), section.inverse_bind.len(), section.mesh_to_joint.len()];
+    ensure(lengths == [slots; 3], "slot arrays")?;
+    // Adding one turns an unbound slot's joint into 0.
+    let joints = table(&section.joints);
+    ensure(every(joints, |joint| joint.wrapping_add(1) <= joint_count as u16), "slot joints")?;
+    ensure(every(table(&section.slot_names), |name| name.fits(text)), "slot names")?;
+    let fits = |skin: &SkinRecord| {
+        skin.slots.fits(slots)
+            & every([skin.id, skin.geometry_id, skin.node_name], |name| name.fits(text))
+    };
+    ensure(every(table(&section.skins), fits), "skin ranges")
+}
+
+pub(super) fn verify(section: &Section) -> Result<(), LoadError> {
+    let per_slot = table(&section.inverse_bind).iter().chain(table(&section.mesh_to_joint));
+    let per_skin = table(&section.skins).iter().flat_map(|s| [&s.bind_shape, &s.node_world]);
+    ensure(every(per_slot.chain(per_skin), |matrix| all_finite(&matrix.0)), "a skin's numbers")?;
+    ensure(str::from_utf8(&section.text).is_ok(), "skin names")
+}
+
+/// One mesh's attachment to the skeleton. The mesh's joint indices count this skin's slots.
+#[derive(Clone, Copy)]
+pub struct Skin<'a> {
+    skeleton: Skeleton<'a>,
+    section: &'a Section,
+    record: &'a SkinRecord,
+}
+
+/// One entry of a [`Skin`]'s joint list.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Slot<'a> {
+    /// The name as the source wrote it.
+    pub name: &'a str,
+    /// The joint that the name matched. An unbound slot's vertices do not move.
+    pub joint: Option<JointIndex>,
+    /// The inverse of the joint's world matrix when the mesh was bound.
+    pub inverse_bind: Mat4,
+}
+
+impl<'a> Skin<'a> {
+    #[inline]
+    pub(super) fn new(
+        skeleton: Skeleton<'a>,
+        section: &'a Section,
+        record: &'a SkinRecord,
+    ) -> Self {
+        Self { skeleton, section, record }
+    }
+
+    /// The id of the controller that holds the skin.
+    pub fn id(self) -> Option<&'a str> {
+        self.text(self.record.id)
+    }
+
+    /// The id of the geometry that the skin deforms.
+    pub fn geometry_id(self) -> Option<&'a str> {
+        self.text(self.record.geometry_id)
+    }
+
+    /// The name of the node that places the mesh in the scene, else that node's id.
+    pub fn node_name(self) -> Option<&'a str> {
+        self.text(self.record.node_name)
+    }
+
+    /// That node's world matrix. Palettes do not include it.
+    pub fn node_world(self) -> Mat4 {
+        Mat4::from_cols_array(&self.record.node_world.0)
+    }
+
+    /// The matrix that takes the mesh's stored vertices to where they were when it was bound.
+    pub fn bind_shape(self) -> Mat4 {
+        Mat4::from_cols_array(&self.record.bind_shape.0)
+    }
+
+    /// How many matrices a palette of this skin has.
+    pub fn slot_count(self) -> usize {
+        self.joints().len()
+    }
+
+    /// The slots, in the source's order.
+    pub fn slots(self) -> impl ExactSizeIterator<Item = Slot<'a>> + Clone {
+        let names = self.record.slots.of(table(&self.section.slot_names));
+        let slots = names.iter().zip(self.joints()).zip(self.inverse_bind_matrices());
+        slots.map(move |((&name, &joint), &inverse_bind)| Slot {
+            name: self.text(name).unwrap_or_default(),
+            joint: self.skeleton.joint_at(joint.into()).map(Joint::index),
+            inverse_bind,
+        })
+    }
+
+    /// Each slot's inverse bind matrix, borrowed from the blob.
+    pub fn inverse_bind_matrices(self) -> &'a [Mat4] {
+        matrices(self.record.slots.of(table(&self.section.inverse_bind)))
+    }
+
+    /// [`inverse_bind_matrices`](Self::inverse_bind_matrices) as plain arrays, column by column.
+    pub fn inverse_bind_arrays(self) -> &'a [[f32; 16]] {
+        bytemuck::cast_slice(self.inverse_bind_matrices())
+    }
+
+    /// Computes `world[joint] × inverse_bind × bind_shape` per slot, into the front of `palette`.
+    /// These matrices take vertices exactly as the source stores them.
+    #[inline]
+    pub fn palette(
+        self,
+        world: &[impl Matrix],
+        palette: &mut [impl Matrix],
+    ) -> Result<(), PoseError> {
+        let palette = bytemuck::cast_slice_mut(front_mut(palette, self.slot_count())?);
+        self.skeleton.kernel.palette(self.kernel_input(world)?, palette);
+        Ok(())
+    }
+
+    /// Like [`palette`](Self::palette), packed as three rows per slot: a quarter less to upload.
+    #[inline]
+    pub fn palette_rows(
+        self,
+        world: &[impl Matrix],
+        palette: &mut [Rows3x4],
+    ) -> Result<(), PoseError> {
+        let palette = front_mut(palette, self.slot_count())?;
+        self.skeleton.kernel.palette_rows(self.kernel_input(world)?, palette);
+        Ok(())
+    }
+
+    /// Sets `pose` to the pose in which the mesh was bound, and `world` to its world matrices.
+    /// Joints that the skin does not bind keep their rest transform relative to their parent.
+    ///
+    /// A bound joint with a collapsed inverse bind or parent is [`PoseError::Singular`]; the pose
+    /// is then unchanged, but `world` has been used as scratch space.
+    pub fn bind_pose(
+        self,
+        pose: &mut Pose<'_>,
+        world: &mut [impl Matrix],
+    ) -> Result<(), PoseError> {
+        pose.identity.expect(self.skeleton.identity())?;
+        let world: &mut [[f32; 16]] =
+            bytemuck::cast_slice_mut(front_mut(world, pose.joint_count())?);
+        let read = |world: &[[f32; 16]], joint: Option<Joint<'_>>| {
+            let matrix = joint.and_then(|joint| world.get(joint.index().get()));
+            matrix.map_or(DAffine3::IDENTITY, |matrix| widen(Mat4::from_cols_array(matrix)))
+        };
+
+        // A zero in the last place marks a joint that no slot has placed.
+        world.fill([0.0; 16]);
+        for (&joint, &inverse_bind) in self.joints().iter().zip(self.inverse_bind_matrices()).rev()
+        {
+            if let Some(matrix) = world.get_mut(usize::from(joint)) {
+                let bind = invert(&widen(inverse_bind)).ok_or(PoseError::Singular)?;
+                *matrix = narrow(&bind).to_cols_array();
+            }
+        }
+        // Local matrices replace the world matrices, children first, before the pose is touched.
+        for joint in self.skeleton.joints() {
+            let follows = narrow(&(read(world, joint.parent()) * widen(joint.local())));
+            if let Some(matrix @ [.., 0.0]) = world.get_mut(joint.index().get()) {
+                *matrix = Mat4 { w_axis: follows.w_axis.with_w(0.0), ..follows }.to_cols_array();
+            }
+        }
+        for joint in self.skeleton.joints().rev() {
+            let (parent, own) = (read(world, joint.parent()), read(world, Some(joint)));
+            if let Some(matrix) = world.get_mut(joint.index().get()) {
+                let local = match matrix {
+                    [.., 0.0] => joint.local(),
+                    _ => narrow(&(invert(&parent).ok_or(PoseError::Singular)? * own)),
+                };
+                *matrix = local.to_cols_array();
+            }
+        }
+        pose.reset(self.skeleton)?;
+        for (joint, &local) in self.skeleton.joints().zip(world.iter()) {
+            pose.set_local_matrix(joint.index(), local)?;
+        }
+        pose.to_world(self.skeleton, world)
+    }
+
+    #[inline]
+    fn joints(self) -> &'a [u16] {
+        self.record.slots.of(table(&self.section.joints))
+    }
+
+    fn text(self, span: Span) -> Option<&'a str> {
+        span.text(&self.section.text)
+    }
+
+    #[inline]
+    fn kernel_input<'w>(self, world: &'w [impl Matrix]) -> Result<Slots<'w>, PoseError>
+    where
+        'a: 'w,
+    {
+        let mesh_to_joint = self.record.slots.of(table(&self.section.mesh_to_joint));
+        Ok(Slots {
+            world: bytemuck::cast_slice(front(world, self.skeleton.joint_count())?),
+            joints: self.joints(),
+            mesh_to_joint: bytemuck::cast_slice(mesh_to_joint),
+        })
+    }
+}
+
+impl fmt::Debug for Skin<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Skin").field("id", &self.id()).field("slots", &self.slot_count()).finish()
+    }
+}
