@@ -41,6 +41,19 @@
 //! Quaternions are x, y, z, w, and times are in seconds.
 #![cfg_attr(not(feature = "std"), no_std)]
 
+#[cfg(feature = "bake")]
+mod bake;
+#[cfg(feature = "bake")]
+pub mod batch;
+#[cfg(feature = "bake")]
+pub mod build;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+#[cfg(feature = "bake")]
+mod collada;
+#[cfg(feature = "bake")]
+mod model;
 mod runtime;
 #[cfg(feature = "std")]
 pub mod scene;

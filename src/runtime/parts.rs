@@ -107,6 +107,23 @@ impl Parts {
         }
     }
 
+    /// The straight line to `other`, which leaves the rotation unnormalised.
+    #[cfg(feature = "bake")]
+    #[inline]
+    pub(crate) fn lerp(&self, other: &Self, progress: f64) -> Self {
+        Self {
+            translation: self.translation.lerp(other.translation, progress),
+            rotation: self.rotation * (1.0 - progress) + other.rotation * progress,
+            scale: self.scale.lerp(other.scale, progress),
+            shear: self.shear.lerp(other.shear, progress),
+        }
+    }
+
+    #[cfg(feature = "bake")]
+    pub(crate) fn fits_f32(&self) -> bool {
+        self.to_vectors().iter().all(|part| part.as_vec4().is_finite())
+    }
+
     pub(super) fn from_f32(parts: [Vec4; Part::ALL.len()]) -> Self {
         Self::from_vectors(parts.map(|part| part.as_dvec4()))
     }

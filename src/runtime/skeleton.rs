@@ -25,6 +25,12 @@ pub enum UpAxis {
 
 impl UpAxis {
     const ALL: [Self; 3] = [Self::X, Self::Y, Self::Z];
+
+    /// The axis with this letter, in either case.
+    #[cfg(feature = "bake")]
+    pub(crate) fn named(letter: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|axis| axis.to_string().eq_ignore_ascii_case(letter))
+    }
 }
 
 impl fmt::Display for UpAxis {

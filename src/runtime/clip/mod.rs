@@ -16,7 +16,7 @@ pub(super) use validate::{check, verify};
 use super::format::{
     ArchivedClipsSection, ClipRecord, Constant, ExactKey, Track, VectorKey, VectorTrack, table,
 };
-use super::{Pose, PoseError, Skeleton};
+use super::{JointIndex, Pose, PoseError, Skeleton};
 
 type Section = ArchivedClipsSection<'static>;
 
@@ -97,6 +97,16 @@ impl<'a> Clip<'a> {
         ]
         .into_iter()
         .fold(0, usize::saturating_add)
+    }
+
+    /// The joints that the clip moves away from their rest transform. A joint can come up more
+    /// than once, and the order means nothing.
+    pub fn keyed_joints(self) -> impl Iterator<Item = JointIndex> + Clone {
+        let tracks = self.rotation_tracks().iter().chain(self.exact_tracks());
+        let tracks = tracks.chain(self.vector_tracks().iter().map(|vector| &vector.track));
+        let targets =
+            tracks.map(|track| track.target).chain(self.constants().iter().map(|c| c.target));
+        targets.map(move |target| JointIndex::new(target.joint, self.skeleton.fingerprint()))
     }
 
     /// Writes every joint of `pose` as the clip has it `time` seconds in. Joints without keys get

@@ -1,0 +1,133 @@
+//! Lays finished tracks out as the clips section.
+
+use super::Animated;
+use super::budget::Budget;
+use super::track::{Encoding, Track};
+use crate::bake::writer::{TextPool, Writer, append, plain};
+use crate::model::{Clip, Finding};
+use crate::runtime::format::{
+    self, ClipRecord, ClipsSection, Constant, ExactKey, Span, Target, VectorKey, VectorTrack,
+};
+
+#[derive(Default)]
+pub(super) struct Section<'c> {
+    text: TextPool<'c>,
+    clips: Vec<ClipRecord>,
+    times: Vec<f32>,
+    constants: Vec<Constant>,
+    rotation_tracks: Vec<format::Track>,
+    rotation_frames: Vec<u16>,
+    rotation_keys: Vec<[i16; 4]>,
+    vector_tracks: Vec<VectorTrack>,
+    vector_keys: Vec<VectorKey>,
+    exact_tracks: Vec<format::Track>,
+    exact_keys: Vec<ExactKey>,
+}
+
+impl<'c> Section<'c> {
+    pub(super) fn add(
+        &mut self,
+        clip: &'c Clip,
+        joints: &[Option<Box<Animated<'_>>>],
+        error: Budget,
+    ) {
+        let animated = (0..=u16::MAX)
+            .zip(joints)
+            .filter_map(|(joint, animated)| Some((joint, animated.as_deref()?)));
+        let tracks = animated.flat_map(|(joint, a)| {
+            (0..).zip(&a.tracks).map(move |(part, track)| (Target { joint, part }, track))
+        });
+
+        let packed = tracks.clone().filter(|(_, track)| track.encoding != Encoding::Exact);
+        let mut frames: Vec<f32> =
+            packed.flat_map(|(_, track)| track.keys.iter().map(|key| key.0)).collect();
+        frames.sort_unstable_by_key(|time| time.to_bits());
+        frames.dedup();
+        // Frames are counted in 16 bits. A clip with more is stored without them.
+        if frames.len() > usize::from(u16::MAX) + 1 {
+            frames.clear();
+        }
+
+        let before = self.lengths();
+        tracks.for_each(|(target, track)| self.add_track(target, track, &frames));
+        let after = self.lengths();
+        let [constants, rotation_tracks, vector_tracks, exact_tracks] =
+            std::array::from_fn(|list| Span { start: before[list], end: after[list] });
+        self.clips.push(ClipRecord {
+            name: self.text.add(&clip.name),
+            start: clip.start as f32,
+            duration: (clip.end - clip.start) as f32,
+            position_error: (error.position as f32).min(f32::MAX),
+            angle_error_degrees: (error.angle.to_degrees() as f32).min(f32::MAX),
+            times: append(&mut self.times, frames),
+            constants,
+            rotation_tracks,
+            vector_tracks,
+            exact_tracks,
+        });
+    }
+
+    fn lengths(&self) -> [u32; 4] {
+        [
+            self.constants.len(),
+            self.rotation_tracks.len(),
+            self.vector_tracks.len(),
+            self.exact_tracks.len(),
+        ]
+        .map(|len| len as u32)
+    }
+
+    fn add_track(&mut self, target: Target, track: &Track, frames: &[f32]) {
+        let frame_of = |time: f32| frames.partition_point(|&frame| frame < time) as u16;
+        let quantised = track
+            .keys
+            .iter()
+            .map(|&(time, value)| (frame_of(time), track.encoding.quantise(value)));
+        match (&track.keys[..], if frames.is_empty() { Encoding::Exact } else { track.encoding }) {
+            ([], _) => {}
+            ([(_, value)], _) => {
+                self.constants.push(Constant { target, value: value.as_vec4().into() })
+            }
+            (keys, Encoding::Exact) => {
+                let keys = keys
+                    .iter()
+                    .map(|&(time, value)| ExactKey { time, value: value.as_vec4().into() });
+                self.exact_tracks
+                    .push(format::Track { target, keys: append(&mut self.exact_keys, keys) });
+            }
+            (_, Encoding::Rotation) => {
+                let values = quantised.map(|(frame, value)| {
+                    self.rotation_frames.push(frame);
+                    value.map(|number| number as i16)
+                });
+                self.rotation_tracks
+                    .push(format::Track { target, keys: append(&mut self.rotation_keys, values) });
+            }
+            (_, Encoding::Vector { min, step }) => {
+                let keys = quantised.map(|(frame, [x, y, z, _])| VectorKey {
+                    frame,
+                    quantised: [x, y, z].map(|n| n as u16),
+                });
+                let track = format::Track { target, keys: append(&mut self.vector_keys, keys) };
+                self.vector_tracks.push(VectorTrack { track, min: min.into(), step: step.into() });
+            }
+        }
+    }
+
+    pub(super) fn write(&self, writer: &mut Writer) -> Result<(), Finding> {
+        let section = ClipsSection {
+            text: &self.text.bytes,
+            clips: plain(&self.clips),
+            times: plain(&self.times),
+            constants: plain(&self.constants),
+            rotation_tracks: plain(&self.rotation_tracks),
+            rotation_frames: plain(&self.rotation_frames),
+            rotation_keys: plain(&self.rotation_keys),
+            vector_tracks: plain(&self.vector_tracks),
+            vector_keys: plain(&self.vector_keys),
+            exact_tracks: plain(&self.exact_tracks),
+            exact_keys: plain(&self.exact_keys),
+        };
+        writer.add(format::CLIPS, &section)
+    }
+}

@@ -1,0 +1,178 @@
+//! What earlier runs wrote into an output folder, and from what.
+//!
+//! The cache is also the list of files that rigbake may delete. One that cannot be read counts as
+//! empty: everything is then converted, and nothing is deleted.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use rkyv::rancor::Failure;
+use rkyv::util::AlignedVec;
+use rkyv::{Archive, Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::files::{Stamp, draft_of, replace, write_failed};
+use crate::model::Code;
+use crate::model::diagnostic::{Diagnostic, Location};
+
+const CACHE_NAME: &str = ".rigbake-cache";
+const LOCK_NAME: &str = ".rigbake-lock";
+/// Seeds the checksum, so that a cache of another layout counts as damaged.
+const LAYOUT: u64 = 1;
+
+#[derive(Clone, Default, PartialEq, Archive, Serialize, Deserialize)]
+pub(super) struct Entry {
+    /// The input folder, relative to the output folder, so that a project can move.
+    pub root: Vec<u8>,
+    /// Relative to the root. The blob has the same path in the output folder, ending in `.rig`.
+    pub source: Vec<u8>,
+    /// Set before the blob is touched: if the run is killed, the next one knows whose it is.
+    pub is_pending: bool,
+    /// The last conversion that succeeded.
+    pub state: Option<State>,
+}
+
+#[derive(Clone, PartialEq, Archive, Serialize, Deserialize)]
+pub(super) struct State {
+    pub source: Fingerprint,
+    /// A hash of the options and the tool's version.
+    pub settings: u64,
+    /// `None` for a source without a skeleton.
+    pub blob: Option<Fingerprint>,
+    pub warnings: Vec<Warning>,
+}
+
+#[derive(Clone, Copy, PartialEq, Archive, Serialize, Deserialize)]
+pub(super) struct Fingerprint {
+    pub stamp: Stamp,
+    pub hash: u64,
+}
+
+#[derive(Clone, PartialEq, Archive, Serialize, Deserialize)]
+pub(super) struct Warning {
+    code: String,
+    message: String,
+    count: u64,
+    /// Line, column, excerpt offset and excerpt.
+    location: Option<(u64, u64, u64, String)>,
+}
+
+impl Warning {
+    pub(super) fn of(diagnostic: &Diagnostic) -> Self {
+        let location = diagnostic.location.as_ref().map(|at| {
+            (at.line as u64, at.column as u64, at.excerpt_offset as u64, at.excerpt.clone())
+        });
+        Self {
+            code: diagnostic.code.to_string(),
+            message: diagnostic.message.clone(),
+            count: diagnostic.count as u64,
+            location,
+        }
+    }
+
+    pub(super) fn to_diagnostic(&self, path: &Path) -> Diagnostic {
+        let code = Code::ALL
+            .iter()
+            .copied()
+            .find(|code| code.as_str() == self.code)
+            .unwrap_or(Code::Internal);
+        let location = self.location.clone().map(|(line, column, offset, excerpt)| Location {
+            line: line as usize,
+            column: column as usize,
+            excerpt,
+            excerpt_offset: offset as usize,
+        });
+        Diagnostic {
+            location,
+            count: self.count as usize,
+            ..Diagnostic::warning(code, path, &self.message)
+        }
+    }
+}
+
+/// An output folder, locked against other runs for as long as this lives.
+pub(super) struct Cache {
+    path: PathBuf,
+    _lock: File,
+}
+
+impl Cache {
+    pub(super) fn lock(folder: &Path) -> Result<Self, Diagnostic> {
+        let path = folder.join(LOCK_NAME);
+        fs::create_dir_all(folder).map_err(|cause| write_failed(folder, &cause))?;
+        // A read-only folder that is up to date is no error.
+        let opened = File::options()
+            .append(true)
+            .create(true)
+            .open(&path)
+            .or_else(|cause| File::open(&path).map_err(|_| cause));
+        let lock = opened.map_err(|cause| write_failed(folder, &cause))?;
+        match lock.lock() {
+            Err(cause) if cause.kind() != io::ErrorKind::Unsupported => {
+                Err(write_failed(&path, &cause))
+            }
+            _ => Ok(Self { path: folder.join(CACHE_NAME), _lock: lock }),
+        }
+    }
+
+    pub(super) fn read(&self) -> Vec<Entry> {
+        let entries = || {
+            let file = fs::read(&self.path).ok()?;
+            let (archive, checksum) = file.split_last_chunk()?;
+            (u64::from_le_bytes(*checksum) == checksum_of(archive)).then_some(())?;
+            let mut aligned = AlignedVec::<16>::with_capacity(archive.len());
+            aligned.extend_from_slice(archive);
+            rkyv::from_bytes::<Vec<Entry>, Failure>(&aligned).ok()
+        };
+        // A cache can arrive with a download, and must not name a file outside its folder.
+        let stays_inside = |entry: &Entry| {
+            to_path(&entry.source).components().all(|part| matches!(part, Component::Normal(_)))
+        };
+        let mut entries = entries().unwrap_or_default();
+        entries.retain(|entry| !entry.source.is_empty() && stays_inside(entry));
+        entries
+    }
+
+    pub(super) fn write(&self, entries: &[&Entry]) -> Result<(), Diagnostic> {
+        #[derive(Archive, Serialize)]
+        struct Borrowed<'e>(#[rkyv(with = rkyv::with::Inline)] &'e Entry);
+
+        let entries: Vec<_> = entries.iter().map(|entry| Borrowed(entry)).collect();
+        let written =
+            rkyv::to_bytes::<Failure>(&entries).map_err(io::Error::other).and_then(|mut bytes| {
+                bytes.extend_from_slice(&checksum_of(&bytes).to_le_bytes());
+                replace(&self.path, &draft_of(&self.path), &bytes)
+            });
+        written.map(drop).map_err(|cause| write_failed(&self.path, &cause))
+    }
+}
+
+fn checksum_of(archive: &[u8]) -> u64 {
+    xxh3_64_with_seed(archive, LAYOUT << 16 | u64::from(crate::runtime::format::rkyv_features()))
+}
+
+pub(super) fn to_bytes(path: &Path) -> &[u8] {
+    path.as_os_str().as_encoded_bytes()
+}
+
+#[cfg(unix)]
+pub(super) fn to_path(bytes: &[u8]) -> &Path {
+    Path::new(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes))
+}
+
+/// A name that is not Unicode comes back empty, and its entry is forgotten.
+#[cfg(not(unix))]
+pub(super) fn to_path(bytes: &[u8]) -> &Path {
+    Path::new(str::from_utf8(bytes).unwrap_or_default())
+}
+
+/// The way from one canonical folder to another.
+pub(super) fn relative_to(from: &Path, to: &Path) -> PathBuf {
+    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    from.components()
+        .skip(shared)
+        .map(|_| Component::ParentDir)
+        .chain(to.components().skip(shared))
+        .collect()
+}

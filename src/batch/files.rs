@@ -1,0 +1,113 @@
+//! Reading, stamping and replacing files.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::UNIX_EPOCH;
+
+use crate::model::diagnostic::Diagnostic;
+use crate::model::{Code, limits};
+
+/// A file's size and modification time: while they stay, so is its content taken to.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize,
+)]
+pub(super) struct Stamp {
+    pub size: u64,
+    nanoseconds: u64,
+}
+
+impl Stamp {
+    pub(super) fn of(metadata: &Metadata) -> Self {
+        let since_epoch = metadata
+            .modified()
+            .map(|time| time.duration_since(UNIX_EPOCH).unwrap_or_else(|before| before.duration()));
+        Self {
+            size: metadata.len(),
+            nanoseconds: since_epoch.unwrap_or_default().as_nanos() as u64,
+        }
+    }
+
+    pub(super) fn at(path: &Path) -> Option<Self> {
+        fs::metadata(path).ok().map(|metadata| Self::of(&metadata))
+    }
+}
+
+pub(super) fn read_failed(path: &Path, cause: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::error(Code::ReadFailed, path, format!("cannot read it: {cause}"))
+}
+
+pub(super) fn write_failed(path: &Path, cause: &io::Error) -> Diagnostic {
+    Diagnostic::error(Code::WriteFailed, path, format!("cannot write it: {cause}"))
+}
+
+/// Reads a source into a buffer that is reused, since fresh pages cost as much as the reading.
+pub(super) fn read_source(path: &Path, buffer: &mut Vec<u8>) -> Result<(), Diagnostic> {
+    const KEPT_BYTES: usize = 8 << 20;
+    let file = File::open(path).map_err(|cause| read_failed(path, cause))?;
+    let size = file.metadata().map_or(0, |metadata| metadata.len());
+    let size = usize::try_from(size).unwrap_or(usize::MAX);
+    limits::FILE_BYTES.check(size, None).map_err(|fault| fault.locate(path, &[]))?;
+    if buffer.capacity() > KEPT_BYTES || buffer.capacity() <= size {
+        *buffer = Vec::new();
+    }
+    buffer.clear();
+    buffer.try_reserve_exact(size + 1).map_err(|cause| read_failed(path, cause))?;
+    // `File` itself would ask for the size again, and `Take` reads in small growing steps, so the
+    // first is for files and the second for pipes, which have no size and may have no end.
+    let read = if size > 0 {
+        (&file).read_to_end(buffer)
+    } else {
+        file.take(limits::FILE_BYTES.most as u64 + 1).read_to_end(buffer)
+    };
+    read.map(drop).map_err(|cause| read_failed(path, cause))
+}
+
+/// Where a file is written before it gets its name, by a run that holds the folder's lock.
+/// The name is fixed, so that the next run finds what a killed one left.
+pub(super) fn draft_of(path: &Path) -> PathBuf {
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    path.with_file_name(format!(".rigbake-{:016x}.tmp", xxhash_rust::xxh3::xxh3_64(name)))
+}
+
+/// Writes a draft and renames it, so that `path` is always whole. Returns the new file's stamp.
+pub(super) fn replace(path: &Path, draft: &Path, bytes: &[u8]) -> io::Result<Stamp> {
+    let create = || File::options().write(true).create_new(true).open(draft);
+    let mut file = create().or_else(|error| {
+        match error.kind() {
+            io::ErrorKind::AlreadyExists => fs::remove_file(draft)?,
+            io::ErrorKind::NotFound => fs::create_dir_all(draft.parent().ok_or(error)?)?,
+            _ => return Err(error),
+        }
+        create()
+    })?;
+    let written = file.write_all(bytes).and_then(|()| file.metadata());
+    drop(file);
+    let stamp = written.and_then(|metadata| fs::rename(draft, path).map(|()| Stamp::of(&metadata)));
+    stamp.inspect_err(|_| drop(fs::remove_file(draft)))
+}
+
+/// Replaces a file without holding a lock.
+pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
+    static SERIAL: AtomicUsize = AtomicUsize::new(0);
+    let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
+    let draft = path.with_file_name(format!(".rigbake-{}-{serial}.tmp", std::process::id()));
+    // Renaming over a device, such as /dev/stdout, would replace the device.
+    let is_special =
+        fs::symlink_metadata(path).is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir());
+    let written =
+        if is_special { fs::write(path, bytes) } else { replace(path, &draft, bytes).map(drop) };
+    written.map_err(|cause| write_failed(path, &cause))
+}
+
+/// The stamp of a file that holds exactly these bytes.
+pub(super) fn holds(path: &Path, bytes: &[u8]) -> Option<Stamp> {
+    Stamp::at(path).filter(|stamp| {
+        stamp.size == bytes.len() as u64 && fs::read(path).is_ok_and(|old| old == bytes)
+    })
+}
+
+pub(crate) fn write_if_changed(path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
+    holds(path, bytes).map_or_else(|| write_atomically(path, bytes), |_| Ok(()))
+}

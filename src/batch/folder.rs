@@ -1,0 +1,201 @@
+//! One incremental run into an output folder.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::Batch;
+use super::cache::{Cache, Entry, relative_to, to_bytes, to_path};
+use super::files::{Stamp, draft_of, read_failed};
+use super::job::{Job, Workers, remove_own_blob, settings_hash};
+use super::plan::{Plan, Wanted, clashes, plan};
+use super::report::{Outcome, Report};
+use crate::model::Code;
+use crate::model::diagnostic::Diagnostic;
+
+pub(super) fn bake(batch: &Batch, folder: &Path) -> Report {
+    let mut report = Report::default();
+    if let Err(errors) = run(batch, folder, &mut report) {
+        report.general.extend(errors);
+    }
+    report
+}
+
+fn run(batch: &Batch, folder: &Path, report: &mut Report) -> Result<(), Vec<Diagnostic>> {
+    let plan = plan(batch, Wanted::Sources, report).map_err(|error| vec![error])?;
+    refuse(clashes(&plan.sources))?;
+    if plan.roots.is_empty() {
+        return Ok(());
+    }
+    let cache = Cache::lock(folder).map_err(|error| vec![error])?;
+    let canonical = fs::canonicalize(folder).map_err(|cause| vec![read_failed(folder, cause)])?;
+    let roots = plan.roots.iter().map(|root| relative_to(&canonical, &root.canonical)).collect();
+    let output = Output { folder, canonical, roots, plan: &plan };
+
+    let (mut jobs, mut others) = output.match_entries(cache.read(), batch)?;
+    let workers = Workers::new(batch.jobs, jobs.len());
+    workers.each(jobs.chunks_mut(256), |jobs, _| {
+        jobs.iter_mut().for_each(|job| job.look(batch.is_forced))
+    });
+
+    // Before anything is written: a renamed source may differ from the old one by letter case alone.
+    let known = others.len();
+    others.retain(|entry| !output.prune(entry, report));
+    let has_work = jobs.iter().any(|job| job.is_due);
+    let saved = if has_work { announce(&cache, &jobs, &others) } else { Ok(()) };
+    if saved.is_ok() {
+        convert_due(batch, &workers, &mut jobs);
+    } else {
+        jobs.retain(|job| !job.is_due);
+    }
+    let saved = saved.and_then(|()| match has_work || others.len() < known {
+        true => cache.write(&jobs.iter().map(|job| &job.entry).chain(&others).collect::<Vec<_>>()),
+        false => Ok(()),
+    });
+    report
+        .removed
+        .extend(jobs.iter().filter(|job| job.has_removed_blob).map(|job| job.blob.clone()));
+    report.files = jobs.into_iter().map(|job| job.into_report(batch.is_strict)).collect();
+    saved.map_err(|error| vec![error])
+}
+
+fn refuse(errors: Vec<Diagnostic>) -> Result<(), Vec<Diagnostic>> {
+    if errors.is_empty() { Ok(()) } else { Err(errors) }
+}
+
+/// Records which blobs are about to be written, in case the run does not live to say so.
+fn announce(cache: &Cache, jobs: &[Job<'_>], others: &[Entry]) -> Result<(), Diagnostic> {
+    let pending: Vec<_> = jobs
+        .iter()
+        .filter(|job| job.is_due)
+        .map(|job| Entry { is_pending: true, ..job.entry.clone() })
+        .collect();
+    let settled = jobs.iter().filter(|job| !job.is_due).map(|job| &job.entry);
+    cache.write(&settled.chain(&pending).chain(others).collect::<Vec<_>>())
+}
+
+fn convert_due(batch: &Batch, workers: &Workers, jobs: &mut [Job<'_>]) {
+    let mut due: Vec<_> = jobs.iter_mut().filter(|job| job.is_due).collect();
+    due.sort_by_key(|job| Reverse(job.stamp.size));
+    let (done, total) = (AtomicUsize::new(0), due.len());
+    workers.each(due.into_iter(), |job, buffer| {
+        if job.entry.is_pending {
+            let _ = fs::remove_file(draft_of(&job.blob));
+        }
+        job.run(batch, buffer);
+        if let Some(progress) = &batch.progress {
+            progress(done.fetch_add(1, Ordering::Relaxed) + 1, total);
+        }
+    });
+}
+
+struct Output<'p> {
+    folder: &'p Path,
+    canonical: PathBuf,
+    /// The plan's roots as the cache spells them.
+    roots: Vec<PathBuf>,
+    plan: &'p Plan,
+}
+
+impl<'p> Output<'p> {
+    /// Gives each source the entry of its blob. Returns the jobs, and the entries that are left.
+    fn match_entries(
+        &self,
+        entries: Vec<Entry>,
+        batch: &Batch,
+    ) -> Result<(Vec<Job<'p>>, Vec<Entry>), Vec<Diagnostic>> {
+        let mut by_blob: HashMap<_, _> =
+            entries.into_iter().map(|entry| (entry.blob().into_os_string(), entry)).collect();
+        let (mut jobs, mut clashes) =
+            (Vec::<Job<'p>>::with_capacity(self.plan.sources.len()), Vec::new());
+        for source in &self.plan.sources {
+            let (root, relative) = (to_bytes(&self.roots[source.root]), to_bytes(&source.relative));
+            let blob = self.folder.join(&source.blob);
+            let mut entry = by_blob.remove(source.blob.as_os_str()).unwrap_or_default();
+            if (&entry.root[..], &entry.source[..]) != (root, relative) {
+                let has_blob = entry.state.as_ref().is_some_and(|state| state.blob.is_some());
+                let may_clash = has_blob
+                    && entry.root != root
+                    && !batch.is_forced
+                    && !batch.owns_output
+                    && blob.exists();
+                let owner =
+                    may_clash.then(|| fs::canonicalize(self.source_of(&entry)).ok()).flatten();
+                if let Some(owner) = owner
+                    .filter(|owner| fs::canonicalize(&source.path).is_ok_and(|ours| ours != *owner))
+                {
+                    let message = format!(
+                        "{} was baked from {}: choose another output folder, or force the run",
+                        blob.display(),
+                        owner.display()
+                    );
+                    clashes.push(Diagnostic::error(Code::OutputClash, &source.path, message));
+                }
+                // The old blob's record stays, but says nothing about the new source.
+                entry.state.iter_mut().for_each(|state| state.settings = 0);
+                (entry.root, entry.source) = (root.into(), relative.into());
+            }
+            let shared =
+                jobs.last().filter(|last| Arc::ptr_eq(&last.source.options, &source.options));
+            jobs.push(Job {
+                source,
+                blob,
+                settings: shared
+                    .map_or_else(|| settings_hash(&source.options), |last| last.settings),
+                stamp: Stamp::default(),
+                entry,
+                is_due: false,
+                outcome: Outcome::Unchanged,
+                errors: Vec::new(),
+                has_removed_blob: false,
+            });
+        }
+        refuse(clashes)?;
+        let mut others: Vec<_> = by_blob.into_values().collect();
+        others.sort_by(|a, b| a.source.cmp(&b.source));
+        Ok((jobs, others))
+    }
+
+    fn source_of(&self, entry: &Entry) -> PathBuf {
+        self.canonical.join(to_path(&entry.root)).join(to_path(&entry.source))
+    }
+
+    /// Removes the blob of a source that is gone from one of this run's folders. Returns whether
+    /// the entry can be forgotten.
+    fn prune(&self, entry: &Entry, report: &mut Report) -> bool {
+        let was_searched = self
+            .roots
+            .iter()
+            .zip(&self.plan.roots)
+            .any(|(path, root)| root.is_complete && to_bytes(path) == entry.root);
+        let is_gone = || match fs::metadata(self.source_of(entry)) {
+            Ok(metadata) => metadata.is_dir(),
+            Err(cause) => matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory),
+        };
+        if !(was_searched && is_gone()) {
+            return false;
+        }
+        let relative = entry.blob();
+        let blob = self.folder.join(&relative);
+        let _ = fs::remove_file(draft_of(&blob));
+        match remove_own_blob(entry, &blob) {
+            Ok(false) => {}
+            Ok(true) => {
+                // Only empty folders can be removed this way.
+                let folders =
+                    relative.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
+                let _ = folders.map(|folder| self.folder.join(folder)).try_for_each(fs::remove_dir);
+                report.removed.push(blob);
+            }
+            Err(error) => {
+                report.general.push(error);
+                return false;
+            }
+        }
+        true
+    }
+}

@@ -1,0 +1,178 @@
+//! Brings one blob up to date.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::cache::{Entry, Fingerprint, State, Warning, to_path};
+use super::files::{Stamp, draft_of, holds, read_source, replace, write_failed};
+use super::plan::Source;
+use super::report::{FileReport, Outcome, has_error, judged};
+use super::{Batch, convert};
+use crate::model::Code;
+use crate::model::diagnostic::Diagnostic;
+use crate::model::options::Options;
+use crate::runtime::OwnedRig;
+
+/// Raise this when the same source and options give other bytes or warnings, so that caches notice
+/// even between two builds with one version number.
+const REVISION: u32 = 1;
+
+pub(super) fn settings_hash(options: &Options) -> u64 {
+    xxh3_64(format!("{} {REVISION} {options:?}", env!("CARGO_PKG_VERSION")).as_bytes())
+}
+
+pub(super) struct Job<'p> {
+    pub source: &'p Source,
+    pub blob: PathBuf,
+    pub settings: u64,
+    /// Taken before the source is read, so that an edit during the run is seen by the next.
+    pub stamp: Stamp,
+    pub entry: Entry,
+    pub is_due: bool,
+    pub outcome: Outcome,
+    pub errors: Vec<Diagnostic>,
+    pub has_removed_blob: bool,
+}
+
+impl Job<'_> {
+    /// Decides from sizes and times alone whether there is anything to do.
+    pub(super) fn look(&mut self, is_forced: bool) {
+        self.stamp = Stamp::at(&self.source.path).unwrap_or_default();
+        let is_current = |state: &State| {
+            state.settings == self.settings
+                && state.source.stamp == self.stamp
+                && state.blob.is_none_or(|blob| Stamp::at(&self.blob) == Some(blob.stamp))
+        };
+        self.is_due = is_forced
+            || self.entry.is_pending
+            || !self.entry.state.as_ref().is_some_and(is_current);
+    }
+
+    pub(super) fn run(&mut self, batch: &Batch, buffer: &mut Vec<u8>) {
+        self.errors = self.update(batch, buffer).err().unwrap_or_default();
+    }
+
+    fn update(&mut self, batch: &Batch, buffer: &mut Vec<u8>) -> Result<(), Vec<Diagnostic>> {
+        let path = &self.source.path;
+        read_source(path, buffer).map_err(|error| vec![error])?;
+        let source = Fingerprint { stamp: self.stamp, hash: xxh3_64(buffer) };
+        let is_same = |state: &&mut State| {
+            !batch.is_forced && state.settings == self.settings && state.source.hash == source.hash
+        };
+        if let Some(state) = self.entry.state.as_mut().filter(is_same) {
+            let blob = state.blob.map(|blob| intact(&self.blob, blob));
+            if !matches!(blob, Some(None)) && !self.entry.is_pending {
+                (state.source, state.blob) = (source, blob.flatten());
+                return Ok(());
+            }
+        }
+
+        let converted = convert(buffer, path, &self.source.options).map_err(|error| vec![error])?;
+        if batch.is_strict && !converted.warnings.is_empty() {
+            return Err(judged(converted.warnings, true));
+        }
+        let blob = match &converted.blob {
+            Some(bytes) => {
+                let stamp = holds(&self.blob, bytes)
+                    .map_or_else(|| replace(&self.blob, &draft_of(&self.blob), bytes), Ok);
+                let stamp = stamp.map_err(|cause| vec![write_failed(&self.blob, &cause)])?;
+                Some(Fingerprint { stamp, hash: xxh3_64(bytes) })
+            }
+            None => {
+                self.has_removed_blob =
+                    remove_own_blob(&self.entry, &self.blob).map_err(|error| vec![error])?;
+                None
+            }
+        };
+        let warnings = converted.warnings.iter().map(Warning::of).collect();
+        self.entry.state = Some(State { source, settings: self.settings, blob, warnings });
+        (self.entry.is_pending, self.outcome) = (false, Outcome::Converted);
+        Ok(())
+    }
+
+    pub(super) fn into_report(self, is_strict: bool) -> FileReport {
+        let source = self.source.path.clone();
+        let (diagnostics, has_blob) = match &self.entry.state {
+            Some(state) if self.errors.is_empty() => (
+                judged(
+                    state.warnings.iter().map(|w| w.to_diagnostic(&source)).collect(),
+                    is_strict,
+                ),
+                state.blob.is_some(),
+            ),
+            _ => (self.errors, false),
+        };
+        let outcome = match (has_error(&diagnostics), has_blob) {
+            (true, _) => Outcome::Failed,
+            (false, true) => self.outcome,
+            (false, false) => Outcome::Skipped,
+        };
+        FileReport { source, blob: self.blob, outcome, diagnostics }
+    }
+}
+
+/// The file's fingerprint as of now, if it still has the content that was written.
+fn intact(path: &Path, written: Fingerprint) -> Option<Fingerprint> {
+    let stamp = Stamp::at(path).filter(|stamp| stamp.size == written.stamp.size)?;
+    let is_same =
+        stamp == written.stamp || fs::read(path).is_ok_and(|bytes| xxh3_64(&bytes) == written.hash);
+    is_same.then_some(Fingerprint { stamp, ..written })
+}
+
+/// Removes an entry's blob if the file there is the one that rigbake wrote. Returns whether it did.
+pub(super) fn remove_own_blob(entry: &Entry, blob: &Path) -> Result<bool, Diagnostic> {
+    let written = entry.state.as_ref().and_then(|state| state.blob);
+    let is_ours = written.is_some_and(|written| intact(blob, written).is_some())
+        || (entry.is_pending && OwnedRig::open(blob).is_ok());
+    if is_ours {
+        let failed = |cause| {
+            Diagnostic::error(Code::WriteFailed, blob, format!("cannot remove it: {cause}"))
+        };
+        fs::remove_file(blob).map_err(failed)?;
+    }
+    Ok(is_ours)
+}
+
+impl Entry {
+    /// Relative to the output folder.
+    pub(super) fn blob(&self) -> PathBuf {
+        to_path(&self.source).with_extension("rig")
+    }
+}
+
+/// The threads of a run. With one, or if none can be started, the caller's thread does the work.
+pub(super) struct Workers(Option<rayon::ThreadPool>);
+
+impl Workers {
+    pub(super) fn new(jobs: usize, items: usize) -> Self {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = if jobs == 0 { cores() } else { jobs }.min(items);
+        Self(
+            (threads > 1)
+                .then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build().ok())
+                .flatten(),
+        )
+    }
+
+    /// Works through items in the order given, each thread with a buffer of its own. A parallel
+    /// iterator would split the list instead, and leave all the large files to one thread.
+    pub(super) fn each<T>(
+        &self,
+        items: impl Iterator<Item = T> + Send,
+        work: impl Fn(T, &mut Vec<u8>) + Sync,
+    ) {
+        let queue = Mutex::new(items);
+        let next = || queue.lock().ok()?.next();
+        let drain = || {
+            let mut buffer = Vec::new();
+            std::iter::from_fn(next).for_each(|item| work(item, &mut buffer));
+        };
+        match &self.0 {
+            Some(pool) => drop(pool.broadcast(|_| drain())),
+            None => drain(),
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! What a run did.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use crate::model::diagnostic::{Diagnostic, Severity};
+use crate::model::text::counted;
+
+/// What became of one source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Outcome {
+    /// It was converted in this run.
+    Converted,
+    /// Its blob was up to date.
+    Unchanged,
+    /// It has no skeleton, and so no blob.
+    Skipped,
+    /// It has an error. An earlier blob stays as it was.
+    Failed,
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Converted => "converted",
+            Self::Unchanged => "unchanged",
+            Self::Skipped => "skipped",
+            Self::Failed => "failed",
+        })
+    }
+}
+
+/// The part of a [`Report`] about one source.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct FileReport {
+    /// The source.
+    pub source: PathBuf,
+    /// Where its blob belongs. [`outcome`](Self::outcome) says whether there is one.
+    pub blob: PathBuf,
+    /// What became of it.
+    pub outcome: Outcome,
+    /// Its errors and warnings, also if it was unchanged.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// What a run did. It displays as one summary line.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+#[non_exhaustive]
+pub struct Report {
+    /// Each source, in the order of their blobs' paths.
+    pub files: Vec<FileReport>,
+    /// The blobs that were removed, because their source or its skeleton is gone.
+    pub removed: Vec<PathBuf>,
+    /// Diagnostics about the run, not about one source: a missing folder, a wrong `rigbake.toml`.
+    pub general: Vec<Diagnostic>,
+    /// The `rigbake.toml` files that were read.
+    pub configs: Vec<PathBuf>,
+}
+
+impl Report {
+    /// Every diagnostic, the general ones first.
+    pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.general.iter().chain(self.files.iter().flat_map(|file| &file.diagnostics))
+    }
+
+    /// Whether there was no error.
+    pub fn is_success(&self) -> bool {
+        !has_error(self.diagnostics())
+    }
+
+    /// How many sources had this outcome.
+    pub fn count(&self, outcome: Outcome) -> usize {
+        self.files.iter().filter(|file| file.outcome == outcome).count()
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for outcome in [Outcome::Converted, Outcome::Unchanged, Outcome::Skipped, Outcome::Failed] {
+            write!(f, "{} {outcome}, ", self.count(outcome))?;
+        }
+        let count = |severity| self.diagnostics().filter(|d| d.severity == severity).count();
+        let (errors, warnings) = (
+            counted(count(Severity::Error), "error"),
+            counted(count(Severity::Warning), "warning"),
+        );
+        write!(f, "{} removed; {errors}, {warnings}", self.removed.len())
+    }
+}
+
+pub(super) fn has_error<'d>(diagnostics: impl IntoIterator<Item = &'d Diagnostic>) -> bool {
+    diagnostics.into_iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+}
+
+/// Turns warnings into errors if the run is strict.
+pub(super) fn judged(mut diagnostics: Vec<Diagnostic>, is_strict: bool) -> Vec<Diagnostic> {
+    if is_strict {
+        diagnostics.iter_mut().for_each(|diagnostic| diagnostic.severity = Severity::Error);
+    }
+    diagnostics
+}

@@ -1,0 +1,130 @@
+//! `rigbake inspect`.
+
+use serde_json::{Value, json};
+
+use super::args::Inspect;
+use super::{Done, json, load, output};
+use crate::model::text::{counted, printable};
+use crate::runtime::{Clip, Joint, JointIndex, Rig, Skeleton, Skin};
+
+/// Deeper joints are not indented further, which keeps the output linear in the joints.
+const MOST_INDENTS: usize = 40;
+
+pub(super) fn run(args: &Inspect) -> Done {
+    let owned = load::one(&args.file, &args.conversion)?;
+    let rig = owned.rig();
+    if args.json {
+        return output::data(json::text(&rig_json(rig)));
+    }
+    let mut lines = vec![summary(rig), String::new()];
+    lines.extend(tree(rig.skeleton()));
+    lines.extend((rig.skins().len() + rig.clips().len() > 0).then(String::new));
+    lines.extend(rig.skins().enumerate().map(skin_line));
+    lines.extend(rig.clips().enumerate().map(clip_line));
+    output::data(lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n"))
+}
+
+pub(super) fn summary(rig: Rig<'_>) -> String {
+    let skeleton = rig.skeleton();
+    let counts = [
+        (skeleton.joint_count(), "joint"),
+        (rig.skins().len(), "skin"),
+        (rig.clips().len(), "clip"),
+    ];
+    let counts = counts.map(|(count, noun)| counted(count, noun)).join(", ");
+    format!(
+        "{counts}; {} up, 1 unit = {} m; {} bytes",
+        skeleton.up_axis(),
+        skeleton.meters_per_unit(),
+        rig.as_bytes().len()
+    )
+}
+
+fn tree(skeleton: Skeleton<'_>) -> Vec<String> {
+    let roots = skeleton.joints().filter(|joint| joint.parent().is_none());
+    // Each joint with its depth, its own prefix, and the prefix that its children continue.
+    let mut pending: Vec<_> =
+        roots.rev().map(|root| (root, 0, String::new(), String::new())).collect();
+    let mut lines = Vec::new();
+    while let Some((joint, depth, prefix, below)) = pending.pop() {
+        lines.push(prefix + &joint_line(joint));
+        for (from_last, child) in joint.children().rev().enumerate() {
+            let (branch, stem) = if from_last == 0 { ("└ ", "  ") } else { ("├ ", "│ ") };
+            let stem = if depth < MOST_INDENTS { stem } else { "" };
+            pending.push((child, depth + 1, format!("{below}{branch}"), format!("{below}{stem}")));
+        }
+    }
+    lines
+}
+
+fn joint_line(joint: Joint<'_>) -> String {
+    let other = |what, text: Option<&str>| {
+        text.filter(|&text| text != joint.label()).map(|text| format!("{what} {text}"))
+    };
+    let notes = [
+        other("id", joint.id()),
+        other("sid", joint.sid()),
+        (!joint.is_typed_joint()).then(|| "plain node".into()),
+    ];
+    let notes: Vec<_> = notes.into_iter().flatten().collect();
+    let notes = if notes.is_empty() { String::new() } else { format!("  ({})", notes.join(", ")) };
+    format!("#{} {}{notes}", joint.index().get(), joint.label())
+}
+
+fn skin_line((index, skin): (usize, Skin<'_>)) -> String {
+    let unbound = skin.slots().filter(|slot| slot.joint.is_none()).count();
+    let [id, geometry, node] =
+        [skin.id(), skin.geometry_id(), skin.node_name()].map(|text| text.unwrap_or("(none)"));
+    format!(
+        "skin #{index} {id}: {}, {unbound} unbound; geometry {geometry}, node {node}",
+        counted(skin.slot_count(), "slot")
+    )
+}
+
+fn clip_line((index, clip): (usize, Clip<'_>)) -> String {
+    format!(
+        "clip #{index} {}: {:.3} s from {:.3} s; {} bytes; error {:.2e} units, {:.3}°",
+        clip.name(),
+        clip.duration(),
+        clip.start(),
+        clip.byte_size(),
+        clip.position_error(),
+        clip.angle_error_degrees()
+    )
+}
+
+fn rig_json(rig: Rig<'_>) -> Value {
+    let skeleton = rig.skeleton();
+    let joint = |joint: Joint<'_>| {
+        json!({
+            "sid": joint.sid(),
+            "id": joint.id(),
+            "name": joint.name(),
+            "parent": joint.parent().map(|parent| parent.index().get()),
+            "is_typed_joint": joint.is_typed_joint(),
+            "local": json::matrix(joint.local()),
+            "world": json::matrix(joint.world()),
+        })
+    };
+    let skin = |skin: Skin<'_>| {
+        json!({
+            "id": skin.id(),
+            "geometry_id": skin.geometry_id(),
+            "node_name": skin.node_name(),
+            "node_world": json::matrix(skin.node_world()),
+            "slot_names": skin.slots().map(|slot| slot.name).collect::<Value>(),
+            "joints": skin.slots().map(|slot| slot.joint.map(JointIndex::get)).collect::<Value>(),
+            "inverse_bind": json::matrices(skin.inverse_bind_matrices()),
+            "bind_shape": json::matrix(skin.bind_shape()),
+        })
+    };
+    json!({
+        "format_version": rig.format_version(),
+        "fingerprint": format!("{:016x}", skeleton.fingerprint()),
+        "up_axis": skeleton.up_axis().to_string(),
+        "meters_per_unit": json::number(skeleton.meters_per_unit()),
+        "joints": skeleton.joints().map(joint).collect::<Value>(),
+        "skins": rig.skins().map(skin).collect::<Value>(),
+        "clips": rig.clips().map(json::clip).collect::<Value>(),
+    })
+}

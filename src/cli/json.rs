@@ -1,0 +1,66 @@
+//! How values look in JSON.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use glam::Mat4;
+use serde_json::{Value, json};
+
+use crate::batch::Diagnostic;
+use crate::model::text::is_printable;
+
+/// JSON text that is safe on a terminal and inside an HTML `<script>`.
+pub(super) fn text(value: &Value) -> String {
+    let mut safe = String::new();
+    for c in value.to_string().chars() {
+        if is_printable(c) && c != '<' {
+            safe.push(c);
+        } else {
+            let _ = write!(safe, "\\u{:04x}", u32::from(c));
+        }
+    }
+    safe
+}
+
+/// The shortest decimal that reads back as this f32: 0.01, not 0.009999999776.
+pub(super) fn number(value: f32) -> Value {
+    value.to_string().parse::<f64>().map_or(Value::Null, Value::from)
+}
+
+pub(super) fn matrix(matrix: Mat4) -> Value {
+    matrix.to_cols_array().into_iter().map(number).collect()
+}
+
+pub(super) fn matrices(matrices: &[Mat4]) -> Value {
+    matrices.iter().copied().map(matrix).collect()
+}
+
+pub(super) fn path(path: &Path) -> Value {
+    path.to_string_lossy().into()
+}
+
+pub(super) fn diagnostics(diagnostics: &[Diagnostic]) -> Value {
+    let one = |diagnostic: &Diagnostic| {
+        json!({
+            "severity": diagnostic.severity.to_string(),
+            "code": diagnostic.code.as_str(),
+            "path": path(&diagnostic.path),
+            "line": diagnostic.location.as_ref().map(|at| at.line),
+            "column": diagnostic.location.as_ref().map(|at| at.column),
+            "message": diagnostic.message,
+            "count": diagnostic.count,
+        })
+    };
+    diagnostics.iter().map(one).collect()
+}
+
+pub(super) fn clip(clip: crate::runtime::Clip<'_>) -> Value {
+    json!({
+        "name": clip.name(),
+        "start": number(clip.start()),
+        "duration": number(clip.duration()),
+        "bytes": clip.byte_size(),
+        "position_error": number(clip.position_error()),
+        "angle_error_degrees": number(clip.angle_error_degrees()),
+    })
+}

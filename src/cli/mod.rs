@@ -1,0 +1,46 @@
+//! The `rigbake` command. Public only so that the binary can reach it: this is no API.
+
+mod args;
+mod bake;
+mod check;
+mod depfile;
+mod inspect;
+mod json;
+mod load;
+mod output;
+mod pose;
+mod preview;
+mod watch;
+
+use std::process::ExitCode;
+
+use args::{Cli, Command};
+use clap::{CommandFactory, Parser};
+
+/// A failure that has been reported on stderr.
+struct Failed;
+
+type Done<T = ()> = Result<T, Failed>;
+
+/// Runs the command with the process's arguments.
+pub fn main() -> ExitCode {
+    let done = match Cli::parse().command {
+        Command::Bake(args) => bake::run(&args),
+        Command::Inspect(args) => inspect::run(&args),
+        Command::Pose(args) => pose::run(&args),
+        Command::Verify { blobs } => load::verify(&blobs),
+        Command::Check(args) => check::run(&args),
+        Command::Preview(args) => preview::run(&args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "rigbake", &mut script);
+            output::data(String::from_utf8_lossy(&script).trim_end())
+        }
+    };
+    done.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+/// Ends the process as clap does for wrong usage, with status 2.
+fn wrong_usage(message: &str) -> ! {
+    Cli::command().error(clap::error::ErrorKind::ArgumentConflict, message).exit()
+}

@@ -1,0 +1,58 @@
+//! `rigbake preview`.
+
+mod figure;
+mod page;
+mod svg;
+
+use super::args::{Posing, Preview};
+use super::{Done, load, output, pose, wrong_usage};
+use crate::batch::{Wanted, write_atomically};
+use crate::model::text::{counted, printable};
+
+pub(super) fn run(args: &Preview) -> Done {
+    let extension = args.output.extension().unwrap_or_default().to_ascii_lowercase();
+    let write =
+        |text: String| write_atomically(&args.output, text.as_bytes()).map_err(output::fail_with);
+    let title = args.input.file_name().unwrap_or(args.input.as_os_str()).to_string_lossy();
+    match extension.to_str() {
+        Some("svg") if args.input.is_dir() => {
+            wrong_usage("a folder is previewed as a page: give -o FILE.html")
+        }
+        Some("svg") => {
+            let owned = load::one(&args.input, &args.conversion)?;
+            let posed = pose::pose(owned.rig(), &args.posing, &args.conversion)?;
+            write(svg::draw(
+                owned.rig().skeleton(),
+                &posed.world,
+                &format!("{title}: {}", posed.caption),
+            ))
+        }
+        Some("html" | "htm") if args.posing != Posing::default() => {
+            wrong_usage("posing flags are for SVG; the page plays clips itself")
+        }
+        Some("html" | "htm") => {
+            let (report, rigs) =
+                args.selection.apply(args.conversion.batch([&args.input])).load(Wanted::Both);
+            let done = output::diagnostics(&report);
+            if done.is_ok() || !report.files.is_empty() {
+                write(page::render(&title, &args.input, &report, &rigs).map_err(output::fail)?)?;
+                output::note(format_args!(
+                    "wrote {} to {}",
+                    counted(report.files.len(), "card"),
+                    args.output.display()
+                ));
+            }
+            done
+        }
+        _ => wrong_usage("the output must end in .svg or .html"),
+    }
+}
+
+/// Text that stays text in XML and HTML, in an element or a quoted attribute.
+fn escaped(text: &str) -> String {
+    printable(text)
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
+}

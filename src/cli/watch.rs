@@ -1,0 +1,78 @@
+//! `rigbake bake --watch`.
+
+use std::path::{Path, PathBuf, absolute};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use notify::{Event, EventKind, RecursiveMode, Watcher};
+
+use super::args::Bake;
+use super::{Done, output};
+use crate::batch::{Report, is_blob};
+
+/// Exporters write a file in many pieces, so a bake waits for this much quiet.
+const QUIET: Duration = Duration::from_millis(200);
+/// How often to look for an input that cannot be watched because it is missing.
+const RETRY: Duration = Duration::from_secs(1);
+
+pub(super) fn run(args: &Bake, mut bake: impl FnMut() -> Report) -> Done {
+    let own_outputs: Vec<_> = [&args.report, &args.depfile]
+        .into_iter()
+        .flatten()
+        .filter_map(|path| absolute(path).ok())
+        .collect();
+    let (sender, changes) = mpsc::channel();
+    let on_event = move |event: notify::Result<Event>| {
+        let matters = |event: Event| {
+            let is_read = matches!(event.kind, EventKind::Access(_));
+            !is_read
+                && (event.need_rescan()
+                    || event.paths.iter().any(|path| may_be_input(path, &own_outputs)))
+        };
+        if event.map_or(true, matters) {
+            let _ = sender.send(());
+        }
+    };
+    let mut watcher = notify::recommended_watcher(on_event)
+        .map_err(|cause| output::fail(format_args!("cannot watch: {cause}")))?;
+    let inputs: Vec<_> = args.inputs.iter().chain(&args.conversion.config).collect();
+    loop {
+        // Before each bake, so that nothing is missed during it, and a replaced folder is found.
+        for input in inputs.iter().filter(|input| input.exists()) {
+            watch(&mut watcher, input).map_err(|cause| {
+                output::fail(format_args!("cannot watch {}: {cause}", input.display()))
+            })?;
+        }
+        let missing: Vec<_> = inputs.iter().filter(|input| !input.exists()).collect();
+        let report = bake();
+        for link in
+            report.files.iter().map(|file| &file.source).filter(|source| source.is_symlink())
+        {
+            let _ = link.canonicalize().map(|target| watch(&mut watcher, &target));
+        }
+        while changes.recv_timeout(RETRY).is_err() && !missing.iter().any(|input| input.exists()) {}
+        while changes.recv_timeout(QUIET).is_ok() {}
+    }
+}
+
+/// A file is watched through its folder, since editors replace files rather than change them.
+fn watch(watcher: &mut impl Watcher, input: &Path) -> notify::Result<()> {
+    let input = absolute(input)?;
+    match input.parent().filter(|_| !input.is_dir()) {
+        Some(folder) => watcher.watch(folder, RecursiveMode::NonRecursive),
+        None => watcher.watch(&input, RecursiveMode::Recursive),
+    }
+}
+
+/// A folder that has been removed can no longer be told from a file, so any such path counts.
+fn may_be_input(path: &Path, own_outputs: &[PathBuf]) -> bool {
+    let is_hidden =
+        path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".rigbake-"));
+    let is_read = path.extension().is_some_and(|found| {
+        ["dae", "zae", "toml"].iter().any(|known| found.eq_ignore_ascii_case(known))
+    });
+    !is_hidden
+        && !is_blob(path)
+        && !own_outputs.iter().any(|own| own == path)
+        && (is_read || !path.is_file())
+}

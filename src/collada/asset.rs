@@ -1,0 +1,44 @@
+//! The up axis and the unit.
+
+use super::document::{Document, Node, child, children, is_keyword};
+use super::numbers;
+use crate::model::options::Options;
+use crate::model::text::quoted;
+use crate::model::{Code, Finding};
+use crate::runtime::UpAxis;
+
+/// What the user overrides is not even read, so an override rescues a broken declaration.
+pub(super) fn read(document: &Document<'_>, options: &Options) -> Result<(UpAxis, f64), Finding> {
+    let declared = |name| children(document.root, "asset").find_map(|asset| child(asset, name));
+    let up_axis = match (options.source_up, declared("up_axis")) {
+        (None, Some(element)) => up_axis(document, element)?,
+        (given, _) => given.unwrap_or_default(),
+    };
+    let unit = match (options.source_unit, declared("unit")) {
+        (None, Some(element)) => unit(document, element)?,
+        (given, _) => given.unwrap_or(1.0),
+    };
+    Ok((up_axis, unit))
+}
+
+fn up_axis(document: &Document<'_>, element: Node<'_>) -> Result<UpAxis, Finding> {
+    let text = element.text().unwrap_or_default();
+    let keywords = [("X_UP", UpAxis::X), ("Y_UP", UpAxis::Y), ("Z_UP", UpAxis::Z), ("", UpAxis::Y)];
+    let known = keywords.into_iter().find(|(keyword, _)| is_keyword(Some(text), keyword));
+    known.map(|(_, axis)| axis).ok_or_else(|| {
+        let message = format!("the up axis {} is none of X_UP, Y_UP and Z_UP", quoted(text.trim()));
+        document.error(Code::BadUpAxis, element, message)
+    })
+}
+
+fn unit(document: &Document<'_>, element: Node<'_>) -> Result<f64, Finding> {
+    let meters = numbers::of_attribute(document, element, "meter")?.unwrap_or(1.0);
+    if meters > 0.0 && (meters as f32).is_normal() {
+        return Ok(meters);
+    }
+    Err(document.error(
+        Code::BadUnit,
+        element,
+        format!("the unit is {meters} metres, and must be positive"),
+    ))
+}

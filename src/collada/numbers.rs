@@ -1,0 +1,125 @@
+//! Numbers as exporters spell them.
+
+use super::document::{Document, Node};
+use crate::model::text::quoted;
+use crate::model::{Code, Finding, Place};
+
+/// The numbers in an element's text. Each is finite as an f32.
+pub(super) fn of_element<'a>(
+    document: &Document<'a>,
+    element: Node<'a>,
+) -> Result<Vec<f64>, Finding> {
+    if let Some(inner) = element.first_element_child() {
+        return Err(document.error(Code::BadNumber, inner, "an element stands among numbers"));
+    }
+    of_text(document, element, document.content(element))
+}
+
+/// The single number in an attribute, if the attribute is there.
+pub(super) fn of_attribute(
+    document: &Document<'_>,
+    element: Node<'_>,
+    name: &str,
+) -> Result<Option<f64>, Finding> {
+    let Some(text) = element.attribute(name) else { return Ok(None) };
+    match of_text(document, element, text.as_bytes())?[..] {
+        [number] => Ok(Some(number)),
+        _ => Err(document.error(
+            Code::BadNumber,
+            element,
+            format!("{name}={} is not one number", quoted(text)),
+        )),
+    }
+}
+
+fn of_text(document: &Document<'_>, element: Node<'_>, text: &[u8]) -> Result<Vec<f64>, Finding> {
+    let most = document.values_left();
+    let mut numbers = Vec::with_capacity((text.len() / 8).clamp(16, 1 << 16));
+    let (mut rest, mut has_point) = (text, None);
+    while let Some(start) =
+        rest.iter().position(|&byte| byte > b' ').filter(|_| numbers.len() <= most)
+    {
+        rest = &rest[start..];
+        let (number, length) = match fast_float2::parse_partial::<f64, _>(rest) {
+            Ok((number, length))
+                if is_storable(number) && rest.get(length).is_none_or(u8::is_ascii_whitespace) =>
+            {
+                (number, length)
+            }
+            _ => {
+                let token =
+                    &rest[..rest.iter().position(u8::is_ascii_whitespace).unwrap_or(rest.len())];
+                let has_point = *has_point.get_or_insert_with(|| text.contains(&b'.'));
+                (unusual(document, element, token, has_point)?, token.len())
+            }
+        };
+        numbers.push(number);
+        rest = &rest[length..];
+    }
+    // Blanks cost time too, if many channels share them.
+    document.count_values(numbers.len().max(text.len() / 64), element)?;
+    Ok(numbers)
+}
+
+fn is_storable(number: f64) -> bool {
+    (number as f32).is_finite()
+}
+
+#[cold]
+fn unusual(
+    document: &Document<'_>,
+    element: Node<'_>,
+    token: &[u8],
+    list_has_point: bool,
+) -> Result<f64, Finding> {
+    let written = String::from_utf8_lossy(token);
+    let written = written.trim_matches(|c: char| c.is_control() || c.is_whitespace());
+    let fault = |code, cause: &str| {
+        Finding::new(
+            code,
+            place_of(document, element, token),
+            format!("{} {cause}", quoted(written)),
+        )
+    };
+    let lower = written.to_ascii_lowercase();
+    // Microsoft's C library prints 1.#IND, 1.#INF and -nan(ind).
+    if lower.contains(".#")
+        || lower.contains(",#")
+        || lower.trim_start_matches(['-', '+']).starts_with("nan")
+    {
+        return Err(fault(Code::NotFinite, "is not a finite number"));
+    }
+    let is_numeric = written.bytes().all(|byte| byte.is_ascii_digit() || b"+-.,eE".contains(&byte));
+    if let Some((whole, fraction)) = written.split_once(',').filter(|_| is_numeric) {
+        let digits = whole.trim_start_matches(['-', '+']);
+        let could_be_thousands =
+            (1..=3).contains(&digits.len()) && !digits.starts_with('0') && fraction.len() == 3;
+        let is_decimal = fraction.starts_with(|c: char| c.is_ascii_digit())
+            && !(fraction.contains(',')
+                || written.contains('.')
+                || (list_has_point && could_be_thousands));
+        if !is_decimal {
+            let cause = "is ambiguous: a comma could be a decimal mark, group thousands or separate numbers";
+            return Err(fault(Code::AmbiguousNumber, cause));
+        }
+        document.warn(Code::DecimalComma, element, || {
+            format!("the comma in {} was read as a decimal point", quoted(written))
+        });
+    }
+    match fast_float2::parse::<f64, _>(written.replace(',', ".")) {
+        Ok(number) if is_storable(number) => Ok(number),
+        Ok(_) => Err(fault(Code::NotFinite, "is not a finite 32-bit number")),
+        Err(_) => Err(fault(Code::BadNumber, "is not a number")),
+    }
+}
+
+/// The token's own place, or its element's if references or comments changed its spelling.
+fn place_of(document: &Document<'_>, element: Node<'_>, token: &[u8]) -> Place {
+    let start = document.place(element)?;
+    let tail = &document.text[start..];
+    let inside = &tail[..memchr::memmem::find(tail, b"</").unwrap_or(0)];
+    let is_whole = |&at: &usize| {
+        inside[..at].last().is_some_and(|byte| *byte <= b' ' || b">\"'".contains(byte))
+    };
+    Some(start + memchr::memmem::find_iter(inside, token).find(is_whole).unwrap_or(0))
+}

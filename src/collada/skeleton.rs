@@ -1,0 +1,294 @@
+//! Decides which nodes are joints, and binds the skins to them.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::rc::Rc;
+
+use glam::DAffine3;
+
+use super::controller::Controller;
+use super::document::{Document, Kind, Node, children};
+use super::resolve::{Names, Search};
+use super::scene::{ID, NAME, Scene};
+use super::transform;
+use crate::model::options::Options;
+use crate::model::text::quoted;
+use crate::model::{Code, Element, Finding, Joint, Skin, Slot, limits, product};
+
+#[derive(Default)]
+pub(super) struct Skeleton {
+    pub joints: Vec<Joint>,
+    pub stacks: Vec<Vec<Element>>,
+    pub skins: Vec<Skin>,
+    /// The stack of each of the scene's definitions that is part of the skeleton.
+    pub stack_of: Vec<Option<usize>>,
+}
+
+/// A skin whose slots have been matched to scene nodes.
+struct Bound<'a> {
+    controller: Rc<Controller<'a>>,
+    holder: usize,
+    nodes: Vec<Option<usize>>,
+}
+
+pub(super) fn read<'a>(
+    document: &Document<'a>,
+    scene: &Scene<'a>,
+    options: &Options,
+) -> Result<Skeleton, Finding> {
+    let names = Names::new(scene);
+    let everything = 0..scene.nodes.len();
+    let mut seeds: Vec<bool> =
+        everything.clone().map(|node| scene.definition(node).is_typed_joint).collect();
+    let mut skins = bind_skins(document, &names, &mut seeds)?;
+    if options.all_nodes == Some(true) {
+        seeds.fill(true);
+    }
+    let chosen = match &options.root {
+        Some(name) if seeds.contains(&true) => scene.subtree(find_root(document, &names, name)?),
+        _ => everything,
+    };
+    let is_kept = with_relatives(scene, seeds, &chosen);
+    if let Some(name) = options.root.as_ref().filter(|_| !chosen.is_empty()) {
+        if !is_kept.contains(&true) && chosen.len() < scene.nodes.len() {
+            let message = format!("there is no skeleton at or below the root {}", quoted(name));
+            return Err(document.error(
+                Code::BadRoot,
+                scene.definition(chosen.start).element,
+                message,
+            ));
+        }
+        skins.retain_mut(|skin| {
+            let is_ours = skin.nodes.iter().flatten().any(|node| chosen.contains(node));
+            skin.nodes.iter_mut().for_each(|node| *node = node.filter(|&node| is_kept[node]));
+            is_ours && is_usable(document, skin)
+        });
+    }
+
+    let mut skeleton =
+        Skeleton { stack_of: vec![None; scene.definitions.len()], ..Skeleton::default() };
+    let joint_of = skeleton.add_joints(document, scene, &is_kept)?;
+    let mut worlds = Worlds {
+        document,
+        scene,
+        skeleton: &skeleton,
+        known: HashMap::new(),
+        locals: HashMap::new(),
+    };
+    let skins = skins
+        .iter()
+        .map(|skin| finish_skin(&mut worlds, skin, &joint_of))
+        .collect::<Result<_, _>>()?;
+    Ok(Skeleton { skins, ..skeleton })
+}
+
+/// Resolves every instanced skin, and marks the nodes that they make joints.
+fn bind_skins<'a>(
+    document: &Document<'a>,
+    names: &Names<'_, 'a>,
+    seeds: &mut [bool],
+) -> Result<Vec<Bound<'a>>, Finding> {
+    let mut controllers = HashMap::new();
+    let (mut skins, mut slots, mut references) = (Vec::new(), 0, 0);
+    for (count, &(holder, instance)) in names.scene.controllers.iter().enumerate() {
+        document.check(limits::SKINS, count + 1, instance)?;
+        let mut search = Search::new(names, holder);
+        for start in children(instance, "skeleton") {
+            let url = start.text().unwrap_or_default();
+            let found = search.start_at(url);
+            if found == 0 && url.trim().find('#').is_some_and(|at| at > 0) {
+                document.warn_unresolved(start, url);
+            }
+            references += 1 + found / 64;
+            document.check(limits::SCENE_NODES, references, start)?;
+        }
+        search.prepare();
+        search.starts.iter().for_each(|&start| seeds[start] = true);
+
+        let Some(element) = document.follow(Kind::Controller, instance, "url") else { continue };
+        if !controllers.contains_key(&element.id()) {
+            controllers
+                .insert(element.id(), Controller::read(document, names, element)?.map(Rc::new));
+        }
+        let Some(controller) = controllers[&element.id()].clone() else { continue };
+        slots += controller.slots.len();
+        document.check(limits::SLOTS, slots, instance)?;
+        let nodes = controller
+            .slots
+            .iter()
+            .map(|(name, _)| search.find(name, controller.names_are_ids))
+            .collect();
+        let skin = Bound { controller, holder, nodes };
+        if is_usable(document, &skin) {
+            skin.nodes.iter().flatten().for_each(|&node| seeds[node] = true);
+            skins.push(skin);
+        }
+    }
+    Ok(skins)
+}
+
+fn is_usable(document: &Document<'_>, skin: &Bound<'_>) -> bool {
+    let (slots, unbound) =
+        (skin.nodes.len(), skin.nodes.iter().filter(|node| node.is_none()).count());
+    let is_usable = slots > 0 && unbound * 2 <= slots;
+    if !is_usable {
+        document.warn(Code::SkinDropped, skin.controller.element, || {
+            let cause = match slots {
+                0 => "it has no joints with inverse binds".into(),
+                _ => format!("{unbound} of its {slots} joints match no node"),
+            };
+            format!("the skin {} was left out: {cause}", quoted(&skin.controller.id))
+        });
+    }
+    is_usable
+}
+
+fn find_root(document: &Document<'_>, names: &Names<'_, '_>, name: &str) -> Result<usize, Finding> {
+    match *names.nodes_called(name) {
+        [node] => Ok(node),
+        [] => Err(Finding::new(
+            Code::BadRoot,
+            None,
+            format!("no node has the name, id or SID {}", quoted(name)),
+        )),
+        [_, second, ..] => {
+            let message = format!(
+                "several nodes are called {}: give the id of the one that is the root",
+                quoted(name)
+            );
+            Err(document.error(Code::BadRoot, names.scene.definition(second).element, message))
+        }
+    }
+}
+
+/// The seeds and their descendants, as far as they are `chosen`, and all ancestors of those.
+fn with_relatives(scene: &Scene<'_>, mut is_kept: Vec<bool>, chosen: &Range<usize>) -> Vec<bool> {
+    let family = || {
+        scene.nodes.iter().enumerate().filter_map(|(node, instance)| Some((node, instance.parent?)))
+    };
+    for (node, parent) in family() {
+        is_kept[node] |= is_kept[parent];
+    }
+    is_kept[..chosen.start].fill(false);
+    is_kept[chosen.end..].fill(false);
+    for (node, parent) in family().rev() {
+        is_kept[parent] |= is_kept[node];
+    }
+    is_kept
+}
+
+impl Skeleton {
+    /// Returns the joint of each scene node. Only these nodes' numbers are ever parsed.
+    fn add_joints<'a>(
+        &mut self,
+        document: &Document<'a>,
+        scene: &Scene<'a>,
+        is_kept: &[bool],
+    ) -> Result<Vec<Option<usize>>, Finding> {
+        let mut joint_of = vec![None; scene.nodes.len()];
+        let mut first_of_stack: Vec<usize> = Vec::new();
+        for (node, instance) in scene.nodes.iter().enumerate().filter(|&(node, _)| is_kept[node]) {
+            let (definition, index) = (scene.definition(node), self.joints.len());
+            let element = definition.element;
+            document.check(limits::JOINTS, index + 1, element)?;
+            let parent = instance.parent.and_then(|parent| joint_of[parent]);
+            let joint = match self.stack_of[instance.definition] {
+                Some(stack) => Joint { parent, ..self.joints[first_of_stack[stack]].clone() },
+                None => {
+                    let stack = self.stacks.len();
+                    self.stack_of[instance.definition] = Some(stack);
+                    self.stacks.push(transform::stack(document, element)?);
+                    first_of_stack.push(index);
+                    let [sid, id, name] = definition.names.map(|name| document.name(name, element));
+                    let is_typed_joint = definition.is_typed_joint;
+                    Joint {
+                        names: [sid?, id?, name?],
+                        parent,
+                        is_typed_joint,
+                        stack,
+                        place: document.place(element),
+                    }
+                }
+            };
+            joint_of[node] = Some(index);
+            self.joints.push(joint);
+        }
+        Ok(joint_of)
+    }
+}
+
+/// The world matrices of the nodes that hold skins, which need not be joints.
+struct Worlds<'w, 'a> {
+    document: &'w Document<'a>,
+    scene: &'w Scene<'a>,
+    skeleton: &'w Skeleton,
+    known: HashMap<usize, DAffine3>,
+    locals: HashMap<usize, DAffine3>,
+}
+
+impl<'a> Worlds<'_, 'a> {
+    fn of(&mut self, node: usize) -> DAffine3 {
+        let unknown: Vec<_> =
+            self.scene.lineage(node).take_while(|node| !self.known.contains_key(node)).collect();
+        for &node in unknown.iter().rev() {
+            let parent = self.scene.nodes[node]
+                .parent
+                .map_or(DAffine3::IDENTITY, |parent| self.known[&parent]);
+            let world = parent * self.local(node);
+            self.known.insert(node, world);
+        }
+        self.known[&node]
+    }
+
+    fn local(&mut self, node: usize) -> DAffine3 {
+        let (definition, document) = (self.scene.nodes[node].definition, self.document);
+        let element: Node<'a> = self.scene.definition(node).element;
+        *self.locals.entry(definition).or_insert_with(|| match self.skeleton.stack_of[definition] {
+            Some(stack) => product(&self.skeleton.stacks[stack]),
+            None => product(&transform::stack(document, element).unwrap_or_else(|fault| {
+                let message = || {
+                    format!(
+                        "{}: this node above a skinned mesh is recorded as untransformed",
+                        fault.message
+                    )
+                };
+                document.warn_at(Code::BadMeshNode, fault.place, message);
+                Vec::new()
+            })),
+        })
+    }
+}
+
+fn finish_skin(
+    worlds: &mut Worlds<'_, '_>,
+    skin: &Bound<'_>,
+    joint_of: &[Option<usize>],
+) -> Result<Skin, Finding> {
+    let (document, controller, holder) =
+        (worlds.document, &skin.controller, worlds.scene.definition(skin.holder));
+    let slot = |((name, inverse_bind), node): (&(Rc<str>, DAffine3), &Option<usize>)| {
+        if node.is_none() {
+            document.warn(Code::UnboundSlot, controller.element, || {
+                format!(
+                    "the joint {} of the skin {} matches no node, so its vertices will not move",
+                    quoted(name),
+                    quoted(&controller.id)
+                )
+            });
+        }
+        Slot {
+            name: name.clone(),
+            joint: node.and_then(|node| joint_of[node]),
+            inverse_bind: *inverse_bind,
+        }
+    };
+    Ok(Skin {
+        id: controller.id.clone(),
+        geometry_id: controller.geometry_id.clone(),
+        node_name: document.name(holder.names[NAME].or(holder.names[ID]), holder.element)?,
+        node_world: worlds.of(skin.holder),
+        bind_shape: controller.bind_shape,
+        slots: controller.slots.iter().zip(&skin.nodes).map(slot).collect(),
+        place: document.place(controller.element),
+    })
+}

@@ -1,0 +1,5 @@
+//! The `rigbake` command.
+
+fn main() -> std::process::ExitCode {
+    rigbake::cli::main()
+}

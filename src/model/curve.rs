@@ -1,0 +1,133 @@
+//! Keyed values over time.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Interpolation {
+    Linear,
+    Step,
+    Bezier,
+}
+
+/// Where a curve jumps, which of its two values is meant.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Side {
+    Before,
+    After,
+}
+
+/// The two inner control points of one value's Bézier segment.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Handles {
+    /// As shares of the segment's duration, from 0 to 1.
+    pub times: [f64; 2],
+    pub values: [f64; 2],
+}
+
+pub(crate) struct Curve {
+    /// Never empty and never descending. A repeated time is a jump.
+    pub times: Vec<f64>,
+    /// How many values each key has.
+    pub width: usize,
+    pub values: Vec<f64>,
+    /// Of the segment that starts at each key.
+    pub interpolations: Vec<Interpolation>,
+    /// Laid out like `values`, or empty without Bézier segments.
+    pub handles: Vec<Handles>,
+}
+
+impl Curve {
+    pub(crate) fn key(&self, key: usize) -> &[f64] {
+        &self.values[key * self.width..][..self.width]
+    }
+
+    pub(crate) fn is_constant(&self) -> bool {
+        let first = self.key(0);
+        let mut segments = self.interpolations.iter().zip(self.handles.chunks(self.width));
+        self.values.chunks(self.width).all(|key| key == first)
+            && segments.all(|(&interpolation, handles)| {
+                interpolation != Interpolation::Bezier
+                    || handles
+                        .iter()
+                        .zip(first)
+                        .all(|(handles, &value)| handles.values == [value; 2])
+            })
+    }
+
+    /// How many keys have been passed. The search starts at `hint`, the answer for a nearby time.
+    #[inline]
+    pub(crate) fn keys_passed(&self, time: f64, side: Side, hint: usize) -> usize {
+        let is_passed = |&key: &f64| key < time || (key == time && side == Side::After);
+        let is_answer = |count: usize| {
+            count.checked_sub(1).is_none_or(|last| self.times.get(last).is_some_and(is_passed))
+                && !self.times.get(count).is_some_and(is_passed)
+        };
+        let nearby = [hint, hint + 1].into_iter().find(|&count| is_answer(count));
+        nearby.unwrap_or_else(|| self.times.partition_point(is_passed))
+    }
+
+    /// The key that a time follows, and how far it is towards the next: 0 where the curve holds.
+    #[inline]
+    pub(crate) fn position(&self, time: f64, keys_passed: usize) -> (usize, f64) {
+        let key = keys_passed.saturating_sub(1);
+        match self.times.get(keys_passed) {
+            Some(next) if keys_passed > 0 && self.interpolations[key] != Interpolation::Step => {
+                (key, (time - self.times[key]) / (next - self.times[key]))
+            }
+            _ => (key, 0.0),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn evaluate(&self, (key, progress): (usize, f64), out: &mut [f64]) {
+        for (index, out) in (key * self.width..).zip(&mut out[..self.width]) {
+            let from = self.values[index];
+            *out = if progress == 0.0 {
+                from
+            } else if self.interpolations[key] == Interpolation::Bezier {
+                let Handles { times, values: [a, b] } = self.handles[index];
+                cubic([from, a, b, self.values[index + self.width]], parameter(times, progress))
+            } else {
+                from * (1.0 - progress) + self.values[index + self.width] * progress
+            };
+        }
+    }
+
+    /// How far one value can travel in the segment that starts at a key, at most.
+    pub(crate) fn travel(&self, key: usize, value: usize) -> f64 {
+        let index = key * self.width + value;
+        let (from, Some(&to)) = (self.values[index], self.values.get(index + self.width)) else {
+            return 0.0;
+        };
+        match self.interpolations[key] {
+            Interpolation::Step => 0.0,
+            Interpolation::Linear => (to - from).abs(),
+            Interpolation::Bezier => {
+                let [a, b] = self.handles[index].values;
+                (a - from).abs() + (b - a).abs() + (to - b).abs()
+            }
+        }
+    }
+}
+
+#[inline]
+fn cubic([p0, p1, p2, p3]: [f64; 4], s: f64) -> f64 {
+    let r = 1.0 - s;
+    r * r * (r * p0 + 3.0 * s * p1) + s * s * (3.0 * r * p2 + s * p3)
+}
+
+/// The curve parameter at which a segment's time has made this much progress: Newton's method,
+/// kept inside a bracket, since time can stand still at a handle.
+#[inline]
+fn parameter([a, b]: [f64; 2], progress: f64) -> f64 {
+    let (mut low, mut high, mut s) = (0.0, 1.0, progress);
+    for _ in 0..48 {
+        let excess = cubic([0.0, a, b, 1.0], s) - progress;
+        if excess.abs() < 1e-10 {
+            break;
+        }
+        (low, high) = if excess < 0.0 { (s, high) } else { (low, s) };
+        let r = 1.0 - s;
+        let next = s - excess / (3.0 * (r * r * a + 2.0 * r * s * (b - a) + s * s * (1.0 - b)));
+        s = if low < next && next < high { next } else { (low + high) / 2.0 };
+    }
+    s
+}

@@ -1,0 +1,103 @@
+//! The steps that a node's local matrix is the product of.
+//!
+//! Trigonometry comes from `libm`, so that every platform bakes the same bytes.
+
+use glam::{DAffine3, DMat3, DQuat, DVec3};
+
+use crate::runtime::parts::rotation_axes;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ElementKind {
+    /// Sixteen numbers, row by row.
+    Matrix,
+    Translate,
+    /// An axis, then degrees.
+    Rotate,
+    Scale,
+    /// Eye, interest, up.
+    LookAt,
+    /// Degrees, the axis that leans, the axis that it leans along.
+    Skew,
+}
+
+impl ElementKind {
+    pub(crate) fn value_count(self) -> usize {
+        match self {
+            Self::Matrix => 16,
+            Self::Translate | Self::Scale => 3,
+            Self::Rotate => 4,
+            Self::LookAt => 9,
+            Self::Skew => 7,
+        }
+    }
+
+    /// The position of the value that is an angle.
+    pub(crate) fn angle(self) -> Option<usize> {
+        match self {
+            Self::Rotate => Some(3),
+            Self::Skew => Some(0),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Element {
+    pub kind: ElementKind,
+    pub values: [f64; 16],
+}
+
+impl Element {
+    /// Not finite for a `LookAt` or `Skew` whose directions coincide.
+    #[inline]
+    pub(crate) fn to_affine(&self) -> DAffine3 {
+        let vector = |at: usize| DVec3::from_slice(&self.values[at..]);
+        match self.kind {
+            ElementKind::Matrix => from_rows(&self.values),
+            ElementKind::Translate => DAffine3::from_translation(vector(0)),
+            ElementKind::Scale => DAffine3::from_mat3(DMat3::from_diagonal(vector(0))),
+            ElementKind::Rotate => DAffine3::from_mat3(rotation(vector(0), self.values[3])),
+            ElementKind::LookAt => {
+                let forward = unit(vector(3) - vector(0));
+                let right = unit(forward.cross(vector(6)));
+                DAffine3::from_cols(right, right.cross(forward), -forward, vector(0))
+            }
+            ElementKind::Skew => DAffine3::from_mat3(skew(self.values[0], vector(1), vector(4))),
+        }
+    }
+}
+
+pub(crate) fn product(stack: &[Element]) -> DAffine3 {
+    stack.iter().map(Element::to_affine).reduce(|a, b| a * b).unwrap_or(DAffine3::IDENTITY)
+}
+
+/// The matrix of numbers written row by row, whatever its last row says.
+#[inline]
+pub(crate) fn from_rows(rows: &[f64]) -> DAffine3 {
+    let column = |at: usize| DVec3::new(rows[at], rows[at + 4], rows[at + 8]);
+    DAffine3::from_cols(column(0), column(1), column(2), column(3))
+}
+
+fn unit(vector: DVec3) -> DVec3 {
+    vector / vector.length()
+}
+
+#[inline]
+fn rotation(axis: DVec3, degrees: f64) -> DMat3 {
+    let Some(axis) = axis.try_normalize().filter(|_| degrees != 0.0) else {
+        return DMat3::IDENTITY;
+    };
+    let (sin, cos) = libm::sincos(degrees.to_radians() / 2.0);
+    rotation_axes(DQuat::from_vec4((axis * sin).extend(cos)))
+}
+
+fn skew(degrees: f64, leaning: DVec3, along: DVec3) -> DMat3 {
+    if degrees == 0.0 {
+        return DMat3::IDENTITY;
+    }
+    let (a, b) = (unit(leaning), unit(along));
+    let normal = unit(a - b * a.dot(b));
+    let before = libm::atan2(a.dot(b), a.dot(normal));
+    let shift = b * (libm::tan(before + degrees.to_radians()) - libm::tan(before));
+    DMat3::IDENTITY + DMat3::from_cols(shift * normal.x, shift * normal.y, shift * normal.z)
+}
