@@ -1,0 +1,216 @@
+//! Whole runs of the command beside `cat`, `find` and assimp.
+//!
+//! ```text
+//! cargo bench --bench convert -- FOLDER    a folder of your own files
+//! cargo bench --bench convert              generated files: scaling, reruns and memory
+//! ```
+//!
+//! `ASSIMP_LIBRARY` names assimp's shared library if it is not on the search path, and `RIGBAKE`
+//! another build of the command. Outputs go to `TMPDIR`. Memory is read from GNU `time`.
+
+mod common;
+
+use std::error::Error;
+use std::ffi::{CString, c_char, c_void};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+use std::{env, fs};
+
+use common::{collada, creature, median};
+use rigbake::batch::{Batch, Outcome};
+use rigbake::{Clip, OwnedRig};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+/// A name, and one run that returns its seconds.
+type Contender<'a> = (&'a str, &'a dyn Fn() -> Result<f64>);
+
+fn rigbake() -> PathBuf {
+    env::var_os("RIGBAKE").map_or(env!("CARGO_BIN_EXE_rigbake").into(), Into::into)
+}
+
+fn seconds(command: &mut Command) -> Result<f64> {
+    let start = Instant::now();
+    let status = command.stdout(Stdio::null()).stderr(Stdio::null()).status()?;
+    // Status 1 only says that some of the user's files are bad.
+    if matches!(status.code(), Some(0 | 1)) {
+        Ok(start.elapsed().as_secs_f64())
+    } else {
+        Err(format!("{command:?}: {status}").into())
+    }
+}
+
+fn bake(input: &Path, output: &Path, flags: &[&str]) -> Result<f64> {
+    seconds(Command::new(rigbake()).arg("bake").arg(input).arg("-o").arg(output).args(flags))
+}
+
+/// Into an empty folder, so that every blob is written.
+fn bake_afresh(input: &Path, flags: &[&str]) -> Result<f64> {
+    bake(input, tempfile::tempdir()?.path(), flags)
+}
+
+/// Runs the contenders in turn, and prints the median of each ratio `(label, above, below)`.
+fn race(
+    rounds: usize,
+    contenders: &[Contender<'_>],
+    ratios: &[(&str, usize, usize)],
+) -> Result<()> {
+    let mut times = vec![Vec::new(); contenders.len()];
+    for round in 0..=rounds {
+        for ((_, run), times) in contenders.iter().zip(&mut times) {
+            // The first round only warms the caches.
+            times.extend(Some(run()?).filter(|_| round > 0));
+        }
+    }
+    for ((name, _), times) in contenders.iter().zip(&times) {
+        println!("  {name:44} {:9.1} ms", median(times.clone()) * 1e3);
+    }
+    for &(label, above, below) in ratios.iter().filter(|ratio| ratio.1 < times.len()) {
+        println!(
+            "  {label:44} {:9.2}x",
+            median(times[above].iter().zip(&times[below]).map(|(a, b)| a / b).collect())
+        );
+    }
+    Ok(())
+}
+
+/// Imports the files with no post-processing. Loading the library is not timed.
+#[expect(unsafe_code, reason = "assimp's C interface")]
+fn assimp(files: &[PathBuf]) -> Result<impl Fn() -> Result<f64>> {
+    let name = env::var_os("ASSIMP_LIBRARY").unwrap_or(libloading::library_filename("assimp"));
+    let paths: Vec<_> = files
+        .iter()
+        .map(|file| CString::new(file.as_os_str().as_encoded_bytes()))
+        .collect::<std::result::Result<_, _>>()?;
+    // SAFETY: the user vouches that the library is assimp.
+    let library = unsafe { libloading::Library::new(name) }?;
+    // SAFETY: the signatures are those of assimp's cimport.h, and each scene is released once.
+    Ok(move || unsafe {
+        let import = library
+            .get::<unsafe extern "C" fn(*const c_char, u32) -> *const c_void>("aiImportFile")?;
+        let release = library.get::<unsafe extern "C" fn(*const c_void)>("aiReleaseImport")?;
+        let start = Instant::now();
+        paths.iter().for_each(|path| release(import(path.as_ptr(), 0)));
+        Ok(start.elapsed().as_secs_f64())
+    })
+}
+
+fn folder(input: &Path) -> Result<()> {
+    let output = tempfile::tempdir()?;
+    let report = Batch::new().input(input).bake_into(&output);
+    let files: Vec<_> = report.files.iter().map(|file| file.source.clone()).collect();
+    let bytes: u64 = files.iter().filter_map(|file| Some(file.metadata().ok()?.len())).sum();
+    println!("{} files, {:.1} MB", files.len(), bytes as f64 / 1e6);
+
+    let importer = assimp(&files).inspect_err(|cause| println!("  without assimp: {cause}")).ok();
+    let own: [Contender<'_>; 4] = [
+        ("cat", &|| files.chunks(2000).map(|files| seconds(Command::new("cat").args(files))).sum()),
+        ("--no-clips -j 1", &|| bake_afresh(input, &["--no-clips", "-j1"])),
+        ("--no-clips -j 2", &|| bake_afresh(input, &["--no-clips", "-j2"])),
+        ("with clips -j 1", &|| bake_afresh(input, &["-j1"])),
+    ];
+    let contenders: Vec<_> = own
+        .into_iter()
+        .chain(importer.iter().map(|run| ("assimp", run as &dyn Fn() -> _)))
+        .collect();
+    let ratios = [
+        ("--no-clips, as a multiple of cat", 1, 0),
+        ("two threads against one", 1, 2),
+        ("--no-clips against assimp", 4, 1),
+        ("with clips against assimp", 4, 3),
+    ];
+    race(15, &contenders, &ratios)?;
+
+    let (mut raw, mut baked, mut angle) = (0.0, 0, 0.0_f32);
+    for file in report.files.iter().filter(|file| file.outcome == Outcome::Converted) {
+        let owned = OwnedRig::open(&file.blob)?;
+        let (clips, joints) = (owned.rig().clips(), owned.rig().skeleton().joint_count());
+        raw += clips
+            .clone()
+            .map(|clip| 40.0 * joints as f64 * (f64::from(clip.duration()) * 30.0 + 1.001).floor())
+            .sum::<f64>();
+        baked += clips.clone().map(Clip::byte_size).sum::<usize>();
+        angle = clips.map(Clip::angle_error_degrees).fold(angle, f32::max);
+    }
+    println!(
+        "  clips take 1/{:.1} of 40 bytes per joint and frame at 30 Hz; largest error {angle:.3}°",
+        raw / baked as f64
+    );
+    Ok(())
+}
+
+fn generated(files: usize, joints: usize, frames: usize) -> Result<tempfile::TempDir> {
+    let (folder, text) = (tempfile::tempdir()?, collada(&creature(joints), frames));
+    for file in 0..files {
+        let subfolder = folder.path().join((file / 100).to_string());
+        fs::create_dir_all(&subfolder)?;
+        fs::write(subfolder.join(format!("{file}.dae")), &text)?;
+    }
+    Ok(folder)
+}
+
+fn scaling() -> Result<()> {
+    println!("files of 20 joints");
+    let (few, many, output) =
+        (generated(1000, 20, 0)?, generated(10_000, 20, 0)?, tempfile::tempdir()?);
+    let contenders: [Contender<'_>; 4] = [
+        ("1,000 files", &|| bake_afresh(few.path(), &[])),
+        ("10,000 files", &|| bake_afresh(many.path(), &[])),
+        ("find, with a stat per file", &|| {
+            seconds(Command::new("find").arg(many.path()).args(["-printf", "%s %T@\n"]))
+        }),
+        ("10,000 files, nothing changed", &|| bake(many.path(), output.path(), &[])),
+    ];
+    race(
+        7,
+        &contenders,
+        &[("ten times the files", 1, 0), ("a rerun, as a multiple of find", 3, 2)],
+    )?;
+
+    println!("20 files with a skin and a clip of 1 s");
+    let (small, large) = (generated(20, 100, 31)?, generated(20, 1000, 31)?);
+    let contenders: [Contender<'_>; 2] = [
+        ("100 joints", &|| bake_afresh(small.path(), &["-j1"])),
+        ("1,000 joints", &|| bake_afresh(large.path(), &["-j1"])),
+    ];
+    race(7, &contenders, &[("ten times the joints", 1, 0)])
+}
+
+fn memory() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("large.dae");
+    let mut file = fs::File::create(&path)?;
+    file.write_all(b"<COLLADA><library_geometries>")?;
+    let mesh =
+        format!("<geometry><float_array>{}</float_array></geometry>", "0.1234567 ".repeat(100_000));
+    (0..500).try_for_each(|_| file.write_all(mesh.as_bytes()))?;
+    file.write_all(
+        collada(&creature(67), 31).replacen("<COLLADA>", "</library_geometries>", 1).as_bytes(),
+    )?;
+    let mut command = Command::new("time");
+    command
+        .args(["-f", "%M"])
+        .arg(rigbake())
+        .arg("bake")
+        .arg(&path)
+        .arg("--no-clips")
+        .arg("-o")
+        .arg(folder.path());
+    let stderr = String::from_utf8(command.output()?.stderr)?;
+    let kibibytes: f64 = stderr.lines().last().ok_or("no output")?.parse()?;
+    println!(
+        "a file of {:.0} MB: peak memory {:.0} MB",
+        path.metadata()?.len() as f64 / 1e6,
+        kibibytes * 1024.0 / 1e6
+    );
+    Ok(())
+}
+
+fn main() -> Result<()> {
+    match env::args_os().skip(1).find(|argument| argument != "--bench") {
+        Some(input) => folder(Path::new(&input)),
+        None => scaling().and_then(|()| memory()),
+    }
+}
