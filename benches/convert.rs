@@ -142,7 +142,7 @@ fn folder(input: &Path) -> Result<()> {
 }
 
 fn generated(files: usize, joints: usize, frames: usize) -> Result<tempfile::TempDir> {
-    let (folder, text) = (tempfile::tempdir()?, collada(&creature(joints), frames));
+    let (folder, text) = (tempfile::tempdir()?, collada(&creature(joints), frames, 1.0));
     for file in 0..files {
         let subfolder = folder.path().join((file / 100).to_string());
         fs::create_dir_all(&subfolder)?;
@@ -187,7 +187,9 @@ fn memory() -> Result<()> {
         format!("<geometry><float_array>{}</float_array></geometry>", "0.1234567 ".repeat(100_000));
     (0..500).try_for_each(|_| file.write_all(mesh.as_bytes()))?;
     file.write_all(
-        collada(&creature(67), 31).replacen("<COLLADA>", "</library_geometries>", 1).as_bytes(),
+        collada(&creature(67), 31, 1.0)
+            .replacen("<COLLADA>", "</library_geometries>", 1)
+            .as_bytes(),
     )?;
     let mut command = Command::new("time");
     command

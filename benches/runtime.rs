@@ -12,6 +12,7 @@ use std::time::Instant;
 use common::{Bone, collada, creature, median};
 use rigbake::batch::{Options, convert};
 use rigbake::glam::Mat4;
+use rigbake::scene::Scene;
 use rigbake::{Kernel, Layer, OwnedRig, Playback, Pose, Rig, Transform};
 
 const ROUNDS: usize = 151;
@@ -58,7 +59,13 @@ fn bake(source: &[u8]) -> Result<OwnedRig, Box<dyn Error>> {
 }
 
 /// Prints a table, and returns each contender's ratio.
-fn race(title: &str, rig: Rig<'_>, crowd: usize) -> Result<Vec<(String, f64)>, Box<dyn Error>> {
+fn race(title: &str, bones: &[Bone], crowd: usize) -> Result<Vec<(String, f64)>, Box<dyn Error>> {
+    let (lively, slow) =
+        (bake(collada(bones, 61, 1.0).as_bytes())?, bake(collada(bones, 61, 0.1).as_bytes())?);
+    let (rig, thinned) = (lively.rig(), slow.rig().clip(0).ok_or("no clip")?);
+    let bare = OwnedRig::from_bytes(Scene::from_skeleton(rig.skeleton()).to_blob()?)?;
+    let load =
+        |rig: Rig<'_>| assert!(black_box(Rig::from_bytes(black_box(rig.as_bytes()))).is_ok());
     let (skeleton, portable) = (rig.skeleton(), rig.with_kernel(Kernel::Portable));
     let (skin, clip) = (rig.skin(0).ok_or("no skin")?, rig.clip(0).ok_or("no clip")?);
     let portable_clip = portable.clip(0).ok_or("no clip")?;
@@ -84,7 +91,7 @@ fn race(title: &str, rig: Rig<'_>, crowd: usize) -> Result<Vec<(String, f64)>, B
     let mut characters: Vec<_> = (0..crowd).map(character).collect();
 
     let clock = std::cell::Cell::new(0.0);
-    let contenders: [Contender<'_>; 10] = [
+    let contenders: [Contender<'_>; 12] = [
         ("plain loop", 0, &|c, _| plain_world(&c.transforms, &parents, &mut c.world)),
         ("plain palette", 1, &|c, _| {
             plain_world(&c.transforms, &parents, &mut c.world);
@@ -100,13 +107,17 @@ fn race(title: &str, rig: Rig<'_>, crowd: usize) -> Result<Vec<(String, f64)>, B
         ("sample-portable", 0, &|c, time| {
             portable_clip.sample(time, Playback::Clamp, &mut c.pose).unwrap()
         }),
+        ("sample-thinned", 0, &|c, time| {
+            thinned.sample(time, Playback::Clamp, &mut c.pose).unwrap()
+        }),
+        ("load-skin-and-clip-too", 0, &|_, _| load(rig)),
         ("pose", 0, &|c, _| c.pose.to_world(skeleton, &mut c.world).unwrap()),
         ("pose-portable", 0, &|c, _| c.pose.to_world(portable.skeleton(), &mut c.world).unwrap()),
         ("palette", 1, &|c, _| {
             c.pose.to_world(skeleton, &mut c.world).unwrap();
             skin.palette(&c.world, &mut c.palette).unwrap();
         }),
-        ("load", 0, &|_, _| drop(black_box(Rig::from_bytes(black_box(rig.as_bytes()))))),
+        ("load", 0, &|_, _| load(bare.rig())),
         ("sample", 0, &|c, time| clip.sample(time, Playback::Clamp, &mut c.pose).unwrap()),
     ];
 
@@ -149,13 +160,11 @@ fn main() -> Result<(), Box<dyn Error>> {
         parent: joint.parent().map(|p| p.index().get()),
         local: joint.local(),
     };
-    let humanoid = bake(
-        collada(&sample.rig().skeleton().joints().map(bone).collect::<Vec<_>>(), 61).as_bytes(),
-    )?;
+    let humanoid: Vec<_> = sample.rig().skeleton().joints().map(bone).collect();
 
-    race("256 joints", bake(collada(&creature(256), 61).as_bytes())?.rig(), 1)?;
-    race("a crowd of 4,096 humanoids", humanoid.rig(), 4096)?;
-    let ratios = race("one humanoid of 67 joints", humanoid.rig(), 1)?;
+    race("256 joints", &creature(256), 1)?;
+    race("a crowd of 4,096 humanoids", &humanoid, 4096)?;
+    let ratios = race("one humanoid of 67 joints", &humanoid, 1)?;
     for (name, ratio) in &ratios[ratios.len() - 5..] {
         println!("{name} {ratio:.2}x");
     }

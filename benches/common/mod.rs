@@ -22,8 +22,9 @@ pub(crate) fn creature(count: usize) -> Vec<Bone> {
 }
 
 /// A file with a skin over all bones and, with `frames` above 0, a 30 Hz clip in which every bone
-/// sways about two axes at a pace of its own.
-pub(crate) fn collada(bones: &[Bone], frames: usize) -> String {
+/// sways about two axes at a pace of its own. At a `speed` of 1 that is as lively as motion capture,
+/// and nearly every key is needed; at 0.1 each track is thinned to keys of its own.
+pub(crate) fn collada(bones: &[Bone], frames: usize, speed: f32) -> String {
     let rows =
         |matrix: Mat4| matrix.transpose().to_cols_array().map(|n| format!("{n:.6} ")).concat();
     let source = |id: &str, array: &str, text: String| {
@@ -32,7 +33,7 @@ pub(crate) fn collada(bones: &[Bone], frames: usize) -> String {
     let mut file = String::from("<COLLADA><library_animations>");
     for (index, Bone { name, local, .. }) in bones.iter().enumerate().filter(|_| frames > 0) {
         let times = (0..frames).map(|frame| frame as f32 / 30.0);
-        let pace = 3.0 + (index % 11) as f32 * 0.4;
+        let pace = speed * (3.0 + (index % 67) as f32 * 0.06);
         let sway = |time: f32| {
             Mat4::from_rotation_x(0.5 * (time * pace).sin())
                 * Mat4::from_rotation_z(0.2 * (time * 1.7 * pace).cos())

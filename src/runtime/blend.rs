@@ -1,9 +1,8 @@
 //! Weighted and additive blending. It gives the same bits with either kernel.
 
-use bytemuck::Zeroable;
 use glam::{Quat, Vec4};
 
-use super::block::{self, LANES, PoseBlock, Row, Rows};
+use super::block::{self, LANES, PoseBlock, Row, Rows, combine};
 use super::error::{PoseError, front};
 use super::format::all_finite;
 use super::{Pose, skeleton::Identity};
@@ -40,9 +39,17 @@ impl<'a> Layer<'a> {
         }
     }
 
-    fn weight_of(&self, joint: usize) -> f32 {
-        let factor = self.mask.map_or(1.0, |mask| mask.get(joint).copied().unwrap_or(0.0));
-        (self.weight.max(0.0) * factor.max(0.0)).min(f32::MAX)
+    #[inline(always)]
+    fn weights(&self, block: usize) -> Row {
+        let factors = self.mask.map_or([1.0; LANES], |mask| {
+            let mask = mask.get(block * LANES..).unwrap_or_default();
+            let padded =
+                || core::array::from_fn(|lane| mask.get(lane).copied().unwrap_or_default());
+            mask.first_chunk().copied().unwrap_or_else(padded)
+        });
+        combine(factors, [self.weight.max(0.0); LANES], |factor, weight| {
+            (factor.max(Vec4::ZERO) * weight).min(Vec4::MAX)
+        })
     }
 }
 
@@ -53,24 +60,28 @@ impl Pose<'_> {
     pub fn blend(&mut self, layers: &[Layer<'_>]) -> Result<(), PoseError> {
         layers.iter().try_for_each(|layer| layer.check(self))?;
         for (index, block) in self.blocks_mut().iter_mut().enumerate() {
-            let weights_of = |layer: &Layer<'_>| -> Row {
-                core::array::from_fn(|lane| layer.weight_of(index * LANES + lane))
+            let add = |total, layer: &Layer<'_>| {
+                combine(total, layer.weights(index), |a, b| (a + b).min(Vec4::MAX))
             };
-            let total = layers.iter().fold([0.0; LANES], |total, layer| {
-                combine(total, weights_of(layer), |a, b| (a + b).min(f32::MAX))
-            });
-            let mut sum = PoseBlock(Rows::zeroed());
-            accumulate(&mut sum, block, total.map(|total| f32::from(total == 0.0)));
-            for layer in layers {
-                let shares = combine(weights_of(layer), total, |weight, total| {
-                    if total == 0.0 { 0.0 } else { weight / total }
+            let total = layers.iter().fold([0.0; LANES], add);
+            let is_zero = |total: Vec4| total.cmpeq(Vec4::ZERO);
+            for row in block.rows_mut() {
+                *row = combine(*row, total, |own, total| {
+                    Vec4::select(is_zero(total), own, Vec4::ZERO)
                 });
+            }
+            for layer in layers {
+                let share =
+                    |weight: Vec4, total| Vec4::select(is_zero(total), Vec4::ZERO, weight / total);
                 if let Some(source) = layer.blocks.get(index) {
-                    accumulate(&mut sum, source, shares);
+                    accumulate(
+                        &mut block.0,
+                        &source.0,
+                        combine(layer.weights(index), total, share),
+                    );
                 }
             }
-            block::normalize(&mut sum.0.rotation);
-            *block = sum;
+            block::normalize(&mut block.0.rotation);
         }
         Ok(())
     }
@@ -80,8 +91,8 @@ impl Pose<'_> {
     pub fn add(&mut self, layer: Layer<'_>, reference: &Pose<'_>) -> Result<(), PoseError> {
         layer.check(self)?;
         self.identity.expect(reference.identity)?;
-        for joint in (0..self.joint_count()).filter(|&joint| layer.weight_of(joint) > 0.0) {
-            let weight = layer.weight_of(joint);
+        let weights = (0..self.joint_count()).zip((0..).flat_map(|block| layer.weights(block)));
+        for (joint, weight) in weights.filter(|&(_, weight)| weight > 0.0) {
             let [translation, rotation, scale, shear] = block::get(self.blocks(), joint);
             let [to_translation, to_rotation, to_scale, to_shear] = block::get(layer.blocks, joint);
             let [from_translation, from_rotation, from_scale, from_shear] =
@@ -107,18 +118,19 @@ impl Pose<'_> {
 }
 
 #[inline(always)]
-fn combine(mut a: Row, b: Row, operation: impl Fn(f32, f32) -> f32) -> Row {
-    a.iter_mut().zip(b).for_each(|(a, b)| *a = operation(*a, b));
-    a
+fn accumulate(sum: &mut Rows, source: &Rows, shares: Row) {
+    let alignment = block::dot(&sum.rotation, &source.rotation);
+    let signed =
+        combine(shares, alignment, |share, dot| Vec4::select(dot.cmplt(Vec4::ZERO), -share, share));
+    add_scaled(&mut sum.translation, &source.translation, shares);
+    add_scaled(&mut sum.rotation, &source.rotation, signed);
+    add_scaled(&mut sum.scale, &source.scale, shares);
+    add_scaled(&mut sum.shear, &source.shear, shares);
 }
 
 #[inline(always)]
-fn accumulate(sum: &mut PoseBlock, source: &PoseBlock, shares: Row) {
-    let alignment = block::dot(&sum.0.rotation, &source.0.rotation);
-    let signed = combine(shares, alignment, |share, dot| if dot < 0.0 { -share } else { share });
-    let (s, r) = (shares, signed);
-    let factors = [s, s, s, r, r, r, r, s, s, s, s, s, s];
-    for ((sum, source), factor) in sum.rows_mut().iter_mut().zip(source.rows()).zip(factors) {
-        *sum = combine(*sum, combine(*source, factor, |a, b| a * b), |a, b| a + b);
+fn add_scaled<const N: usize>(sum: &mut [Row; N], source: &[Row; N], factors: Row) {
+    for (sum, source) in sum.iter_mut().zip(source) {
+        *sum = combine(*sum, combine(*source, factors, |a, b| a * b), |a, b| a + b);
     }
 }

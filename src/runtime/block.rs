@@ -1,5 +1,7 @@
 //! How a pose is laid out in memory: eight joints side by side, one row per number.
 
+use core::ops::{Add, Mul};
+
 use bytemuck::{Pod, Zeroable};
 use glam::Vec4;
 
@@ -38,11 +40,6 @@ impl PoseBlock {
     /// How many blocks a pose of this many joints needs.
     pub const fn needed_for(joint_count: usize) -> usize {
         joint_count.div_ceil(LANES)
-    }
-
-    #[inline]
-    pub(super) fn rows(&self) -> &[Row; ROWS] {
-        bytemuck::cast_ref(&self.0)
     }
 
     #[inline]
@@ -90,37 +87,28 @@ pub(super) fn set_all(blocks: &mut [PoseBlock], joint: usize, parts: [Vec4; Part
     }
 }
 
-/// A row as two vectors of four lanes.
+/// Combines two rows lane by lane. On `Vec4`, since the compiler will not always vectorise arrays.
 #[inline(always)]
-pub(super) fn halves(row: &Row) -> [Vec4; 2] {
-    bytemuck::cast(*row)
+pub(super) fn combine(a: Row, b: Row, operation: impl Fn(Vec4, Vec4) -> Vec4) -> Row {
+    let ([a0, a1], [b0, b1]): ([Vec4; 2], [Vec4; 2]) = (bytemuck::cast(a), bytemuck::cast(b));
+    bytemuck::cast([operation(a0, b0), operation(a1, b1)])
 }
 
 /// The lane-wise dot products of two blocks' rotations.
 #[inline(always)]
 pub(super) fn dot(a: &[Row; 4], b: &[Row; 4]) -> Row {
-    let mut sum = [0.0; LANES];
-    for (a, b) in a.iter().zip(b) {
-        for ((sum, a), b) in sum.iter_mut().zip(a).zip(b) {
-            *sum += a * b;
-        }
-    }
-    sum
+    let products = a.iter().zip(b).map(|(a, b)| combine(*a, *b, Vec4::mul));
+    products.reduce(|sum, product| combine(sum, product, Vec4::add)).unwrap_or_default()
 }
 
 /// Gives the rotations unit length. One that has it keeps its bits.
 #[inline(always)]
 pub(super) fn normalize(rotation: &mut [Row; 4]) {
-    let factors = halves(&dot(rotation, rotation)).map(|squared| {
+    let factors = combine(dot(rotation, rotation), [f32::MIN_POSITIVE; LANES], |squared, least| {
         let is_unit = (squared - Vec4::ONE).abs().cmplt(Vec4::splat(1e-6));
-        Vec4::select(is_unit, Vec4::ONE, squared.max(Vec4::splat(f32::MIN_POSITIVE)).sqrt().recip())
+        Vec4::select(is_unit, Vec4::ONE, squared.max(least).sqrt().recip())
     });
-    let factors: Row = bytemuck::cast(factors);
-    for row in rotation {
-        for (lane, factor) in row.iter_mut().zip(factors) {
-            *lane *= factor;
-        }
-    }
+    rotation.iter_mut().for_each(|row| *row = combine(*row, factors, Vec4::mul));
 }
 
 #[inline(always)]

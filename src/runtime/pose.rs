@@ -2,7 +2,7 @@
 
 use glam::{Mat4, Quat, Vec3, Vec4};
 
-use super::block::{self, LANES, PoseBlock};
+use super::block::{self, LANES, PoseBlock, Row};
 use super::error::{PoseError, front_mut};
 use super::format::Part;
 use super::matrix::to_mat4;
@@ -222,15 +222,15 @@ fn unit(rotation: [f32; 4]) -> Result<Vec4, PoseError> {
 /// Copies the rest pose out of the blob, a row at a time.
 #[inline(always)]
 pub(super) fn write_rest(skeleton: Skeleton<'_>, blocks: &mut [PoseBlock]) {
-    let (planes, count) = (skeleton.rest_planes(), skeleton.joint_count());
+    let (planes, count) = (skeleton.rest_planes(), usize::from(skeleton.joint_count() as u16));
     for (index, block) in blocks.iter_mut().enumerate() {
         let [rows @ .., xy, xz, yz] = block.rows_mut();
+        let numbers = planes.get(index * LANES..).unwrap_or_default();
         for (plane, row) in rows.iter_mut().enumerate() {
             // The last block's spare lanes take numbers of the next plane, and are never used.
-            let numbers = planes.get(plane * count + index * LANES..).unwrap_or_default();
-            match numbers.first_chunk() {
+            match numbers.get(plane * count..plane * count + LANES).and_then(<[f32]>::first_chunk) {
                 Some(whole) => *row = *whole,
-                None => row.iter_mut().zip(numbers).for_each(|(lane, number)| *lane = *number),
+                None => copy_short(row, numbers.get(plane * count..).unwrap_or_default()),
             }
         }
         [*xy, *xz, *yz] = [[0.0; LANES]; 3];
@@ -239,4 +239,9 @@ pub(super) fn write_rest(skeleton: Skeleton<'_>, blocks: &mut [PoseBlock]) {
         let shear = Vec3::from(sheared.shear).extend(0.0);
         block::set(blocks, sheared.joint as usize, Part::Shear, shear);
     }
+}
+
+#[inline(never)]
+fn copy_short(row: &mut Row, numbers: &[f32]) {
+    row.iter_mut().zip(numbers).for_each(|(lane, number)| *lane = *number);
 }

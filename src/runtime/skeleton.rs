@@ -7,8 +7,8 @@ use glam::{Mat4, Vec4};
 use super::Kernel;
 use super::error::{LoadError, PoseError, ensure, front_mut};
 use super::format::{
-    ArchivedSkeletonSection, NO_JOINT, Part, REST_PLANES, ShearRecord, all_finite, every, matrices,
-    table,
+    ArchivedSkeletonSection, NO_JOINT, Part, REST_PLANES, ShearRecord, all_finite, all_within,
+    every, matrices, table,
 };
 
 /// The axis that points up.
@@ -96,10 +96,12 @@ impl<'a> Skeleton<'a> {
         ensure(count <= usize::from(NO_JOINT), "joint count")?;
         ensure(lengths == [count; 4] && section.rest.len() == count * REST_PLANES, "joint arrays")?;
         // Adding one turns a root's parent into 0, so one comparison covers both cases.
-        let parents = skeleton.parents().iter().enumerate();
-        ensure(every(parents, |(i, parent)| parent.wrapping_add(1) <= i as u16), "parent order")?;
+        let excess = |(excess, joint): (u16, u16), parent: &u16| {
+            (excess | parent.wrapping_add(1).saturating_sub(joint), joint.wrapping_add(1))
+        };
+        ensure(skeleton.parents().iter().fold((0, 0), excess).0 == 0, "parent order")?;
         let names = table(&section.names).as_flattened();
-        ensure(every(names, |name| name.fits(section.text.len())), "joint names")?;
+        ensure(all_within(names, section.text.len()), "joint names")?;
         ensure(every(skeleton.shears(), |s| (s.joint as usize) < count), "sheared joint")?;
         ensure((section.facts.0.up_axis as usize) < UpAxis::ALL.len(), "up axis")?;
         Ok(skeleton)

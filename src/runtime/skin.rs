@@ -5,7 +5,9 @@ use core::fmt;
 use glam::{DAffine3, Mat4};
 
 use super::error::{LoadError, PoseError, ensure, front, front_mut};
-use super::format::{ArchivedSkinsSection, SkinRecord, Span, all_finite, every, matrices, table};
+use super::format::{
+    ArchivedSkinsSection, SkinRecord, Span, all_finite, all_within, every, matrices, table,
+};
 use super::kernel::Slots;
 use super::parts::{invert, narrow, widen};
 use super::{Joint, JointIndex, Matrix, Pose, Rows3x4, Skeleton};
@@ -19,9 +21,9 @@ pub(super) fn check(section: &Section, joint_count: usize) -> Result<(), LoadErr
         [section.slot_names.len(), section.inverse_bind.len(), section.mesh_to_joint.len()];
     ensure(lengths == [slots; 3], "slot arrays")?;
     // Adding one turns an unbound slot's joint into 0.
-    let joints = table(&section.joints);
-    ensure(every(joints, |joint| joint.wrapping_add(1) <= joint_count as u16), "slot joints")?;
-    ensure(every(table(&section.slot_names), |name| name.fits(text)), "slot names")?;
+    let excess = |joint: &u16| joint.wrapping_add(1).saturating_sub(joint_count as u16);
+    ensure(table(&section.joints).iter().map(excess).fold(0, |a, b| a | b) == 0, "slot joints")?;
+    ensure(all_within(table(&section.slot_names), text), "slot names")?;
     let fits = |skin: &SkinRecord| {
         skin.slots.fits(slots)
             & every([skin.id, skin.geometry_id, skin.node_name], |name| name.fits(text))

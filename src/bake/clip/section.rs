@@ -1,12 +1,15 @@
 //! Lays finished tracks out as the clips section.
 
+use std::collections::BTreeMap;
+
 use super::Animated;
 use super::budget::Budget;
 use super::track::{Encoding, Track};
 use crate::bake::writer::{TextPool, Writer, append, plain};
 use crate::model::{Clip, Finding};
 use crate::runtime::format::{
-    self, ClipRecord, ClipsSection, Constant, ExactKey, Span, Target, VectorKey, VectorTrack,
+    self, ClipRecord, ClipsSection, Constant, ExactKey, RotationTrack, Span, Target, VectorKey,
+    VectorTrack,
 };
 
 #[derive(Default)]
@@ -15,13 +18,15 @@ pub(super) struct Section<'c> {
     clips: Vec<ClipRecord>,
     times: Vec<f32>,
     constants: Vec<Constant>,
-    rotation_tracks: Vec<format::Track>,
+    rotation_tracks: Vec<RotationTrack>,
     rotation_frames: Vec<u16>,
     rotation_keys: Vec<[i16; 4]>,
     vector_tracks: Vec<VectorTrack>,
     vector_keys: Vec<VectorKey>,
     exact_tracks: Vec<format::Track>,
     exact_keys: Vec<ExactKey>,
+    /// The current clip's lists of rotation frames: where each lies, and how many tracks share it.
+    frame_lists: BTreeMap<Vec<u16>, (Span, usize)>,
 }
 
 impl<'c> Section<'c> {
@@ -43,8 +48,8 @@ impl<'c> Section<'c> {
             packed.flat_map(|(_, track)| track.keys.iter().map(|key| key.0)).collect();
         frames.sort_unstable_by_key(|time| time.to_bits());
         frames.dedup();
-        // Frames are counted in 16 bits. A clip with more is stored without them.
-        if frames.len() > usize::from(u16::MAX) + 1 {
+        // Frames are counted in 15 bits. A clip with more is stored without them.
+        if frames.len() > 1 << 15 {
             frames.clear();
         }
 
@@ -53,6 +58,8 @@ impl<'c> Section<'c> {
         let after = self.lengths();
         let [constants, rotation_tracks, vector_tracks, exact_tracks] =
             std::array::from_fn(|list| Span { start: before[list], end: after[list] });
+        let common =
+            std::mem::take(&mut self.frame_lists).into_values().max_by_key(|&(_, tracks)| tracks);
         self.clips.push(ClipRecord {
             name: self.text.add(&clip.name),
             start: clip.start as f32,
@@ -60,6 +67,7 @@ impl<'c> Section<'c> {
             position_error: (error.position as f32).min(f32::MAX),
             angle_error_degrees: (error.angle.to_degrees() as f32).min(f32::MAX),
             times: append(&mut self.times, frames),
+            common_frames: common.unwrap_or_default().0,
             constants,
             rotation_tracks,
             vector_tracks,
@@ -96,12 +104,14 @@ impl<'c> Section<'c> {
                     .push(format::Track { target, keys: append(&mut self.exact_keys, keys) });
             }
             (_, Encoding::Rotation) => {
-                let values = quantised.map(|(frame, value)| {
-                    self.rotation_frames.push(frame);
-                    value.map(|number| number as i16)
-                });
-                self.rotation_tracks
-                    .push(format::Track { target, keys: append(&mut self.rotation_keys, values) });
+                let (list, values): (Vec<_>, Vec<_>) =
+                    quantised.map(|(frame, value)| (frame, value.map(|n| n as i16))).unzip();
+                let new_list =
+                    |list: &Vec<u16>| (append(&mut self.rotation_frames, list.iter().copied()), 0);
+                let (span, tracks) = self.frame_lists.entry(list).or_insert_with_key(new_list);
+                *tracks += 1;
+                let track = format::Track { target, keys: append(&mut self.rotation_keys, values) };
+                self.rotation_tracks.push(RotationTrack { track, first_frame: span.start });
             }
             (_, Encoding::Vector { min, step }) => {
                 let keys = quantised.map(|(frame, [x, y, z, _])| VectorKey {

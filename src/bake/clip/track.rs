@@ -119,7 +119,11 @@ impl Track {
             // A line that is too long usually fails in the middle, so that is tried first.
             worst_within(limit, [(from + to) / 2].into_iter().chain(from + 1..to).map(at))
         };
-        let (kept, worst) = thin(times.len(), line_error);
+        let (mut kept, mut worst) = thin(times.len(), line_error);
+        // Unthinned rotations share their frames, which saves a fifth of each key and the search.
+        if encoding == Encoding::Rotation && kept.len() * 5 >= times.len() * 4 {
+            (kept, worst) = ((0..times.len()).collect(), 0.0);
+        }
         Self {
             encoding,
             keys: kept.into_iter().map(|key| (times[key], stored[key])).collect(),

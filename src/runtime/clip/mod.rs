@@ -14,7 +14,8 @@ pub(super) use playhead::Playhead;
 pub(super) use validate::{check, verify};
 
 use super::format::{
-    ArchivedClipsSection, ClipRecord, Constant, ExactKey, Track, VectorKey, VectorTrack, table,
+    ArchivedClipsSection, ClipRecord, Constant, ExactKey, RotationTrack, Track, VectorKey,
+    VectorTrack, table,
 };
 use super::{JointIndex, Pose, PoseError, Skeleton};
 
@@ -81,19 +82,28 @@ impl<'a> Clip<'a> {
 
     /// How many bytes of the blob the clip takes.
     pub fn byte_size(self) -> usize {
-        fn keys<'t>(tracks: impl IntoIterator<Item = &'t Track>) -> usize {
-            let count = |track: &Track| track.keys.end.saturating_sub(track.keys.start) as usize;
-            tracks.into_iter().map(count).fold(0, usize::saturating_add)
+        fn keys(tracks: impl Iterator<Item = Track>) -> usize {
+            tracks
+                .map(|track| track.keys.end.saturating_sub(track.keys.start) as usize)
+                .fold(0, usize::saturating_add)
         }
-        let vector_tracks = self.vector_tracks().iter().map(|vector| &vector.track);
+        // A clip's frames lie together, whichever tracks share them.
+        let frames = self.rotation_tracks().iter().map(RotationTrack::frames);
+        let (first, end) =
+            (frames.clone().map(|span| span.start).min(), frames.map(|span| span.end).max());
+        let frames = end.unwrap_or(0).saturating_sub(first.unwrap_or(0)) as usize;
         [
             size_of::<ClipRecord>() + self.name().len(),
             size_of_val(self.times()) + size_of_val(self.constants()),
-            size_of_val(self.rotation_tracks()) + size_of_val(self.exact_tracks()),
-            size_of_val(self.vector_tracks()),
-            keys(self.rotation_tracks()).saturating_mul(size_of::<u16>() + size_of::<[i16; 4]>()),
-            keys(vector_tracks).saturating_mul(size_of::<VectorKey>()),
-            keys(self.exact_tracks()).saturating_mul(size_of::<ExactKey>()),
+            size_of_val(self.rotation_tracks())
+                + size_of_val(self.vector_tracks())
+                + size_of_val(self.exact_tracks()),
+            frames.saturating_mul(size_of::<u16>()),
+            keys(self.rotation_tracks().iter().map(|r| r.track))
+                .saturating_mul(size_of::<[i16; 4]>()),
+            keys(self.vector_tracks().iter().map(|v| v.track))
+                .saturating_mul(size_of::<VectorKey>()),
+            keys(self.exact_tracks().iter().copied()).saturating_mul(size_of::<ExactKey>()),
         ]
         .into_iter()
         .fold(0, usize::saturating_add)
@@ -102,7 +112,11 @@ impl<'a> Clip<'a> {
     /// The joints that the clip moves away from their rest transform. A joint can come up more
     /// than once, and the order means nothing.
     pub fn keyed_joints(self) -> impl Iterator<Item = JointIndex> + Clone {
-        let tracks = self.rotation_tracks().iter().chain(self.exact_tracks());
+        let tracks = self
+            .rotation_tracks()
+            .iter()
+            .map(|rotation| &rotation.track)
+            .chain(self.exact_tracks());
         let tracks = tracks.chain(self.vector_tracks().iter().map(|vector| &vector.track));
         let targets =
             tracks.map(|track| track.target).chain(self.constants().iter().map(|c| c.target));
@@ -160,7 +174,7 @@ impl<'a> Clip<'a> {
     }
 
     #[inline]
-    fn rotation_tracks(self) -> &'a [Track] {
+    fn rotation_tracks(self) -> &'a [RotationTrack] {
         self.record.rotation_tracks.of(table(&self.section.rotation_tracks))
     }
 

@@ -2,13 +2,14 @@
 
 use super::Section;
 use crate::runtime::error::{LoadError, ensure};
-use crate::runtime::format::{ClipRecord, Part, Target, Track, all_finite, every, table};
+use crate::runtime::format::{ClipRecord, Constant, Part, Span, Track, all_finite, every, table};
 
 #[inline]
 pub(in crate::runtime) fn check(section: &Section, joint_count: usize) -> Result<(), LoadError> {
     let clip_fits = |clip: &ClipRecord| {
         clip.name.fits(section.text.len())
             & clip.times.fits(section.times.len())
+            & clip.common_frames.fits(section.rotation_frames.len())
             & clip.constants.fits(section.constants.len())
             & clip.rotation_tracks.fits(section.rotation_tracks.len())
             & clip.vector_tracks.fits(section.vector_tracks.len())
@@ -17,17 +18,41 @@ pub(in crate::runtime) fn check(section: &Section, joint_count: usize) -> Result
     };
     ensure(every(table(&section.clips), clip_fits), "clip ranges")?;
 
-    let target_fits = |target: Target| {
-        (target.joint < joint_count as u16) & (target.part < Part::ALL.len() as u16)
-    };
-    let fits = |track: &Track, keys: usize| target_fits(track.target) & track.keys.fits(keys);
-    let rotation_keys = section.rotation_keys.len();
-    let tracks_fit = section.rotation_frames.len() == rotation_keys
-        && every(table(&section.constants), |constant| target_fits(constant.target))
-        && every(table(&section.rotation_tracks), |track| fits(track, rotation_keys))
-        && every(table(&section.vector_tracks), |v| fits(&v.track, section.vector_keys.len()))
-        && every(table(&section.exact_tracks), |track| fits(track, section.exact_keys.len()));
+    let limits = |keys: usize| Limits { joints: joint_count as u32, keys: keys as u32 };
+    let constants = table(&section.constants)
+        .iter()
+        .map(|&Constant { target, .. }| Track { target, keys: Span::default() });
+    let vector_tracks = table(&section.vector_tracks).iter().map(|vector| vector.track);
+    let rotation_tracks = table(&section.rotation_tracks).iter();
+    let tracks_fit = every(rotation_tracks.clone(), |rotation| {
+        rotation.frames().fits(section.rotation_frames.len())
+    }) && limits(0).hold(constants)
+        && limits(section.rotation_keys.len()).hold(rotation_tracks.map(|rotation| rotation.track))
+        && limits(section.vector_keys.len()).hold(vector_tracks)
+        && limits(section.exact_keys.len()).hold(table(&section.exact_tracks).iter().copied());
     ensure(tracks_fit, "clip tracks")
+}
+
+struct Limits {
+    joints: u32,
+    keys: u32,
+}
+
+impl Limits {
+    /// Whether every track's joint, part and keys exist. A difference that goes below zero sets
+    /// the top bit, which is cheaper to collect than comparisons.
+    #[inline]
+    fn hold(&self, tracks: impl Iterator<Item = Track>) -> bool {
+        let (last_joint, last_part) =
+            (u64::from(self.joints).wrapping_sub(1), Part::ALL.len() as u64 - 1);
+        let signs = |Track { target, keys }: Track| {
+            last_joint.wrapping_sub(target.joint.into())
+                | last_part.wrapping_sub(target.part.into())
+                | u64::from(self.keys).wrapping_sub(keys.end.into())
+                | u64::from(keys.end).wrapping_sub(keys.start.into())
+        };
+        tracks.map(signs).fold(0, |a, b| a | b) >> 63 == 0
+    }
 }
 
 pub(in crate::runtime) fn verify(section: &Section) -> Result<(), LoadError> {

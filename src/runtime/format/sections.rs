@@ -136,8 +136,8 @@ pub(crate) struct ClipsSection<'a> {
     #[rkyv(with = InlineAsBox)]
     pub constants: &'a [Plain<Constant>],
     #[rkyv(with = InlineAsBox)]
-    pub rotation_tracks: &'a [Plain<Track>],
-    /// Apart from the values, so that a search reads sixteen of them at once.
+    pub rotation_tracks: &'a [Plain<RotationTrack>],
+    /// Apart from the values, so that tracks can share them and a search reads many at once.
     #[rkyv(with = InlineAsBox)]
     pub rotation_frames: &'a [Plain<u16>],
     #[rkyv(with = InlineAsBox)]
@@ -162,6 +162,8 @@ pub(crate) struct ClipRecord {
     pub angle_error_degrees: f32,
     /// The clip's frames: the times that its 16-bit keys refer to.
     pub times: Span,
+    /// The rotation frames that the most tracks share. They are searched only once.
+    pub common_frames: Span,
     pub constants: Span,
     pub rotation_tracks: Span,
     pub vector_tracks: Span,
@@ -202,6 +204,22 @@ pub(crate) struct Track {
     pub keys: Span,
 }
 
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct RotationTrack {
+    pub track: Track,
+    /// Where the frames of its keys start.
+    pub first_frame: u32,
+}
+
+impl RotationTrack {
+    #[inline]
+    pub(crate) fn frames(&self) -> Span {
+        let count = self.track.keys.end.wrapping_sub(self.track.keys.start);
+        Span { start: self.first_frame, end: self.first_frame.wrapping_add(count) }
+    }
+}
+
 /// A key's value is `min + step × quantised`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -229,6 +247,16 @@ pub(crate) struct ExactKey {
 #[inline]
 pub(crate) fn every<T>(items: impl IntoIterator<Item = T>, test: impl Fn(T) -> bool) -> bool {
     items.into_iter().fold(true, |all, item| all & test(item))
+}
+
+/// Whether no span starts or ends past `len`. For the many spans of names this is several times
+/// faster than [`Span::fits`], and a backwards one reads as an absent name.
+#[inline]
+pub(crate) fn all_within(spans: &[Span], len: usize) -> bool {
+    let offsets: &[u32] = bytemuck::cast_slice(spans);
+    let signs =
+        offsets.iter().fold(0, |signs, &offset| signs | offset | (len as u32).wrapping_sub(offset));
+    signs >> 31 == 0
 }
 
 pub(crate) fn all_finite(numbers: &[f32]) -> bool {

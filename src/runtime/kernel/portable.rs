@@ -4,8 +4,9 @@ use glam::{Mat4, Vec4};
 
 use super::Slots;
 use super::affine::{self, Lanes};
-use crate::runtime::block::{LANES, PoseBlock, Row, halves};
+use crate::runtime::block::{LANES, PoseBlock};
 use crate::runtime::clip::Playhead;
+use crate::runtime::format::Part;
 use crate::runtime::matrix::Columns;
 use crate::runtime::{Rows3x4, block};
 
@@ -24,24 +25,39 @@ impl Lanes for Vec4 {
 pub(super) fn world(blocks: &[PoseBlock], parents: &[u16], root: &Columns, world: &mut [Columns]) {
     for (index, (block, parents)) in blocks.iter().zip(parents.chunks(LANES)).enumerate() {
         let is_sheared = block::is_sheared(block);
-        for (half, parents) in parents.chunks(LANES / 2).enumerate() {
-            let load = |row: &Row| halves(row).get(half).copied().unwrap_or_default();
-            let terms = affine::terms(block, is_sheared, Vec4::ONE, load);
-            let first = index * LANES + half * (LANES / 2);
-            let mut place = |lane: usize, splat: fn(Vec4) -> Vec4| {
-                let Some(&parent) = parents.get(lane) else { return };
-                let parent = world.get(usize::from(parent)).unwrap_or(root);
-                let product = multiply(parent, terms.map(|column| column.map(splat)));
-                if let Some(out) = world.get_mut(first + lane) {
-                    *out = product.to_cols_array_2d();
-                }
-            };
-            place(0, |v| Vec4::splat(v.x));
-            place(1, |v| Vec4::splat(v.y));
-            place(2, |v| Vec4::splat(v.z));
-            place(3, |v| Vec4::splat(v.w));
+        let (low, high) = parents.split_at(parents.len().min(LANES / 2));
+        let terms =
+            affine::terms(block, is_sheared, Vec4::ONE, |&[a, b, c, d, ..]| Vec4::new(a, b, c, d));
+        place_four(terms, low, index * LANES, root, world);
+        if !high.is_empty() {
+            let terms = affine::terms(block, is_sheared, Vec4::ONE, |&[.., a, b, c, d]| {
+                Vec4::new(a, b, c, d)
+            });
+            place_four(terms, high, index * LANES + LANES / 2, root, world);
         }
     }
+}
+
+#[inline(always)]
+fn place_four(
+    terms: [[Vec4; 3]; 4],
+    parents: &[u16],
+    first: usize,
+    root: &Columns,
+    world: &mut [Columns],
+) {
+    let mut place = |lane: usize, splat: fn(Vec4) -> Vec4| {
+        let Some(&parent) = parents.get(lane) else { return };
+        let parent = world.get(usize::from(parent)).unwrap_or(root);
+        let product = multiply(parent, terms.map(|column| column.map(splat)));
+        if let Some(out) = world.get_mut(first + lane) {
+            *out = product.to_cols_array_2d();
+        }
+    };
+    place(0, |v| Vec4::splat(v.x));
+    place(1, |v| Vec4::splat(v.y));
+    place(2, |v| Vec4::splat(v.z));
+    place(3, |v| Vec4::splat(v.w));
 }
 
 pub(super) fn palette(slots: Slots<'_>, palette: &mut [Columns]) {
@@ -58,7 +74,13 @@ pub(super) fn palette_rows(slots: Slots<'_>, palette: &mut [Rows3x4]) {
 }
 
 pub(super) fn sample(playhead: &Playhead<'_>, blocks: &mut [PoseBlock]) {
-    playhead.write_pose(blocks, |playhead, track| playhead.rotation(track));
+    playhead.write_pose(blocks, |tracks, blocks| {
+        for rotation in tracks {
+            if let Some(value) = playhead.rotation(rotation) {
+                block::set(blocks, rotation.track.target.joint.into(), Part::Rotation, value);
+            }
+        }
+    });
 }
 
 #[inline(always)]

@@ -2,18 +2,18 @@
 //!
 //! All memory is reached through checked slices; `unsafe` only vouches for the instruction set.
 
+mod rotations;
+
 use core::arch::x86_64::*;
 use core::ops::{Add, Mul};
 
 use bytemuck::cast;
-use glam::Vec4;
 
 use super::Slots;
 use super::affine::{self, Lanes};
 use crate::runtime::Rows3x4;
 use crate::runtime::block::{self, LANES, PoseBlock};
 use crate::runtime::clip::Playhead;
-use crate::runtime::format::Track;
 use crate::runtime::matrix::Columns;
 
 cpufeatures::new!(cpu, "avx2", "fma");
@@ -164,11 +164,5 @@ pub(super) fn palette_rows(slots: Slots<'_>, palette: &mut [Rows3x4]) {
 
 #[target_feature(enable = "avx2,fma")]
 pub(super) fn sample(playhead: &Playhead<'_>, blocks: &mut [PoseBlock]) {
-    playhead.write_pose(blocks, |playhead, track| rotation(playhead, track));
-}
-
-#[inline]
-#[target_feature(enable = "avx2,fma")]
-fn rotation(playhead: &Playhead<'_>, track: &Track) -> Option<Vec4> {
-    playhead.rotation(track)
+    playhead.write_pose(blocks, |tracks, blocks| rotations::write(playhead, tracks, blocks));
 }
