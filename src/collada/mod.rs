@@ -44,17 +44,7 @@ pub(crate) fn read(
 ) -> Result<Model, Finding> {
     let with_clips = options.clips.unwrap_or(true);
     let is_wanted = |name: &[u8], depth| xml::is_wanted(name, depth, with_clips);
-    read_wanted(text, stem, options, warnings, &is_wanted)
-}
-
-fn read_wanted(
-    text: &[u8],
-    stem: &str,
-    options: &Options,
-    warnings: &mut Warnings,
-    is_wanted: xml::Wanted<'_>,
-) -> Result<Model, Finding> {
-    xml::parse(text, "COLLADA", is_wanted, warnings, |root, trimmed, warnings| {
+    xml::parse(text, "COLLADA", &is_wanted, warnings, |root, trimmed, warnings| {
         let document = Document::new(root, trimmed, text, warnings);
         let (up_axis, meters_per_unit) = asset::read(&document, options)?;
         let scene = scene::Scene::expand(&document)?;
@@ -67,10 +57,4 @@ fn read_wanted(
         let skeleton::Skeleton { joints, stacks, skins, .. } = skeleton;
         Ok(Model { up_axis, meters_per_unit, joints, stacks, skins, channels, clips })
     })
-}
-
-/// Reads with no section skipped, as the yardstick for skipping.
-#[cfg(test)]
-pub(crate) fn read_everything(text: &[u8], stem: &str) -> Result<Model, Finding> {
-    read_wanted(text, stem, &Options::new(), &mut Warnings::default(), &|_, _| true)
 }

@@ -112,7 +112,7 @@ impl Pose<'_> {
             ];
             block::set_all(self.blocks_mut(), joint, parts);
         }
-        self.blocks_mut().iter_mut().for_each(|block| block::normalize(&mut block.0.rotation));
+        block::normalize_all(self.blocks_mut());
         Ok(())
     }
 }

@@ -111,6 +111,10 @@ pub(super) fn normalize(rotation: &mut [Row; 4]) {
     rotation.iter_mut().for_each(|row| *row = combine(*row, factors, Vec4::mul));
 }
 
+pub(super) fn normalize_all(blocks: &mut [PoseBlock]) {
+    blocks.iter_mut().for_each(|block| normalize(&mut block.0.rotation));
+}
+
 #[inline(always)]
 pub(super) fn is_sheared(block: &PoseBlock) -> bool {
     block.0.shear.as_flattened().iter().fold(0, |bits, number| bits | number.to_bits()) != 0

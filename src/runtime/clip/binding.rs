@@ -127,7 +127,7 @@ impl<'s> Binding<'s> {
             }
         }
         clip.playhead(time, playback).values(|joint| target_of(joint).is_some(), write);
-        blocks.iter_mut().for_each(|block| block::normalize(&mut block.0.rotation));
+        block::normalize_all(blocks);
         Ok(())
     }
 

@@ -10,6 +10,8 @@ use core::fmt;
 
 pub use binding::Binding;
 pub use motion::RootMotion;
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+pub(super) use playhead::KeyPair;
 pub(super) use playhead::Playhead;
 pub(super) use validate::{check, verify};
 

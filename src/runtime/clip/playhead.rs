@@ -24,8 +24,8 @@ pub(in crate::runtime) struct Playhead<'a> {
 /// The key that a track has last reached, counted from its first, with its time and the next's.
 type Segment = (usize, [f32; 2]);
 
-/// A rotation key and the next, and their times.
-type RotationKeys = ([[i16; 4]; 2], [f32; 2]);
+/// A rotation key and the next.
+pub(in crate::runtime) type KeyPair = [[i16; 4]; 2];
 
 impl<'a> Playhead<'a> {
     #[inline]
@@ -40,10 +40,16 @@ impl<'a> Playhead<'a> {
             rotation_keys: table(&clip.section.rotation_keys),
             common: (0, None),
         };
-        Self { common: (common.start, playhead.segment(common, Self::search)), ..playhead }
+        // Common frames that are all the frames need no search of their own.
+        let search = |playhead: &Self, frames: Span| match frames.of(playhead.rotation_frames).len()
+        {
+            count if count == times.len() => Some(count.checked_sub(2)?.min(playhead.frame.into())),
+            _ => playhead.search(frames),
+        };
+        Self { common: (common.start, playhead.segment(common, search)), ..playhead }
     }
 
-    /// Writes every joint, with the kernel's own writer of rotation tracks.
+    /// Writes every joint, with the kernel's own writer of rotation tracks, which also normalises.
     #[inline(always)]
     pub(in crate::runtime) fn write_pose(
         &self,
@@ -53,7 +59,9 @@ impl<'a> Playhead<'a> {
         write_rest(self.clip.skeleton, blocks);
         write_rotations(self.clip.rotation_tracks(), blocks);
         self.other_values(|_| true, |joint, part, value| block::set(blocks, joint, part, value));
-        blocks.iter_mut().for_each(|block| block::normalize(&mut block.0.rotation));
+        if !self.clip.exact_tracks().is_empty() {
+            block::normalize_all(blocks);
+        }
     }
 
     /// Visits the value of each track of the wanted joints. Rotations are not of unit length.
@@ -112,13 +120,36 @@ impl<'a> Playhead<'a> {
         Some((key, self.times_of(*pair)?))
     }
 
-    /// The keys around the playhead, found with the kernel's own [`search`](Self::search).
+    /// The keys around the playhead and the progress between them, if these tracks are those of
+    /// the joints from `first_joint` on, and all have the clip's common frames.
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+    #[inline(always)]
+    pub(in crate::runtime) fn common_keys(
+        &self,
+        tracks: &[RotationTrack; block::LANES],
+        first_joint: usize,
+    ) -> Option<([KeyPair; block::LANES], f32)> {
+        let (first_frame, (key, times)) = (self.common.0, self.common.1?);
+        let [.., last] = tracks;
+        let others = tracks.iter().fold(0, |bits, track| bits | track.first_frame ^ first_frame);
+        if others != 0 || usize::from(last.track.target.joint) != first_joint + block::LANES - 1 {
+            return None;
+        }
+        let (later, mut pairs) = (self.rotation_keys.get(key..)?, [[[0; 4]; 2]; block::LANES]);
+        for (pair, rotation) in pairs.iter_mut().zip(tracks) {
+            let start = rotation.track.keys.start as usize;
+            *pair = *later.get(start..start.wrapping_add(2))?.first_chunk()?;
+        }
+        Some((pairs, self.progress(times)))
+    }
+
+    /// The keys around the playhead and their times, found with the kernel's own [`search`](Self::search).
     #[inline(always)]
     pub(in crate::runtime) fn rotation_keys(
         &self,
         rotation: &RotationTrack,
         search: impl Fn(&Self, Span) -> Option<usize>,
-    ) -> Option<RotationKeys> {
+    ) -> Option<(KeyPair, [f32; 2])> {
         let (key, times) = match self.common {
             (first_frame, Some(segment)) if first_frame == rotation.first_frame => segment,
             _ => self.segment(rotation.frames(), search)?,
@@ -163,11 +194,16 @@ impl<'a> Playhead<'a> {
     }
 
     #[inline(always)]
-    fn mix(&self, from: Vec4, to: Vec4, [from_time, to_time]: [f32; 2]) -> Vec4 {
-        // A step at the clip's end divides 0 by 0, and NaN fails the comparison.
-        let progress = (self.time - from_time) / (to_time - from_time);
-        let progress = if progress < 1.0 { progress } else { 1.0 };
+    fn mix(&self, from: Vec4, to: Vec4, times: [f32; 2]) -> Vec4 {
+        let progress = self.progress(times);
         from * (1.0 - progress) + to * progress
+    }
+
+    #[inline(always)]
+    fn progress(&self, [from, to]: [f32; 2]) -> f32 {
+        // A step at the clip's end divides 0 by 0, and NaN fails the comparison.
+        let progress = (self.time - from) / (to - from);
+        if progress < 1.0 { progress } else { 1.0 }
     }
 }
 

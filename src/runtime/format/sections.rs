@@ -1,7 +1,7 @@
 //! The three sections and their records.
 //!
 //! Released layouts are frozen: new data goes into a new section kind or version.
-#![cfg_attr(not(feature = "bake"), expect(dead_code, reason = "only the baker builds sections"))]
+#![cfg_attr(not(feature = "bake"), allow(dead_code, reason = "only the baker builds sections"))]
 
 use bytemuck::{Pod, TransparentWrapper, Zeroable};
 use glam::Mat4;

@@ -80,6 +80,7 @@ pub(super) fn sample(playhead: &Playhead<'_>, blocks: &mut [PoseBlock]) {
                 block::set(blocks, rotation.track.target.joint.into(), Part::Rotation, value);
             }
         }
+        block::normalize_all(blocks);
     });
 }
 

@@ -1,18 +1,18 @@
 //! Samples the 16-bit rotation tracks, which are most of a clip, eight joints at a time.
 //!
-//! The keys of a run of joints are gathered first, so that the loads of many tracks overlap. The
-//! results have the portable kernel's bits.
+//! Eight joints on the clip's common frames need no search, and are blended at once. The keys of
+//! the others are gathered for a run of blocks first, so that the loads of many tracks overlap.
+//! The results have the portable kernel's bits.
 
 use core::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use crate::runtime::block::{LANES, PoseBlock};
-use crate::runtime::clip::Playhead;
+use crate::runtime::block::{self, LANES, PoseBlock};
+use crate::runtime::clip::{KeyPair, Playhead};
 use crate::runtime::format::{RotationTrack, Span};
 
 const BLOCKS: usize = 8;
-const JOINTS: usize = BLOCKS * LANES;
 /// No key has this time, so it marks a joint without a track.
 const UNTRACKED: [f32; 2] = [-1.0; 2];
 
@@ -23,34 +23,45 @@ pub(super) fn write(
     mut tracks: &[RotationTrack],
     blocks: &mut [PoseBlock],
 ) {
-    let mut keys = [[[0_i16; 4]; 2]; JOINTS];
+    let mut keys = [[[[0_i16; 4]; 2]; LANES]; BLOCKS];
+    let mut times = [[UNTRACKED; LANES]; BLOCKS];
     for (run, blocks) in blocks.chunks_mut(BLOCKS).enumerate() {
-        let mut times = [UNTRACKED; JOINTS];
-        // Tracks are sorted by joint.
-        while let [rotation, later @ ..] = tracks
-            && let column = usize::from(rotation.track.target.joint).wrapping_sub(run * JOINTS)
-            && let (Some(keys), Some(times)) = (keys.get_mut(column), times.get_mut(column))
-        {
-            tracks = later;
-            if let Some(found) =
-                playhead.rotation_keys(rotation, |playhead, frames| search(playhead, frames))
+        let mut gathered = 0_u32;
+        let columns = blocks.iter_mut().zip(&mut keys).zip(&mut times);
+        for (index, ((block, keys), times)) in columns.enumerate() {
+            let first_joint = (run * BLOCKS + index) * LANES;
+            if let Some((eight, later)) = tracks.split_first_chunk()
+                && let Some((keys, progress)) = playhead.common_keys(eight, first_joint)
             {
-                (*keys, *times) = found;
+                blend(&keys, _mm256_set1_ps(progress), _mm256_setzero_ps(), block);
+                tracks = later;
+                continue;
+            }
+            *times = [UNTRACKED; LANES];
+            // Tracks are sorted by joint.
+            while let [rotation, later @ ..] = tracks
+                && let lane = usize::from(rotation.track.target.joint).wrapping_sub(first_joint)
+                && let (Some(keys), Some(times)) = (keys.get_mut(lane), times.get_mut(lane))
+            {
+                if let Some(found) = playhead.rotation_keys(rotation, |at, span| search(at, span)) {
+                    (*keys, *times) = found;
+                }
+                (tracks, gathered) = (later, gathered | 1 << index);
             }
         }
-        for ((block, keys), times) in
-            blocks.iter_mut().zip(keys.as_chunks().0).zip(times.as_chunks().0)
-        {
-            blend(keys, times, playhead.time, block);
+        let columns = blocks.iter_mut().zip(&keys).zip(&times).enumerate();
+        for (_, ((block, keys), times)) in columns.filter(|(index, _)| gathered >> index & 1 != 0) {
+            let (progress, is_untracked) = progress(times, playhead.time);
+            blend(keys, progress, is_untracked, block);
         }
     }
 }
 
-/// [`Playhead::search`], comparing the last 64 candidates at once.
+/// [`Playhead::search`], comparing the last 16 candidates at once.
 #[inline]
 #[target_feature(enable = "avx2,fma")]
 fn search(playhead: &Playhead<'_>, span: Span) -> Option<usize> {
-    const WINDOW: u32 = 64;
+    const WINDOW: u32 = 16;
     let frames = playhead.rotation_frames;
     // The answer is `key`, or one of the `later` keys after it.
     let mut key = span.start;
@@ -68,13 +79,8 @@ fn search(playhead: &Playhead<'_>, span: Span) -> Option<usize> {
     };
     // Frames have 15 bits, so a signed comparison will do.
     let now = _mm256_set1_epi16(playhead.frame as i16);
-    let ahead = |low, high| {
-        let packed =
-            _mm256_packs_epi16(_mm256_cmpgt_epi16(low, now), _mm256_cmpgt_epi16(high, now));
-        u64::from(_mm256_movemask_epi8(_mm256_permute4x64_epi64::<0b11_01_10_00>(packed)) as u32)
-    };
-    let [a, b, c, d]: [__m256i; 4] = cast(*window);
-    let reached = later.min((ahead(a, b) | ahead(c, d) << 32).trailing_zeros());
+    let ahead = _mm256_movemask_epi8(_mm256_cmpgt_epi16(cast(*window), now));
+    let reached = later.min(ahead.trailing_zeros() / 2);
     Some((key.wrapping_sub(span.start) + reached) as usize)
 }
 
@@ -84,26 +90,28 @@ fn search_near_end(playhead: &Playhead<'_>, span: Span) -> Option<usize> {
     playhead.search(span)
 }
 
+/// How far each joint is between its keys, and a number that is negative for one without a track.
+#[inline]
+#[target_feature(enable = "avx2,fma")]
+fn progress(times: &[[f32; 2]; LANES], time: f32) -> (__m256, __m256) {
+    let [t01, t23, t45, t67]: [__m128; 4] = cast(*times);
+    let (front, back) = (_mm256_set_m128(t45, t01), _mm256_set_m128(t67, t23));
+    let from = _mm256_shuffle_ps::<0b10_00_10_00>(front, back);
+    let to = _mm256_shuffle_ps::<0b11_01_11_01>(front, back);
+    let share = _mm256_div_ps(_mm256_sub_ps(_mm256_set1_ps(time), from), _mm256_sub_ps(to, from));
+    (_mm256_min_ps(share, _mm256_set1_ps(1.0)), to)
+}
+
+/// Writes the rotations between the keys, except where `is_untracked` has its sign bit set.
 #[inline]
 #[target_feature(enable = "avx2,fma")]
 fn blend(
-    keys: &[[[i16; 4]; 2]; LANES],
-    times: &[[f32; 2]; LANES],
-    time: f32,
+    keys: &[KeyPair; LANES],
+    progress: __m256,
+    is_untracked: __m256,
     PoseBlock(rows): &mut PoseBlock,
 ) {
-    let [t01, t23, t45, t67]: [__m128; 4] = cast(*times);
-    let (front, back) = (_mm256_set_m128(t45, t01), _mm256_set_m128(t67, t23));
-    let (from, to) = (
-        _mm256_shuffle_ps::<0b10_00_10_00>(front, back),
-        _mm256_shuffle_ps::<0b11_01_11_01>(front, back),
-    );
-    let one = _mm256_set1_ps(1.0);
-    let progress = _mm256_min_ps(
-        _mm256_div_ps(_mm256_sub_ps(_mm256_set1_ps(time), from), _mm256_sub_ps(to, from)),
-        one,
-    );
-    let remainder = _mm256_sub_ps(one, progress);
+    let remainder = _mm256_sub_ps(_mm256_set1_ps(1.0), progress);
 
     // Transposes pairs of i16: x and y, then z and w, of the earlier and of the later key.
     let [k0, k1, k2, k3, k4, k5, k6, k7]: [__m128i; LANES] = cast(*keys);
@@ -124,11 +132,15 @@ fn blend(
     let mix = |row: &mut [f32; LANES], earlier, later| {
         let mixed =
             _mm256_add_ps(_mm256_mul_ps(earlier, remainder), _mm256_mul_ps(later, progress));
-        *row = cast(_mm256_blendv_ps(mixed, cast(*row), to));
+        *row = cast(_mm256_blendv_ps(mixed, cast(*row), is_untracked));
     };
-    let [x, y, z, w] = &mut rows.rotation;
+    // On a copy: blending in place compiles to masked stores, which are slow on AMD.
+    let mut rotation = rows.rotation;
+    let [x, y, z, w] = &mut rotation;
     mix(x, low(from_xy), low(to_xy));
     mix(y, high(from_xy), high(to_xy));
     mix(z, low(from_zw), low(to_zw));
     mix(w, high(from_zw), high(to_zw));
+    block::normalize(&mut rotation);
+    rows.rotation = rotation;
 }
