@@ -46,15 +46,31 @@ pub(super) fn write(
     let clips = cuts::apply(&model.clips, options.cuts.as_deref().unwrap_or_default(), warnings)?;
     let (mut section, mut keys) = (Section::default(), 0);
     for clip in &clips {
-        let mut joints = evaluate(model, skeleton, space, clip)?;
-        let error = compress(skeleton, &mut joints, options, clip, warnings)?;
+        let baked = evaluate(model, skeleton, space, clip, warnings).and_then(|mut joints| {
+            Ok((compress(skeleton, &mut joints, options, clip, warnings)?, joints))
+        });
+        let (error, joints) = match baked {
+            Err(fault) if fault.code == Code::NotFinite => {
+                left_out(&format!("the clip {}", quoted(&clip.name)), fault, warnings);
+                continue;
+            }
+            baked => baked?,
+        };
         // Every joint costs time in every clip, keyed or not.
         keys +=
             joints.len() + joints.iter().flatten().map(|joint| joint.samples.len()).sum::<usize>();
         limits::FILE_KEYS.check(keys, clip.place)?;
-        section.add(clip, &joints, error);
+        if joints.iter().any(Option::is_some) {
+            section.add(clip, &joints, error);
+        }
     }
-    if clips.is_empty() { Ok(()) } else { section.write(writer) }
+    section.write(writer)
+}
+
+/// Broken motion never costs the skeleton.
+fn left_out(what: &str, fault: Finding, warnings: &mut Warnings) {
+    let message = || format!("{what} was left out: {}", fault.message);
+    warnings.add(Code::BrokenChannel, fault.place, message);
 }
 
 /// Samples each joint that the clip drives at the source's key times.
@@ -63,12 +79,13 @@ fn evaluate<'m>(
     skeleton: &Skeleton<'_>,
     space: &'m Space,
     clip: &Clip,
+    warnings: &mut Warnings,
 ) -> Result<Vec<Option<Box<Animated<'m>>>>, Finding> {
     if !((clip.end - clip.start) as f32).is_finite() {
         return Err(Finding::new(
             Code::NotFinite,
             clip.place,
-            format!("the length of the clip {} overflows", quoted(&clip.name)),
+            "its length overflows 32-bit numbers",
         ));
     }
     let mut by_stack: HashMap<usize, Vec<&Channel>> = HashMap::new();
@@ -86,7 +103,12 @@ fn evaluate<'m>(
         };
         let mut motion = Motion::new(&model.stacks[joint.source.stack], channels, space);
         let samples = Samples::at_keys(&mut motion, clip, &joint.rest, &mut keys)?;
-        joints.push(Some(Box::new(Animated { motion, samples, tracks: Default::default() })));
+        let fits = samples.fit_f32();
+        if !fits {
+            left_out("a joint's motion", joint.overflow("animation"), warnings);
+        }
+        joints
+            .push(fits.then(|| Box::new(Animated { motion, samples, tracks: Default::default() })));
     }
     Ok(joints)
 }

@@ -125,6 +125,9 @@ impl<'c> Section<'c> {
     }
 
     pub(super) fn write(&self, writer: &mut Writer) -> Result<(), Finding> {
+        if self.clips.is_empty() {
+            return Ok(());
+        }
         let section = ClipsSection {
             text: &self.text.bytes,
             clips: plain(&self.clips),

@@ -1,0 +1,66 @@
+//! Loading and posing never allocate. A binary of its own, since it replaces the allocator.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::error::Error;
+
+use rigbake::glam::{Mat4, Quat};
+use rigbake::{Binding, Kernel, Layer, OwnedRig, Playback, Pose, PoseBlock, Rig, include_rig};
+
+thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
+
+struct Counting;
+
+#[expect(unsafe_code, reason = "an allocator")]
+// SAFETY: every call is passed on to the system's allocator.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        // SAFETY: the caller's promises hold for this call too.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: the pointer came from the system's allocator.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+#[test]
+fn loading_and_posing_never_allocate() -> Result<(), Box<dyn Error>> {
+    let start = ALLOCATIONS.get();
+    let owned = OwnedRig::from_bytes(include_bytes!("frozen/v1/wave.rig"))?;
+    let before = ALLOCATIONS.get();
+    assert!(before > start, "the counter does not count");
+
+    for kernel in [Kernel::Auto, Kernel::Portable] {
+        let rig =
+            Rig::from_bytes(include_rig!(file = "frozen/v1/humanoid.rig"))?.with_kernel(kernel);
+        rig.verify()?;
+        let (skeleton, skin, clip) = (rig.skeleton(), rig.skin(0).unwrap(), rig.clip(0).unwrap());
+        let spine = skeleton.find("Spine").unwrap();
+        let [a, b, c] = &mut [[PoseBlock::EMPTY; PoseBlock::needed_for(67)]; 3];
+        let [mut walk, mut wave, mut pose] =
+            [a, b, c].map(|blocks| Pose::rest_in(skeleton, blocks).unwrap());
+        let (mut world, mut mask, mut map) =
+            ([Mat4::IDENTITY; 67], [0.0; 67], [0; Binding::needed_for(67, 67)]);
+
+        clip.sample(0.3, Playback::Loop, &mut walk)?;
+        clip.root_motion(spine, 0.5, 2.5, Playback::Loop)?;
+        let binding = Binding::new_in(owned.rig().skeleton(), skeleton, &mut map)?;
+        binding.sample(owned.rig().clip(0).unwrap(), 0.3, Playback::Loop, &mut wave)?;
+        skeleton.subtree_mask(spine, &mut mask)?;
+        skin.bind_pose(&mut pose, &mut world)?;
+        pose.blend(&[Layer::new(&walk, 1.0), Layer::new(&wave, 2.0).with_mask(&mask)])?;
+        pose.add(Layer::new(&wave, 0.5), &walk)?;
+        pose.rotate(spine, Quat::from_rotation_x(0.2))?;
+        pose.to_world(skeleton, &mut world)?;
+        skin.palette(&world, &mut [Mat4::IDENTITY; 66])?;
+        skin.palette_rows(&world, &mut [[[0.0; 4]; 3]; 66])?;
+    }
+    assert_eq!(ALLOCATIONS.get(), before);
+    Ok(())
+}

@@ -1,0 +1,82 @@
+//! Clips of one file on the skeleton of another.
+
+use rigbake::glam::Vec3;
+use rigbake::{Binding, OwnedRig, Playback, Pose, PoseError};
+
+use crate::support::dae::{animated, arm, file, joint, keys, scene};
+use crate::support::*;
+
+fn bind(source: &OwnedRig, target: &OwnedRig) -> Binding<'static> {
+    Binding::new(source.rig().skeleton(), target.rig().skeleton())
+}
+
+#[test]
+fn joints_match_by_name_then_id_and_never_by_a_counter() {
+    // The source's one joint, the target's two, and which of those it drives.
+    for (source, targets, expected) in [
+        ("name='Hips' id='a'", ["id='a'", "name='Hips'"], Some(1)),
+        ("name='x' id='a'", ["name='y'", "name='z' id='a'"], Some(1)),
+        ("name='mixamorig:Hips'", ["name='Hip'", "name='Hips'"], Some(1)),
+        ("name='mixamorig:Hips'", ["name='Hips'", "name='mixamorig:Hips'"], Some(1)),
+        ("name='Armature_Hips'", ["name='mixamorig_Hips'", "name='y'"], Some(0)),
+        ("name='Hand' sid='Bone4'", ["name='Foot' sid='Bone4'", "sid='Bone4'"], None),
+    ] {
+        let nodes = |attributes: &[&str]| {
+            attributes.iter().map(|a| format!("<node {a} type='JOINT'/>")).collect::<String>()
+        };
+        let (from, to) = (bake(scene(&nodes(&[source]))), bake(scene(&nodes(&targets))));
+        let joint = from.rig().skeleton().joint_at(0).unwrap().index();
+        assert_eq!(
+            bind(&from, &to).target_of(joint).map(|joint| joint.get()),
+            expected,
+            "{source}"
+        );
+    }
+}
+
+#[test]
+fn matched_joints_are_all_written_and_the_others_keep_their_own() {
+    let source = bake(animated(&keys("arm/t.Y", "0 1", "0 4"), &(arm() + &joint("wing", ""))));
+    let target = bake(scene(&(joint("tail", "") + &arm().replace("1 0 0", "3 0 0"))));
+    let (mut binding, clip) = (bind(&source, &target), source.rig().clip(0).unwrap());
+    assert_eq!(binding.unmatched_source_joints().collect::<Vec<_>>(), [index(&source, "wing")]);
+    assert_eq!(binding.unmatched_target_joints().collect::<Vec<_>>(), [index(&target, "tail")]);
+
+    let mut pose = Pose::rest(target.rig().skeleton());
+    pose.set_translation(index(&target, "tail"), [7.0; 3]).unwrap();
+    for scale in [1.0, binding.bone_length_ratio().unwrap()] {
+        binding.set_translation_scale(scale).unwrap();
+        binding.sample(clip, 0.5, Playback::Clamp, &mut pose).unwrap();
+        let posed = world(target.rig().skeleton(), &pose);
+        assert_near(origin(posed[0]), [7.0; 3]);
+        assert_near(origin(posed[2]), Vec3::new(1.0, 2.0, 0.0) * scale);
+    }
+    let mut wrong = Pose::rest(source.rig().skeleton());
+    assert_eq!(
+        binding.sample(clip, 0.0, Playback::Clamp, &mut wrong),
+        Err(PoseError::OtherSkeleton)
+    );
+}
+
+#[test]
+fn the_ratio_comes_from_the_bones_and_not_from_the_declared_units() {
+    let inches = bake(file("<asset><unit meter='0.0254'/></asset>", &arm()));
+    assert_eq!(bind(&inches, &bake(scene(&arm()))).bone_length_ratio(), Some(1.0));
+    assert_eq!(
+        bind(&inches, &bake(scene(&arm().replace("1 0 0", "0 3 0")))).bone_length_ratio(),
+        Some(3.0)
+    );
+}
+
+#[test]
+fn the_wave_plays_on_the_humanoid_as_on_its_own_skeleton() {
+    let (wave, humanoid) =
+        (bake(sample_text("clips/wave")), bake(sample_text("characters/humanoid")));
+    let mut pose = Pose::rest(humanoid.rig().skeleton());
+    bind(&wave, &humanoid)
+        .sample(wave.rig().clip(0).unwrap(), 0.3, Playback::Loop, &mut pose)
+        .unwrap();
+    let hand = world(humanoid.rig().skeleton(), &pose)[index(&humanoid, "RightHand").get()];
+    assert_near(hand, play(&wave, 0, 0.3)[index(&wave, "mixamorig:RightHand").get()]);
+    assert!(origin(hand).distance(origin(rest(&humanoid, "RightHand"))) > 0.1);
+}

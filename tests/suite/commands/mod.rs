@@ -1,0 +1,5 @@
+//! The commands other than `bake`.
+
+mod browser;
+mod preview;
+mod printing;

@@ -1,0 +1,84 @@
+//! A crate with `bake_dir` as its build script, built by Cargo.
+
+use super::one_joint;
+use crate::support::dae::{joint, scene};
+use crate::support::project::{Project, Run};
+use crate::support::*;
+
+const MAIN: &str = r#"
+#![deny(warnings)]
+mod assets { rigbake::include_rigs!("assets"); }
+fn main() {
+    use assets::{hero, type_::_1_odd_name as odd};
+    let name = |joint| odd::rig().unwrap().skeleton().joint(joint).unwrap().label();
+    println!("{:?}", [odd::joints::FN, odd::joints::_2ND_TOE, odd::joints::U982D, odd::joints::A_B_C].map(name));
+    assert_eq!(hero::BYTES, rigbake::include_rig!("hero.rig"));
+    println!("hand {}", hero::joints::HAND.get());
+}"#;
+
+#[test]
+#[cfg(unix)]
+#[ignore = "compiles rigbake twice more"]
+fn cargo_sees_every_change_and_any_name_gives_valid_code() {
+    let dependency = |feature| {
+        format!(
+            "rigbake = {{ path = {:?}, default-features = false, features = ['{feature}'] }}",
+            repository("")
+        )
+    };
+    let manifest = format!(
+        "[package]\nname = 'user'\nedition = '2024'\n[dependencies]\n{}\n[build-dependencies]\n{}\n[workspace]",
+        dependency("std"),
+        dependency("bake")
+    );
+    let names = [
+        "fn",
+        "2nd toe",
+        "頭",
+        "a&quot;b&#10;c\\",
+        "twin",
+        "twin",
+        "Twin",
+        "",
+        "*/ }&#x202e;",
+        "Self",
+        "_",
+    ];
+    let odd: String = names.map(|name| joint(name, "")).concat();
+    let project = Project::with(&[
+        ("Cargo.toml", &manifest),
+        ("Cargo.lock", &read("Cargo.lock")),
+        ("build.rs", &read("examples/game/build.rs")),
+        ("src/main.rs", MAIN),
+        ("assets/hero.dae", &one_joint("hand")),
+        ("assets/type/1 odd\"name.dae", &scene(&odd)),
+        ("assets/type.dae.dae", &one_joint("a")),
+        ("assets/x\ncargo::error=injected.dae", &scene(&joint("a", "<scale>1,5 1 1</scale>"))),
+    ]);
+    let cargo = || {
+        let mut command = project.program(env!("CARGO"));
+        Run::of(command.args(["run", "-v", "--target-dir", env!("CARGO_TARGET_TMPDIR")]))
+    };
+    let reran = |run: Run| run.stderr.contains("build-script-build`");
+
+    cargo()
+        .exits(0)
+        .says(r#"["fn", "2nd toe", "頭", "a\"b\nc\\"]"#)
+        .says("hand 0")
+        .says("warning[decimal-comma]");
+    assert!(!reran(cargo().exits(0)));
+    project.write("assets/hero.dae", scene(&joint("arm", &joint("hand", ""))));
+    assert!(reran(cargo().exits(0).says("hand 1")));
+
+    project.write("assets/bad.dae", "");
+    project.write("assets/type/worse.dae", "<COLLADA>");
+    cargo().exits(101).says("bad.dae: error[empty-file]").says("worse.dae:1:10: error[truncated]");
+    project.remove("assets/bad.dae");
+    project.remove("assets/type/worse.dae");
+    cargo().exits(0);
+
+    project.write("assets/hero.dae", one_joint("paw"));
+    cargo().exits(101).says("cannot find value `HAND`");
+    project.remove("assets/hero.dae");
+    cargo().exits(101).says("no `hero` in `assets`");
+}

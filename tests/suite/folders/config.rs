@@ -1,0 +1,61 @@
+//! `rigbake.toml`.
+
+use super::open;
+use crate::support::dae::{animated, arm, keys};
+use crate::support::project::Project;
+use crate::support::*;
+
+fn configured(config: &str) -> Project {
+    let text = animated(&keys("arm/t.Y", "0 4", "0 4"), &arm());
+    Project::with(&[
+        ("in/a.dae", &text),
+        ("in/max/b.dae", &text),
+        ("in/max/c.dae", &text),
+        ("in/rigbake.toml", config),
+    ])
+}
+
+#[test]
+fn later_rules_win_and_flags_win_over_all() {
+    let project = configured(
+        "meters = true\nsource-unit = 2\n\
+         [[files]]\nglob = 'max'\nsource-unit = 3\ncuts = [{ name = 'end', start = 3, end = 4 }]\n\
+         [[files]]\nglob = ['c.dae']\nexclude = true",
+    );
+    let lengths =
+        || ["out/a.rig", "out/max/b.rig"].map(|blob| origin(rest(&open(&project, blob), "tip")).x);
+    project.ok("bake in -o out");
+    assert_eq!(project.list("out"), ["a.rig", "max/b.rig"]);
+    assert_eq!(lengths(), [2.0, 3.0]);
+    assert_eq!(open(&project, "out/max/b.rig").rig().find_clip("end").unwrap().start(), 3.0);
+    project.ok("bake in -o out --source-unit 5");
+    assert_eq!(lengths(), [5.0, 5.0]);
+    project.ok("bake in/max/b.dae -o named.rig --config in/rigbake.toml");
+    assert_eq!(origin(rest(&open(&project, "named.rig"), "tip")).x, 3.0);
+}
+
+#[test]
+fn a_fault_is_an_error_at_its_line() {
+    for (line, cause) in [
+        ("metres = true", "unknown key \"metres\""),
+        ("up = 'w'", "expected \"x\""),
+        ("source-unit = -1", "must be a positive number"),
+        ("cuts = [{ name = 'a', start = 2, end = 1 }]", "cannot run from 2 to 1"),
+        ("cuts = [{ name = 'a', begin = 2 }]", "unknown key \"begin\""),
+        ("root = ", "error[bad-option]"),
+    ] {
+        let project = configured(&format!("[[files]]\nglob = '*'\n{line}\n"));
+        project.run("bake in -o out").exits(1).says("rigbake.toml:3:").says(cause);
+        assert!(project.list("out").is_empty());
+    }
+}
+
+#[test]
+fn a_rule_or_file_without_effect_is_reported() {
+    let project = configured("\n[[files]]\nglob = 'maya'\nmeters = true");
+    project.write("in/max/rigbake.toml", "");
+    project
+        .ok("bake in -o out")
+        .says("rigbake.toml:2:1: warning[unused-config]")
+        .says("is not read");
+}

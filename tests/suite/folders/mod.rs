@@ -1,0 +1,21 @@
+//! `rigbake bake` on folders.
+
+mod accidents;
+mod build_script;
+mod config;
+mod incremental;
+mod walking;
+
+use rigbake::OwnedRig;
+
+use crate::support::dae::{joint, scene};
+use crate::support::project::Project;
+
+fn one_joint(name: &str) -> String {
+    scene(&joint(name, ""))
+}
+
+#[track_caller]
+fn open(project: &Project, blob: &str) -> OwnedRig {
+    OwnedRig::open(project.path(blob)).unwrap()
+}

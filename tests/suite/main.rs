@@ -1,0 +1,11 @@
+//! The integration tests, in one binary so that they link once.
+//!
+//! The ignored ones need outside programs or an optimised build, and `.ci/run` runs them.
+
+mod clips;
+mod commands;
+mod folders;
+mod promises;
+mod reading;
+mod runtime;
+mod support;

@@ -1,0 +1,37 @@
+//! The humanoid against the matrices that Blender itself reports.
+
+use rigbake::OwnedRig;
+use rigbake::batch::Options;
+use rigbake::glam::Mat4;
+use serde_json::Value;
+
+use crate::support::*;
+
+/// The bounds are a share of the rig's 1.8 m, and an angle in degrees.
+pub(super) fn assert_as_in_blender(rig: &OwnedRig, percent: f32, degrees: f32) {
+    let compare = |world: &[Mat4], answers: &Value, distance: f32, angle: f32| {
+        assert_eq!(answers.as_object().unwrap().len(), 66);
+        for (name, answer) in answers.as_object().unwrap() {
+            let (ours, answer) = (world[index(rig, name).get()], matrix_of(answer));
+            assert_within(distance, origin(ours), origin(answer));
+            (0..3).for_each(|axis| assert_within(angle, ours.col(axis), answer.col(axis)));
+        }
+    };
+    let answers: Value = serde_json::from_str(&read("samples/blender/humanoid.json")).unwrap();
+    compare(rig.rig().skeleton().world_matrices(), &answers["rest"], 1e-5, 1e-4);
+
+    let times = answers["samples"].as_array().unwrap().iter().map(|sample| {
+        let time = sample["time"].as_f64().unwrap() as f32;
+        compare(&play(rig, 0, time), &sample["world"], 1.8 * percent / 100.0, degrees.to_radians());
+        time
+    });
+    let between_keys = times.filter(|time| (0.1..0.9).contains(&(time * 12.0).fract()));
+    assert!(between_keys.count() >= 3);
+}
+
+#[test]
+fn the_humanoid_rests_and_walks_as_in_blender() {
+    let source = sample_text("characters/humanoid");
+    assert_as_in_blender(&bake(&source), 0.05, 0.1);
+    assert_as_in_blender(&bake_with(&source, &Options::new().lossless(true)).0, 0.005, 0.01);
+}
