@@ -53,6 +53,10 @@ fn of_text(document: &Document<'_>, element: Node<'_>, text: &[u8]) -> Result<Ve
                 (unusual(document, element, token, has_point)?, token.len())
             }
         };
+        if numbers.len() == numbers.capacity() {
+            // Doubling alone would take nearly twice the memory that the limit allows.
+            numbers.reserve_exact(numbers.len().min(most + 1 - numbers.len()));
+        }
         numbers.push(number);
         rest = &rest[length..];
     }

@@ -39,6 +39,11 @@ impl ElementKind {
             _ => None,
         }
     }
+
+    /// The position of the angle within a run of the values, if the run holds it.
+    pub(crate) fn angle_among(self, first_value: usize, width: usize) -> Option<usize> {
+        self.angle()?.checked_sub(first_value).filter(|&angle| angle < width)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

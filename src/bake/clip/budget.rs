@@ -177,6 +177,11 @@ impl Reach {
         Self { rig_size, joints }
     }
 
+    /// The most moving tracks on any chain, and at least 1.
+    pub(super) fn most_tracks(&self) -> usize {
+        self.joints.iter().map(|joint| joint.tracks).fold(1, usize::max)
+    }
+
     /// A joint's even share of what its ancestors have left.
     pub(super) fn tolerance(&self, joint: usize, left: Budget, samples: &Samples) -> Tolerance {
         let JointReach { outer_scale, lever, tracks, own_tracks, .. } = self.joints[joint];

@@ -7,6 +7,7 @@ mod motion;
 mod samples;
 mod section;
 mod track;
+mod workload;
 
 use std::collections::HashMap;
 
@@ -44,6 +45,7 @@ pub(super) fn write(
     writer: &mut Writer,
 ) -> Result<(), Finding> {
     let clips = cuts::apply(&model.clips, options.cuts.as_deref().unwrap_or_default(), warnings)?;
+    workload::check(model, &clips)?;
     let (mut section, mut keys) = (Section::default(), 0);
     for clip in &clips {
         let baked = evaluate(model, skeleton, space, clip, warnings).and_then(|mut joints| {
@@ -56,9 +58,8 @@ pub(super) fn write(
             }
             baked => baked?,
         };
-        // Every joint costs time in every clip, keyed or not.
-        keys +=
-            joints.len() + joints.iter().flatten().map(|joint| joint.samples.len()).sum::<usize>();
+        // Following the curves can take more keys than the source has.
+        keys += joints.iter().flatten().map(|joint| joint.samples.len()).sum::<usize>();
         limits::FILE_KEYS.check(keys, clip.place)?;
         if joints.iter().any(Option::is_some) {
             section.add(clip, &joints, error);
@@ -125,7 +126,10 @@ fn compress(
     let reach = Reach::new(skeleton, joints);
     let bound = Budget::of_options(options, reach.rig_size);
     let mut keys = joints.iter().flatten().map(|joint| joint.samples.len()).sum();
-    let (mut share, mut refined_for) = (budget::FIRST_SHARE, f64::INFINITY);
+    // Lossless keys are the samples, whose own misses no measurement sees. Those can all lean one
+    // way down a chain, so they are added plainly, not as squares.
+    let caution = if is_lossless { (reach.most_tracks() as f64).sqrt() } else { 1.0 };
+    let (mut share, mut refined_for) = (budget::FIRST_SHARE / caution, f64::INFINITY);
     let mut error = bound;
     for _ in 0..ATTEMPTS {
         let must_refine = share < refined_for / 2.0;

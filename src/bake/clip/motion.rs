@@ -105,8 +105,7 @@ impl<'m> Motion<'m> {
                 };
                 let is_eased = curve.interpolations[key] == Interpolation::Bezier;
                 stretch.is_eased |= is_eased;
-                let angle = element.kind.angle().and_then(|angle| angle.checked_sub(*first_value));
-                if let Some(angle) = angle.filter(|&angle| angle < curve.width) {
+                if let Some(angle) = element.kind.angle_among(*first_value, curve.width) {
                     // An eased curve can be three times as fast as its average.
                     let share = (to - from) / (curve.times[key + 1] - curve.times[key])
                         * if is_eased { 3.0 } else { 1.0 };

@@ -8,7 +8,7 @@ use crate::model::{Clip, Finding, Interpolation, Side, limits};
 use crate::runtime::parts::Parts;
 
 /// No stretch turns further than this, so that a full turn cannot hide between two probes.
-const MOST_DEGREES: f64 = 120.0;
+pub(super) const MOST_DEGREES: f64 = 120.0;
 /// A probe that misses the line by less than this share of the tolerance is not worth keeping.
 const NEGLIGIBLE: f64 = 0.125;
 const MOST_SPLITS: usize = 12;

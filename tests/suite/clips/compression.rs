@@ -69,11 +69,7 @@ fn the_error_down_a_chain_is_within_the_bound_and_is_reported() {
         assert!((clip.position_error() - distance).abs() < 0.2 * most_distance, "{distance}");
         assert!((clip.angle_error_degrees() - degrees).abs() < 0.2 * most_degrees, "{degrees}");
         assert!(clip.byte_size() < larger);
-        eprintln!(
-            "DBG {distance} {} {degrees} {}",
-            clip.position_error(),
-            clip.angle_error_degrees()
-        );
+
         larger = clip.byte_size();
     }
 }

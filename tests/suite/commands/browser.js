@@ -1,4 +1,5 @@
 // Uses the preview page as a person would, and writes the verdict into its title.
+/* global state -- of the page's own script */
 "use strict";
 
 (async () => {
@@ -30,7 +31,7 @@
   expect(one("#pose").value === "clip swing", "the clip is chosen");
 
   expect(redraws(() => type("#time", "2")), "the scrubber moves the rig");
-  const [[armX, armY], [tipX, tipY]] = window.eval("state.onScreen");
+  const [[armX, armY], [tipX, tipY]] = state.onScreen;
   expect(Math.abs(tipX - armX) < 1 && tipY < armY - 50, "the arm ends pointing up");
   expect(redraws(() => one("#tree button:last-child").click()), "the tree highlights");
   expect(one("#tree [aria-pressed]").textContent === "tip", "the row is marked");

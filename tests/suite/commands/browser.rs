@@ -24,7 +24,7 @@ fn a_page_of_a_thousand_files_filters_orbits_highlights_and_plays() {
         r#"[ "$(id -u)" = 0 ] && root=--no-sandbox
         chromium --headless $root --disable-gpu --disable-quic --no-first-run --disable-background-networking \
             --disable-component-update --disable-sync --user-data-dir=profile --window-size=1400,900 \
-            --virtual-time-budget=20000 --dump-dom "file://$PWD/page.html" 2>/dev/null | grep -o '<title>.*</title>'"#,
+            --virtual-time-budget=20000 --dump-dom "file://$PWD/page.html" 2>/dev/null | grep "<title>""#,
     );
     run.says("<title>passed</title>");
 }

@@ -89,6 +89,7 @@ fn clips_past_a_limit_are_refused() {
     assert_past("keys in a clip", animated(&keys("arm/t.X", &times, &times), &arm()));
     let crowd = arm() + &joint("a", "").repeat(5000);
     assert_past("keys in all clips", with_clips(4000, keys("arm/t.X", "0 1", "0 1"), &crowd));
+    assert_past("keys in all clips", with_clips(4000, keys("arm/r.ANGLE", "0 1", "0 2e8"), &arm()));
     let long = each(100_000, |n| format!("{n} "));
     let jitter = each(100_000, |n| format!("{} ", n * n % 17));
     assert_past("keys in all clips", with_clips(4000, keys("arm/t.X", &long, &jitter), &arm()));

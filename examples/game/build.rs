@@ -1,0 +1,3 @@
+fn main() -> Result<(), rigbake::build::BuildError> {
+    rigbake::build::bake_dir("assets")
+}
