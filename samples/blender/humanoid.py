@@ -102,7 +102,9 @@ def build_body(armature: Any) -> Any:
     """A wedge around each bone, whose base also follows the parent."""
     # The mesh stands off the origin, so that its bind shape is not the identity.
     origin = Vector((0.0, 0.0, 0.5))
-    vertices, faces, weights = [], [], []
+    vertices: list[Vector] = []
+    faces: list[list[int]] = []
+    weights: list[dict[str, float]] = []
     for bone in bones():
         frame, first = armature.data.bones[bone.name].matrix_local, len(vertices)
         for angle in (0.0, math.tau / 3, -math.tau / 3):
@@ -111,7 +113,9 @@ def build_body(armature: Any) -> Any:
             weights.append({bone.name: 0.75, bone.parent: 0.25} if bone.parent else {bone.name: 1})
         vertices.append(Vector(bone.tail) - origin)
         weights.append({bone.name: 1})
-        faces += [[first + i for i in face] for face in ((0, 1, 2), (0, 3, 1), (1, 3, 2), (2, 3, 0))]
+        faces += [
+            [first + i for i in face] for face in ((0, 1, 2), (0, 3, 1), (1, 3, 2), (2, 3, 0))
+        ]
     body = add_object("Body", bpy.data.meshes.new("Body"))
     body.data.from_pydata(vertices, [], faces)
     body.location, body.parent = origin, armature
@@ -160,7 +164,9 @@ def animate(armature: Any, prefix: str, turns_at: Callable[[float], Turns], stri
             to_bone = bone.bone.matrix_local.to_3x3().inverted()
             bone.rotation_quaternion = Quaternion()
             for axis, degrees in turns:
-                bone.rotation_quaternion @= Quaternion(to_bone @ Vector(axis), math.radians(degrees))
+                bone.rotation_quaternion @= Quaternion(
+                    to_bone @ Vector(axis), math.radians(degrees)
+                )
             bone.keyframe_insert("rotation_quaternion", frame=frame)
             if name == "Hips":
                 bob = 0.02 * (math.cos(2 * phase) - 1)

@@ -9,7 +9,6 @@ impl Scene {
     /// A blob with one joint per node, breadth first. Needs the `bake` feature.
     ///
     /// A scene that is empty, past a limit or not finite is an error.
-    #[expect(clippy::result_large_err, reason = "one call per scene")]
     pub fn to_blob(&self) -> Result<Vec<u8>, Diagnostic> {
         let blob = model(self)
             .and_then(|model| super::to_blob(&model, &Options::new(), &mut Warnings::default()));

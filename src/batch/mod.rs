@@ -12,7 +12,6 @@
 //! assert!(report.is_success());
 //! # Ok::<(), std::io::Error>(())
 //! ```
-#![expect(clippy::result_large_err, reason = "an error ends the work on a whole file")]
 
 mod cache;
 mod config;

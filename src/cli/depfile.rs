@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use crate::batch::{Code, Diagnostic, write_atomically};
 
-#[expect(clippy::result_large_err, reason = "one call per run")]
 pub(super) fn write<'p>(
     path: &Path,
     blob: &Path,
@@ -20,7 +19,6 @@ pub(super) fn write<'p>(
     write_atomically(path, &rule)
 }
 
-#[expect(clippy::result_large_err, reason = "one call per run")]
 fn escaped(path: &Path) -> Result<Vec<u8>, Diagnostic> {
     let mut word = Vec::new();
     for &byte in path.as_os_str().as_encoded_bytes() {

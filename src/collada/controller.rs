@@ -52,7 +52,7 @@ impl<'a> Controller<'a> {
         let geometry =
             chain(document, element).last().and_then(source_url).map(|url| decode_url(url_id(url)));
         let bind_shape = match child(skin, "bind_shape_matrix") {
-            Some(matrix) => transform::element(document, matrix, ElementKind::Matrix)?.to_affine(),
+            Some(matrix) => transform::element(document, matrix, ElementKind::Matrix)?.matrix(),
             None => DAffine3::IDENTITY,
         };
         let mut controller = Self {

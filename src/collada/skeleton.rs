@@ -1,6 +1,6 @@
 //! Decides which nodes are joints, and binds the skins to them.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -106,11 +106,13 @@ fn bind_skins<'a>(
         search.starts.iter().for_each(|&start| seeds[start] = true);
 
         let Some(element) = document.follow(Kind::Controller, instance, "url") else { continue };
-        if !controllers.contains_key(&element.id()) {
-            controllers
-                .insert(element.id(), Controller::read(document, names, element)?.map(Rc::new));
-        }
-        let Some(controller) = controllers[&element.id()].clone() else { continue };
+        let controller = match controllers.entry(element.id()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                new.insert(Controller::read(document, names, element)?.map(Rc::new))
+            }
+        };
+        let Some(controller) = controller.clone() else { continue };
         slots += controller.slots.len();
         document.check(limits::SLOTS, slots, instance)?;
         let nodes = controller

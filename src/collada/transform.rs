@@ -59,7 +59,7 @@ pub(super) fn element<'a>(
     element.values[..numbers.len()].copy_from_slice(&numbers);
     match kind {
         ElementKind::Matrix => drop(matrix(document, node, &numbers)),
-        ElementKind::LookAt | ElementKind::Skew if !element.to_affine().is_finite() => {
+        ElementKind::LookAt | ElementKind::Skew if !element.matrix().is_finite() => {
             let message = format!(
                 "the directions of <{name}> are zero or parallel, so it has no finite matrix"
             );

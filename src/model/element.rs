@@ -55,7 +55,7 @@ pub(crate) struct Element {
 impl Element {
     /// Not finite for a `LookAt` or `Skew` whose directions coincide.
     #[inline]
-    pub(crate) fn to_affine(&self) -> DAffine3 {
+    pub(crate) fn matrix(&self) -> DAffine3 {
         let vector = |at: usize| DVec3::from_slice(&self.values[at..]);
         match self.kind {
             ElementKind::Matrix => from_rows(&self.values),
@@ -73,7 +73,7 @@ impl Element {
 }
 
 pub(crate) fn product(stack: &[Element]) -> DAffine3 {
-    stack.iter().map(Element::to_affine).reduce(|a, b| a * b).unwrap_or(DAffine3::IDENTITY)
+    stack.iter().map(Element::matrix).reduce(|a, b| a * b).unwrap_or(DAffine3::IDENTITY)
 }
 
 /// The matrix of numbers written row by row, whatever its last row says.

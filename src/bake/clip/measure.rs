@@ -44,7 +44,7 @@ pub(super) fn world_error<'a>(
             worlds[position] = [truth, baked];
 
             let (longest, distance) = (longest_axis(&truth), truth.translation.length_squared());
-            if !(longest + distance < f64::from(f32::MAX) * f64::from(f32::MAX)) {
+            if !(0.0..f64::from(f32::MAX) * f64::from(f32::MAX)).contains(&(longest + distance)) {
                 return Err(skeleton.joints[joint.index].overflow("animated world matrix"));
             }
             // A turn by θ moves the tips of three unit axes by 2θ² in summed squares.

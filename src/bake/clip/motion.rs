@@ -57,8 +57,8 @@ impl<'m> Motion<'m> {
             }
             match steps.last_mut() {
                 _ if !drivers.is_empty() => steps.push(Step::Driven(element, drivers)),
-                Some(Step::Fixed(earlier)) => *earlier *= element.to_affine(),
-                _ => steps.push(Step::Fixed(element.to_affine())),
+                Some(Step::Fixed(earlier)) => *earlier *= element.matrix(),
+                _ => steps.push(Step::Fixed(element.matrix())),
             }
         }
         steps.retain(|step| !matches!(step, Step::Fixed(matrix) if *matrix == DAffine3::IDENTITY));
@@ -84,7 +84,7 @@ impl<'m> Motion<'m> {
             Step::Fixed(matrix) => *matrix,
             Step::Driven(element, drivers) => {
                 drivers.iter_mut().for_each(|driver| driver.drive(time, side, &mut element.values));
-                element.to_affine()
+                element.matrix()
             }
         });
         let local = matrices.reduce(|a, b| a * b).unwrap_or(DAffine3::IDENTITY);

@@ -17,6 +17,16 @@ enum Map<'s> {
     Owned(std::vec::Vec<u16>),
 }
 
+impl Map<'_> {
+    fn as_slice(&self) -> &[u16] {
+        match self {
+            Self::Lent(map) => map,
+            #[cfg(feature = "std")]
+            Self::Owned(map) => map,
+        }
+    }
+}
+
 /// Pairs the joints of a clip file's skeleton (the source) with a character's (the target).
 ///
 /// Joints match by name, then by id, with or without the prefixes that exporters add
@@ -132,12 +142,7 @@ impl<'s> Binding<'s> {
     }
 
     fn sides(&self) -> (&[u16], &[u16]) {
-        let map: &[u16] = match &self.map {
-            Map::Lent(map) => map,
-            #[cfg(feature = "std")]
-            Map::Owned(map) => map,
-        };
-        map.split_at_checked(self.source.joint_count).unwrap_or_default()
+        self.map.as_slice().split_at_checked(self.source.joint_count).unwrap_or_default()
     }
 }
 

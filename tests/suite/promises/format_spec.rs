@@ -8,6 +8,11 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::support::dae::{animated, arm, keys};
 use crate::support::*;
 
+/// The bytes of each element.
+type Array<'b> = Vec<&'b [u8]>;
+/// A time and a value.
+type Key = (f32, Vec4);
+
 fn number(bytes: &[u8], at: usize, size: usize) -> u64 {
     bytes[at..at + size].iter().rfold(0, |value, &byte| value << 8 | u64::from(byte))
 }
@@ -42,7 +47,7 @@ fn section<const N: usize>(
     kind: usize,
     facts: usize,
     sizes: [usize; N],
-) -> Option<(&[u8], [Vec<&[u8]>; N])> {
+) -> Option<(&[u8], [Array<'_>; N])> {
     let entry =
         blob[32..].chunks(16).take(u32_at(blob, 20)).find(|entry| u32_at(entry, 0) == kind)?;
     assert_eq!((u16_at(entry, 4), u16_at(entry, 6), u32_at(entry, 8) % 16), (1, 1, 0));
@@ -133,7 +138,7 @@ fn skins(rig: &OwnedRig) {
     }
 }
 
-fn value_at(time: f32, keys: &[(f32, Vec4)]) -> Vec4 {
+fn value_at(time: f32, keys: &[Key]) -> Vec4 {
     let first = keys[..keys.len() - 1].iter().rposition(|key| key.0 <= time).unwrap_or(0);
     let ((from_time, from), (to_time, to)) = (keys[first], keys[first + 1]);
     from.lerp(to, if time < to_time { (time - from_time) / (to_time - from_time) } else { 1.0 })
@@ -163,7 +168,7 @@ fn clips(rig: &OwnedRig, rest: &[[Vec4; 4]]) -> [usize; 4] {
             [clip.start(), clip.duration(), clip.position_error(), clip.angle_error_degrees()]
         );
         let time_of = |frame: &[u8]| floats::<1>(span(record, 24, &times)[u16_at(frame, 0)], 0)[0];
-        let mut tracks: Vec<(&[u8], Vec<(f32, Vec4)>)> = Vec::new();
+        let mut tracks: Vec<(&[u8], Vec<Key>)> = Vec::new();
         for track in span(record, 40, &constants) {
             tracks.push((track, vec![(0.0, floats(track, 4).into()); 2]));
         }
