@@ -60,3 +60,8 @@ pub mod scene;
 
 pub use runtime::*;
 pub use {bytemuck, glam};
+
+#[cfg(all(doctest, feature = "std"))]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/runtime.md")]
+mod manual {}

@@ -1,6 +1,6 @@
 //! `rigbake.toml`: conversion options per glob.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use toml::Spanned;
@@ -14,6 +14,8 @@ use crate::model::{Code, Finding};
 use crate::runtime::UpAxis;
 
 type Value<'a> = Spanned<DeValue<'a>>;
+
+pub(super) const FILE_NAME: &str = "rigbake.toml";
 
 const KEYS: &str = "glob, exclude, source-up, source-unit, up, meters, root, all-nodes, clips, \
                     lossless, max-position-error, max-angle-error and cuts";
@@ -38,6 +40,19 @@ pub(crate) fn globs(patterns: &[impl AsRef<str>]) -> Result<GlobSet, String> {
     set.build().map_err(|error| error.to_string())
 }
 
+/// The configuration in a folder or the nearest one above it, so that a file converts alike whether
+/// it is given alone or with its folder. The path is spelled from `folder`, so that a depfile stays
+/// relative.
+pub(super) fn nearest(folder: &Path, canonical: &Path) -> Option<PathBuf> {
+    let above = |folder: &PathBuf| match (folder.file_name(), folder.parent()) {
+        (Some(_), Some(parent)) if !folder.is_symlink() => Some(parent.to_owned()),
+        _ => Some(folder.join("..")),
+    };
+    let start = folder.components().filter(|&part| part != Component::CurDir).collect();
+    let folders = std::iter::successors(Some(start), above).take(canonical.ancestors().count());
+    folders.map(|folder| folder.join(FILE_NAME)).find(|path| path.symlink_metadata().is_ok())
+}
+
 #[derive(Default)]
 struct Rule {
     /// `None` for the keys at the top of the file, which apply to everything.
@@ -55,13 +70,8 @@ pub(super) struct Config {
 }
 
 impl Config {
-    pub(super) fn read(path: &Path, must_exist: bool) -> Result<Self, Diagnostic> {
-        let bytes = match std::fs::read(path) {
-            Err(cause) if !must_exist && cause.kind() == std::io::ErrorKind::NotFound => {
-                return Ok(Self::default());
-            }
-            read => read.map_err(|cause| read_failed(path, cause))?,
-        };
+    pub(super) fn read(path: &Path) -> Result<Self, Diagnostic> {
+        let bytes = std::fs::read(path).map_err(|cause| read_failed(path, cause))?;
         let rules = parse(&bytes, path).map_err(|fault| fault.locate(path, &bytes))?;
         Ok(Self { path: Some(path.into()), rules })
     }

@@ -176,3 +176,25 @@ impl Workers {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The same on every machine, since baking is deterministic.
+    #[test]
+    fn the_revision_follows_what_is_baked() {
+        let sources: [&[u8]; 3] = [
+            include_bytes!("../../samples/characters/humanoid.dae"),
+            include_bytes!("../../samples/characters/maya/crane.dae"),
+            include_bytes!("../../samples/scenes/duel.dae"),
+        ];
+        let bake = |source| convert(source, "a.dae", &Options::new()).unwrap().blob.unwrap();
+        let hash = xxh3_64(&sources.map(bake).concat());
+        assert_eq!(
+            (REVISION, hash),
+            (1, 0xb2589e6dfb55741a),
+            "the bytes changed: raise REVISION, then this pair"
+        );
+    }
+}

@@ -87,7 +87,8 @@ impl Batch {
         self
     }
 
-    /// Reads this file instead of each input's `rigbake.toml`. Its globs are relative to its folder.
+    /// Reads this file instead of the nearest `rigbake.toml` at or above each input. Its globs are
+    /// relative to its folder.
     #[must_use]
     pub fn config(self, path: impl Into<PathBuf>) -> Self {
         Self { config: Some(path.into()), ..self }

@@ -10,14 +10,12 @@ use globset::GlobSet;
 use walkdir::WalkDir;
 
 use super::Batch;
-use super::config::{Config, globs};
+use super::config::{self, Config, globs};
 use super::files::read_failed;
 use super::report::{Report, judged};
 use crate::model::Code;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::options::Options;
-
-const CONFIG_NAME: &str = "rigbake.toml";
 
 /// Which files of a folder to take.
 #[derive(Clone, Copy, PartialEq)]
@@ -115,21 +113,17 @@ impl Planner<'_> {
     fn add_input(&mut self, input: &Path, is_folder: bool) -> Result<(), Diagnostic> {
         let canonical =
             |folder: &Path| fs::canonicalize(folder).map_err(|cause| read_failed(folder, cause));
-        let root = canonical(if is_folder { input } else { folder_of(input) })?;
-        let beside =
-            if is_folder { input.join(CONFIG_NAME) } else { input.with_file_name(CONFIG_NAME) };
-        let (mut config, within_config) = match &self.batch.config {
-            Some(path) => {
-                let config = Config::read(path, true)?;
-                (
-                    config,
-                    root.strip_prefix(canonical(folder_of(path))?)
-                        .unwrap_or(Path::new(""))
-                        .to_owned(),
-                )
-            }
-            None => (Config::read(&beside, false)?, PathBuf::new()),
-        };
+        let folder = if is_folder { input } else { folder_of(input) };
+        let root = canonical(folder)?;
+        let (mut config, within_config) =
+            match self.batch.config.clone().or_else(|| config::nearest(folder, &root)) {
+                Some(path) => {
+                    let config = Config::read(&path)?;
+                    let within = root.strip_prefix(canonical(folder_of(&path))?);
+                    (config, within.unwrap_or(Path::new("")).to_owned())
+                }
+                None => Default::default(),
+            };
         if let Some(path) = config.path.as_ref().filter(|path| !self.report.configs.contains(path))
         {
             self.report.configs.push(path.clone());
@@ -165,7 +159,9 @@ impl Planner<'_> {
             let (root, blob) = (self.plan.roots.len(), relative.with_extension("rig"));
             self.plan.sources.push(Source { path, root, relative, blob, options });
         }
-        if is_complete && self.batch.config.is_none() && found_sources {
+        // A configuration from elsewhere may well have rules for other folders.
+        let is_own = self.batch.config.is_none() && within_config.as_os_str().is_empty();
+        if is_complete && is_own && found_sources {
             self.report.general.extend(config.unused_rules());
         }
         self.plan.roots.push(Root { canonical: root, is_complete });
@@ -188,12 +184,12 @@ impl Planner<'_> {
                     found.push((relative(entry.path()), entry.into_path()))
                 }
                 Ok(entry)
-                    if entry.file_name() == CONFIG_NAME
+                    if entry.file_name() == config::FILE_NAME
                         && entry.depth() > 1
                         && self.batch.config.is_none() =>
                 {
                     let message =
-                        "this file is not read: only the one at the top of an input folder is";
+                        "this file is not read: only the one at or above the input folder is";
                     notes.push(Diagnostic::warning(Code::UnusedConfig, entry.path(), message));
                 }
                 Ok(_) => {}

@@ -206,7 +206,7 @@ pub(super) struct Conversion {
     /// How far compression may turn a joint [default: 0.1]
     #[arg(long, value_name = "DEGREES", value_parser = positive)]
     max_angle_error: Option<f64>,
-    /// Read this file instead of the rigbake.toml in or beside each input
+    /// Read this file instead of the nearest rigbake.toml at or above each input
     #[arg(long, value_name = "FILE.toml")]
     pub config: Option<PathBuf>,
 }

@@ -45,6 +45,7 @@ pub(super) fn run(args: &Bake, mut bake: impl FnMut() -> Report) -> Done {
         }
         let missing: Vec<_> = inputs.iter().filter(|input| !input.exists()).collect();
         let report = bake();
+        report.configs.iter().for_each(|config| drop(watch(&mut watcher, config)));
         for link in
             report.files.iter().map(|file| &file.source).filter(|source| source.is_symlink())
         {

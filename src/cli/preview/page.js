@@ -243,27 +243,27 @@ function orbit(right, down) {
   draw();
 }
 
-canvas.onpointerdown = (event) => {
+canvas.addEventListener("pointerdown", (event) => {
   const distances = state.onScreen
     .slice(0, state.rig.joints.length)
     .map(([x, y]) => Math.hypot(x - event.offsetX, y - event.offsetY));
   const nearest = distances.reduce((best, distance, joint) => (distance < distances[best] ? joint : best), 0);
   if (distances[nearest] < 8) highlight(nearest);
-};
-canvas.onpointermove = (event) => {
+});
+canvas.addEventListener("pointermove", (event) => {
   if (event.buttons) orbit(event.movementX, event.movementY);
-};
-canvas.onkeydown = (event) => {
+});
+canvas.addEventListener("keydown", (event) => {
   /** @type {Record<string, [number, number] | undefined>} */
   const moves = { ArrowLeft: [-10, 0], ArrowRight: [10, 0], ArrowUp: [0, -10], ArrowDown: [0, 10] };
   const move = moves[event.key];
   if (move) orbit(...move);
-};
-canvas.onwheel = (event) => {
+});
+canvas.addEventListener("wheel", (event) => {
   event.preventDefault();
   state.zoom = Math.max(0.2, Math.min(200, state.zoom * Math.exp(-event.deltaY / 500)));
   draw();
-};
+});
 for (const card of cards) {
   card.onclick = () => chooseCard(card);
   card.onkeydown = (event) => {

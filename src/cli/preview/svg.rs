@@ -66,7 +66,7 @@ pub(super) fn draw(skeleton: Skeleton<'_>, world: &[Mat4], title: &str) -> Strin
         "{}, {} up, {:.4} units tall",
         counted(skeleton.joint_count(), "joint"),
         skeleton.up_axis(),
-        size.y as f32
+        Bounds::of(&points[..world.len()]).size.y as f32
     );
     note.extend(
         (labels.len() < skeleton.joint_count())

@@ -2,7 +2,7 @@
 
 use super::open;
 use crate::support::dae::{animated, arm, keys};
-use crate::support::project::Project;
+use crate::support::project::{Project, Run};
 use crate::support::*;
 
 fn configured(config: &str) -> Project {
@@ -30,8 +30,24 @@ fn later_rules_win_and_flags_win_over_all() {
     assert_eq!(open(&project, "out/max/b.rig").rig().find_clip("end").unwrap().start(), 3.0);
     project.ok("bake in -o out --source-unit 5");
     assert_eq!(lengths(), [5.0, 5.0]);
-    project.ok("bake in/max/b.dae -o named.rig --config in/rigbake.toml");
-    assert_eq!(origin(rest(&open(&project, "named.rig"), "tip")).x, 3.0);
+    project.write("other.toml", "meters = true\n[[files]]\nglob = 'in/max/*'\nsource-unit = 7");
+    project.ok("bake in/max/b.dae -o named.rig --config other.toml");
+    assert_eq!(origin(rest(&open(&project, "named.rig"), "tip")).x, 7.0);
+}
+
+#[test]
+fn a_file_or_subfolder_converts_as_it_does_with_its_folder() {
+    let project = configured(
+        "meters = true\n[[files]]\nglob = 'max/b.dae'\nsource-unit = 3\n[[files]]\nglob = 'a.dae'",
+    );
+    project.ok("bake in/max/b.dae -o named.rig --depfile named.d");
+    assert_eq!(project.text("named.d"), "named.rig: in/max/b.dae in/rigbake.toml\n");
+    project.ok("bake in/max -o sub --strict");
+    Run::of(project.command("bake b.dae -o inside.rig").current_dir(project.path("in/max")))
+        .exits(0);
+    for blob in ["named.rig", "sub/b.rig", "in/max/inside.rig"] {
+        assert_eq!(origin(rest(&open(&project, blob), "tip")).x, 3.0);
+    }
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! How COLLADA is read. The expected values are worked out by hand, or come from Blender.
+//! How COLLADA is read. The expected values are worked out without the code, or come from Blender.
 
 mod archives;
 mod errors;
