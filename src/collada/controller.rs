@@ -70,8 +70,9 @@ impl<'a> Controller<'a> {
         let (Some(joints), Some(binds)) = (input("JOINT")?, input("INV_BIND_MATRIX")?) else {
             return Ok(Some(controller));
         };
-        let (words, numbers) = (joints.words(document)?, binds.numbers(document, 16)?);
+        let numbers = binds.numbers(document, 16)?;
         let matrices = numbers.chunks_exact(16);
+        let words = joints.words(document, matrices.len())?;
         document.check(limits::SLOTS, words.len().max(matrices.len()), joints.array)?;
         words
             .iter()

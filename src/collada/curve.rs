@@ -103,7 +103,7 @@ impl<'a> Sampler<'_, 'a> {
                 linear
             }
         };
-        let mut named: Vec<_> = source.words(self.document)?.iter().map(read).collect();
+        let mut named: Vec<_> = source.words(self.document, keys)?.iter().map(read).collect();
         // Some exporters name the interpolation once for the whole curve.
         named.resize(keys, if let [only] = named[..] { only } else { linear });
         Ok(named)

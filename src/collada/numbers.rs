@@ -4,6 +4,13 @@ use super::document::{Document, Node};
 use crate::model::text::quoted;
 use crate::model::{Code, Finding, Place};
 
+/// What blanks become in text that was copied from a web page.
+pub(super) const NO_BREAK_SPACE: &str = "\u{a0}";
+
+pub(super) fn warn_of_no_break_space(document: &Document<'_>, element: Node<'_>) {
+    document.warn(Code::RepairedXml, element, || "a no-break space was read as a blank".into());
+}
+
 /// The numbers in an element's text. Each is finite as an f32.
 pub(super) fn of_element<'a>(
     document: &Document<'a>,
@@ -46,9 +53,17 @@ fn of_text(document: &Document<'_>, element: Node<'_>, text: &[u8]) -> Result<Ve
             {
                 (number, length)
             }
+            _ if rest.starts_with(NO_BREAK_SPACE.as_bytes()) => {
+                warn_of_no_break_space(document, element);
+                rest = &rest[NO_BREAK_SPACE.len()..];
+                continue;
+            }
             _ => {
-                let token =
-                    &rest[..rest.iter().position(u8::is_ascii_whitespace).unwrap_or(rest.len())];
+                let ends = |&at: &usize| {
+                    rest[at].is_ascii_whitespace()
+                        || rest[at..].starts_with(NO_BREAK_SPACE.as_bytes())
+                };
+                let token = &rest[..(0..rest.len()).find(ends).unwrap_or(rest.len())];
                 let has_point = *has_point.get_or_insert_with(|| text.contains(&b'.'));
                 (unusual(document, element, token, has_point)?, token.len())
             }

@@ -1,7 +1,7 @@
 //! A `<source>`: an array, read through its accessor. No `count` is believed.
 
 use super::document::{Document, Kind, Node, child, children, is, is_keyword};
-use super::numbers;
+use super::numbers::{self, NO_BREAK_SPACE};
 use crate::model::{Code, Finding};
 
 pub(super) struct Source<'a> {
@@ -88,9 +88,27 @@ impl<'a> Source<'a> {
             .collect()
     }
 
-    pub(super) fn words(&self, document: &Document<'a>) -> Result<Vec<&'a str>, Finding> {
+    /// A no-break space can be part of a name, so it splits only if the words are fewer than `wanted`.
+    pub(super) fn words(
+        &self,
+        document: &Document<'a>,
+        wanted: usize,
+    ) -> Result<Vec<&'a str>, Finding> {
         let text = self.array.text().unwrap_or_default();
-        let words = text.split_ascii_whitespace();
+        let words = self.take_words(document, text.split_ascii_whitespace())?;
+        if words.len() >= wanted || !text.contains(NO_BREAK_SPACE) {
+            return Ok(words);
+        }
+        numbers::warn_of_no_break_space(document, self.array);
+        self.take_words(document, text.split_whitespace())
+    }
+
+    fn take_words(
+        &self,
+        document: &Document<'a>,
+        words: impl Iterator<Item = &'a str>,
+    ) -> Result<Vec<&'a str>, Finding> {
+        let text = self.array.text().unwrap_or_default();
         // A word costs about as much memory and time as four numbers.
         let words: Vec<_> = words.take(document.values_left() / 4 + 1).collect();
         document.count_values((words.len() * 4).max(text.len() / 64), self.array)?;

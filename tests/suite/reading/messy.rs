@@ -116,6 +116,8 @@ fn sloppy_xml_is_repaired_with_a_warning() {
         ("name='a'", "name='a\u{1}'"),
         ("name='a'", "name='&#27;a'"),
         ("</library_geometries>", ""),
+        ("1 0.5 0.0000001", "\u{a0}1\u{a0}0.5 \u{a0}0.0000001\u{a0}"),
+        ("a tip", "a\u{a0}tip"),
     ] {
         assert_edit_is_harmless(from, to, &[RepairedXml]);
     }
@@ -123,6 +125,13 @@ fn sloppy_xml_is_repaired_with_a_warning() {
         labels(&bake_warned(clean("R&D<1").replace("R&D<1 tip", "tip tip"), &[RepairedXml]))[0],
         "R&D<1"
     );
+}
+
+#[test]
+fn a_name_keeps_its_own_wide_and_no_break_spaces() {
+    for name in ["左\u{3000}腕", "left\u{a0}arm"] {
+        assert_reads_as(name, clean(name), &[]);
+    }
 }
 
 #[test]
