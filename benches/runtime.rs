@@ -158,7 +158,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let bone = |joint: rigbake::Joint<'_>| Bone {
         name: joint.label().into(),
         parent: joint.parent().map(|p| p.index().get()),
-        local: joint.local(),
+        local: joint.local_matrix(),
     };
     let humanoid: Vec<_> = sample.rig().skeleton().joints().map(bone).collect();
 

@@ -14,7 +14,11 @@ fn main() -> Result<(), SceneError> {
 
     for &child in scene.node(arm)?.children() {
         let node = scene.node(child)?;
-        println!("{} is at {:.4}", node.name().unwrap_or_default(), node.world().w_axis.truncate());
+        println!(
+            "{} is at {:.4}",
+            node.name().unwrap_or_default(),
+            node.world_matrix().w_axis.truncate()
+        );
     }
     Ok(())
 }

@@ -20,7 +20,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let sword = scene.add("sword", grip);
     let show = |scene: &mut Scene, what: &str| {
         scene.update_world();
-        scene.node(sword).map(|sword| println!("{what}: {:.2}", sword.world().w_axis.truncate()))
+        scene
+            .node(sword)
+            .map(|sword| println!("{what}: {:.2}", sword.world_matrix().w_axis.truncate()))
     };
 
     scene.set_parent(sword, Some(right))?;

@@ -17,10 +17,11 @@ pub(crate) fn everything(rig: Rig<'_>) {
         assert!(joint.children().count() <= count);
         skeleton.subtree_mask(index, &mut mask).unwrap();
         let _ = pose.rotate(index, Quat::from_rotation_x(1.0));
-        let _ = pose.set_local_matrix(index, joint.local());
+        let _ = pose.set_local_matrix(index, joint.local_matrix());
     }
     pose.add(Layer::new(&pose.clone(), 0.5), &rest).unwrap();
     pose.blend(&[Layer::new(&rest, 0.5).with_mask(&mask), Layer::new(&pose.clone(), 2.0)]).unwrap();
+    pose.blend_toward(Layer::new(&rest, 0.5).with_mask(&mask)).unwrap();
     let mut scene = Scene::from_skeleton(skeleton);
     scene.set_pose(&pose).unwrap();
     scene.update_world();
@@ -38,7 +39,12 @@ pub(crate) fn everything(rig: Rig<'_>) {
             }
             binding.sample(clip, 0.4, Playback::Loop, &mut pose).unwrap();
             if let Some(last) = skeleton.joints().next_back() {
-                clip.root_motion(last.index(), -0.4, 7.7, Playback::Loop).unwrap();
+                let paths =
+                    [clip.root_path(last.index()), binding.root_path(clip, skeleton, last.index())];
+                for path in paths.map(Result::unwrap) {
+                    path.motion(-0.4, 7.7, Playback::Loop).to_matrix();
+                    path.remove_from(&mut pose).unwrap();
+                }
             }
         }
         pose.to_world(rig.skeleton(), &mut world).unwrap();

@@ -12,7 +12,7 @@
 //! scene.set_parent(near, Some(arm))?;
 //! scene.update_world();
 //!
-//! let position = |node| scene.node(node).map(|node| node.world().w_axis.truncate());
+//! let position = |node| scene.node(node).map(|node| node.world_matrix().w_axis.truncate());
 //! assert!(position(far)?.abs_diff_eq(Vec3::new(2.1213, 2.1213, 0.0), 1e-4));
 //! assert!(position(near)?.abs_diff_eq(Vec3::new(0.7071, 0.7071, 0.0), 1e-4));
 //! # Ok::<(), rigbake::scene::SceneError>(())
@@ -31,7 +31,8 @@ use crate::runtime::{JointIndex, Matrix, Pose, Skeleton, UpAxis, to_mat4};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct NodeIndex {
     index: usize,
-    scene: usize,
+    /// Unique in the process, since clones of a scene can each go on to add nodes.
+    serial: usize,
 }
 
 impl NodeIndex {
@@ -100,12 +101,12 @@ impl Node {
     }
 
     /// The matrix relative to the parent.
-    pub fn local(&self) -> Mat4 {
+    pub fn local_matrix(&self) -> Mat4 {
         self.local
     }
 
     /// The matrix relative to the scene, as of the last [`Scene::update_world`].
-    pub fn world(&self) -> Mat4 {
+    pub fn world_matrix(&self) -> Mat4 {
         self.world
     }
 
@@ -132,7 +133,6 @@ pub struct Scene {
     /// The unit that a blob written from the scene records.
     pub meters_per_unit: f32,
     nodes: Vec<Node>,
-    serial: usize,
     /// The joint of each of the first nodes, in a scene made from a skeleton.
     joints: Vec<JointIndex>,
 }
@@ -146,9 +146,7 @@ impl Default for Scene {
 impl Scene {
     /// An empty scene, Y up and in metres.
     pub fn new() -> Self {
-        static SERIAL: AtomicUsize = AtomicUsize::new(0);
-        let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
-        Self { up_axis: UpAxis::Y, meters_per_unit: 1.0, nodes: vec![], serial, joints: vec![] }
+        Self { up_axis: UpAxis::Y, meters_per_unit: 1.0, nodes: vec![], joints: vec![] }
     }
 
     /// A scene with one node per joint, in the rest pose.
@@ -156,12 +154,12 @@ impl Scene {
         let mut scene = Self::new();
         (scene.up_axis, scene.meters_per_unit) = (skeleton.up_axis(), skeleton.meters_per_unit());
         for joint in skeleton.joints() {
-            let index = scene.add(joint.name().unwrap_or_default(), joint.local());
+            let index = scene.add(joint.name().unwrap_or_default(), joint.local_matrix());
             let node = &mut scene.nodes[index.index];
             node.sid = joint.sid().unwrap_or_default().into();
             node.id = joint.id().unwrap_or_default().into();
             node.is_typed_joint = joint.is_typed_joint();
-            node.world = joint.world();
+            node.world = joint.world_matrix();
             scene.attach(index, joint.parent().map(|p| scene.nodes[p.index().get()].index));
             scene.joints.push(joint.index());
         }
@@ -170,7 +168,9 @@ impl Scene {
 
     /// Adds a root node.
     pub fn add(&mut self, name: impl Into<String>, local: impl Matrix) -> NodeIndex {
-        let index = NodeIndex { index: self.nodes.len(), scene: self.serial };
+        static SERIAL: AtomicUsize = AtomicUsize::new(0);
+        let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
+        let index = NodeIndex { index: self.nodes.len(), serial };
         self.nodes.push(Node {
             index,
             sid: String::new(),
@@ -210,7 +210,11 @@ impl Scene {
     }
 
     /// Sets a node's matrix relative to its parent.
-    pub fn set_local(&mut self, node: NodeIndex, local: impl Matrix) -> Result<(), SceneError> {
+    pub fn set_local_matrix(
+        &mut self,
+        node: NodeIndex,
+        local: impl Matrix,
+    ) -> Result<(), SceneError> {
         self.node(node)?;
         self.nodes[node.index].local = to_mat4(local);
         Ok(())

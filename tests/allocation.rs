@@ -49,7 +49,7 @@ fn loading_and_posing_never_allocate() -> Result<(), Box<dyn Error>> {
             ([Mat4::IDENTITY; 67], [0.0; 67], [0; Binding::needed_for(67, 67)]);
 
         clip.sample(0.3, Playback::Loop, &mut walk)?;
-        clip.root_motion(spine, 0.5, 2.5, Playback::Loop)?;
+        clip.root_path(spine)?.motion(0.5, 2.5, Playback::Loop);
         let binding = Binding::new_in(owned.rig().skeleton(), skeleton, &mut map)?;
         binding.sample(owned.rig().clip(0).unwrap(), 0.3, Playback::Loop, &mut wave)?;
         skeleton.subtree_mask(spine, &mut mask)?;

@@ -33,7 +33,7 @@ fn model(scene: &Scene) -> Result<Model, Finding> {
         positions[index.get()] = position;
         let names = [node.sid(), node.id(), node.name()].map(Option::unwrap_or_default);
         names.iter().try_for_each(|name| limits::NAME_BYTES.check(name.len(), None))?;
-        let values = node.local().transpose().to_cols_array().map(f64::from);
+        let values = node.local_matrix().transpose().to_cols_array().map(f64::from);
         stacks.push(vec![Element { kind: ElementKind::Matrix, values }]);
         joints.push(Joint {
             names: names.map(Into::into),

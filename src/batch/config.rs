@@ -1,6 +1,6 @@
 //! `rigbake.toml`: conversion options per glob.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use toml::Spanned;
@@ -14,8 +14,6 @@ use crate::model::{Code, Finding};
 use crate::runtime::UpAxis;
 
 type Value<'a> = Spanned<DeValue<'a>>;
-
-pub(super) const FILE_NAME: &str = "rigbake.toml";
 
 const KEYS: &str = "glob, exclude, source-up, source-unit, up, meters, root, all-nodes, clips, \
                     lossless, max-position-error, max-angle-error and cuts";
@@ -40,19 +38,6 @@ pub(crate) fn globs(patterns: &[impl AsRef<str>]) -> Result<GlobSet, String> {
     set.build().map_err(|error| error.to_string())
 }
 
-/// The configuration in a folder or the nearest one above it, so that a file converts alike whether
-/// it is given alone or with its folder. The path is spelled from `folder`, so that a depfile stays
-/// relative.
-pub(super) fn nearest(folder: &Path, canonical: &Path) -> Option<PathBuf> {
-    let above = |folder: &PathBuf| match (folder.file_name(), folder.parent()) {
-        (Some(_), Some(parent)) if !folder.is_symlink() => Some(parent.to_owned()),
-        _ => Some(folder.join("..")),
-    };
-    let start = folder.components().filter(|&part| part != Component::CurDir).collect();
-    let folders = std::iter::successors(Some(start), above).take(canonical.ancestors().count());
-    folders.map(|folder| folder.join(FILE_NAME)).find(|path| path.symlink_metadata().is_ok())
-}
-
 #[derive(Default)]
 struct Rule {
     /// `None` for the keys at the top of the file, which apply to everything.
@@ -63,38 +48,28 @@ struct Rule {
     unused: Option<Diagnostic>,
 }
 
-#[derive(Default)]
-pub(super) struct Config {
-    pub path: Option<PathBuf>,
-    rules: Vec<Rule>,
-}
+pub(super) struct Config(Vec<Rule>);
 
 impl Config {
     pub(super) fn read(path: &Path) -> Result<Self, Diagnostic> {
         let bytes = std::fs::read(path).map_err(|cause| read_failed(path, cause))?;
-        let rules = parse(&bytes, path).map_err(|fault| fault.locate(path, &bytes))?;
-        Ok(Self { path: Some(path.into()), rules })
+        parse(&bytes, path).map(Self).map_err(|fault| fault.locate(path, &bytes))
     }
 
-    /// The options for a path within the configuration's folder, and whether it is excluded.
-    /// Of two rules that set one key, the later wins.
-    pub(super) fn options_for(&mut self, relative: &Path) -> (Options, bool) {
-        let (mut options, mut is_excluded) = (Options::new(), false);
-        for rule in self
-            .rules
-            .iter_mut()
-            .filter(|rule| rule.globs.as_ref().is_none_or(|globs| globs.is_match(relative)))
-        {
+    /// Applies the rules that match a path within the configuration's folder, in order.
+    pub(super) fn apply(&mut self, relative: &Path, options: &mut Options, is_excluded: &mut bool) {
+        let matches =
+            |rule: &&mut Rule| rule.globs.as_ref().is_none_or(|set| set.is_match(relative));
+        for rule in self.0.iter_mut().filter(matches) {
             rule.unused = None;
-            options = rule.options.over(&options);
-            is_excluded = rule.is_excluded.unwrap_or(is_excluded);
+            *options = rule.options.over(options);
+            *is_excluded = rule.is_excluded.unwrap_or(*is_excluded);
         }
-        (options, is_excluded)
     }
 
     /// A misspelt glob would otherwise leave files in the wrong unit without a word.
     pub(super) fn unused_rules(self) -> impl Iterator<Item = Diagnostic> {
-        self.rules
+        self.0
             .into_iter()
             .filter(|rule| rule.is_excluded != Some(true))
             .filter_map(|rule| rule.unused)
@@ -183,11 +158,14 @@ fn cut(entry: &Value<'_>) -> Result<Cut, Finding> {
             "name" => name = Some(string(value)?),
             "start" => start = Some(number(value)?),
             "end" => end = Some(number(value)?),
-            "from" => from = Some(string(value)?),
+            "from-clip" => from = Some(string(value)?),
             other => {
                 return Err(fault(
                     key,
-                    format!("unknown key {}: a cut has name, start, end and from", quoted(other)),
+                    format!(
+                        "unknown key {}: a cut has name, start, end and from-clip",
+                        quoted(other)
+                    ),
                 ));
             }
         }

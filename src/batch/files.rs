@@ -34,6 +34,10 @@ impl Stamp {
     }
 }
 
+pub(super) fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
 pub(super) fn read_failed(path: &Path, cause: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::error(Code::ReadFailed, path, format!("cannot read it: {cause}"))
 }

@@ -34,7 +34,7 @@ fn run(batch: &Batch, folder: &Path, report: &mut Report) -> Result<(), Vec<Diag
     let cache = Cache::lock(folder).map_err(|error| vec![error])?;
     let canonical = fs::canonicalize(folder).map_err(|cause| vec![read_failed(folder, cause)])?;
     let roots = plan.roots.iter().map(|root| relative_to(&canonical, &root.canonical)).collect();
-    let output = Output { folder, canonical, roots, plan: &plan };
+    let output = Output { folder, canonical, roots, plan: &plan, is_owned: batch.owns_output };
 
     let (mut jobs, mut others) = output.match_entries(cache.read(), batch)?;
     let workers = Workers::new(batch.jobs, jobs.len());
@@ -44,7 +44,7 @@ fn run(batch: &Batch, folder: &Path, report: &mut Report) -> Result<(), Vec<Diag
 
     // Before anything is written: a renamed source may differ from the old one by letter case alone.
     let known = others.len();
-    others.retain(|entry| !output.prune(entry, report));
+    others.retain(|entry| !(output.is_obsolete(entry) && output.prune(entry, report)));
     let has_work = jobs.iter().any(|job| job.is_due);
     let saved = if has_work { announce(&cache, &jobs, &others) } else { Ok(()) };
     if saved.is_ok() {
@@ -99,6 +99,7 @@ struct Output<'p> {
     /// The plan's roots as the cache spells them.
     roots: Vec<PathBuf>,
     plan: &'p Plan,
+    is_owned: bool,
 }
 
 impl<'p> Output<'p> {
@@ -121,7 +122,7 @@ impl<'p> Output<'p> {
                 let may_clash = has_blob
                     && entry.root != root
                     && !batch.is_forced
-                    && !batch.owns_output
+                    && !self.is_owned
                     && blob.exists();
                 let owner =
                     may_clash.then(|| fs::canonicalize(self.source_of(&entry)).ok()).flatten();
@@ -164,21 +165,26 @@ impl<'p> Output<'p> {
         self.canonical.join(to_path(&entry.root)).join(to_path(&entry.source))
     }
 
-    /// Removes the blob of a source that is gone from one of this run's folders. Returns whether
-    /// the entry can be forgotten.
-    fn prune(&self, entry: &Entry, report: &mut Report) -> bool {
-        let was_searched = self
-            .roots
-            .iter()
-            .zip(&self.plan.roots)
-            .any(|(path, root)| root.is_complete && to_bytes(path) == entry.root);
+    /// Whether an entry that no source of this run matches has lost its source for good.
+    fn is_obsolete(&self, entry: &Entry) -> bool {
         let is_gone = || match fs::metadata(self.source_of(entry)) {
             Ok(metadata) => metadata.is_dir(),
             Err(cause) => matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory),
         };
-        if !(was_searched && is_gone()) {
-            return false;
+        let mut roots = self.roots.iter().zip(&self.plan.roots);
+        match roots.find(|(path, root)| root.is_complete && to_bytes(path) == entry.root) {
+            Some((_, root)) => {
+                self.is_owned || root.excluded.contains(to_path(&entry.source)) || is_gone()
+            }
+            // Another folder may only be unmounted, but a build script's leftovers would get embedded.
+            None => {
+                self.is_owned && self.plan.roots.iter().all(|root| root.is_complete) && is_gone()
+            }
         }
+    }
+
+    /// Removes an entry's blob. Returns whether the entry can be forgotten.
+    fn prune(&self, entry: &Entry, report: &mut Report) -> bool {
         let relative = entry.blob();
         let blob = self.folder.join(&relative);
         let _ = fs::remove_file(draft_of(&blob));

@@ -14,6 +14,7 @@
 //! ```
 
 mod cache;
+mod cascade;
 mod config;
 mod convert;
 mod files;
@@ -32,7 +33,7 @@ pub use convert::{Converted, convert};
 pub(crate) use files::write_atomically;
 pub(crate) use files::write_if_changed;
 #[cfg(feature = "cli")]
-pub(crate) use plan::{Wanted, is_blob};
+pub(crate) use plan::{Wanted, is_blob, is_read_by_rigbake};
 pub use report::{FileReport, Outcome, Report};
 
 pub use crate::model::diagnostic::{Code, Diagnostic, Location, Severity};
@@ -50,7 +51,7 @@ pub struct Batch {
     is_strict: bool,
     is_forced: bool,
     progress: Option<Box<dyn Fn(usize, usize) + Send + Sync>>,
-    /// Whether a blob of another input folder may be replaced.
+    /// Whether the output is a build script's, where any blob that this run would not write is a leftover.
     pub(crate) owns_output: bool,
 }
 
@@ -87,8 +88,8 @@ impl Batch {
         self
     }
 
-    /// Reads this file instead of the nearest `rigbake.toml` at or above each input. Its globs are
-    /// relative to its folder.
+    /// Reads this file instead of the `rigbake.toml` files in and above each source's folder. Its
+    /// globs are relative to its folder if that holds the input, else to the input.
     #[must_use]
     pub fn config(self, path: impl Into<PathBuf>) -> Self {
         Self { config: Some(path.into()), ..self }

@@ -10,8 +10,9 @@ use globset::GlobSet;
 use walkdir::WalkDir;
 
 use super::Batch;
-use super::config::{self, Config, globs};
-use super::files::read_failed;
+use super::cascade::{CONFIG_NAME, Cascade};
+use super::config::globs;
+use super::files::{folder_of, read_failed};
 use super::report::{Report, judged};
 use crate::model::Code;
 use crate::model::diagnostic::Diagnostic;
@@ -45,11 +46,20 @@ pub(super) fn is_source(path: &Path) -> bool {
     path.extension().is_some_and(is_collada) && !is_fork
 }
 
+/// Whether the path is that of a source, a blob or a configuration.
+#[cfg(feature = "cli")]
+pub(crate) fn is_read_by_rigbake(path: &Path) -> bool {
+    Wanted::Both.takes(path)
+        || path.extension().is_some_and(|found| found.eq_ignore_ascii_case("toml"))
+}
+
 /// An input folder, or the folder of a file that was given directly.
 pub(super) struct Root {
     pub canonical: PathBuf,
     /// Whether the folder was searched without a fault, so that what was not found is gone.
     pub is_complete: bool,
+    /// The sources that a configuration excludes, which unlike a flag is meant to last.
+    pub excluded: HashSet<PathBuf>,
 }
 
 pub(super) struct Source {
@@ -101,51 +111,56 @@ pub(super) fn plan(batch: &Batch, wanted: Wanted, report: &mut Report) -> Result
             && a.relative == b.relative
             && roots[a.root].canonical == roots[b.root].canonical
     });
+    report.configs.sort();
+    report.configs.dedup();
+    if let Some(input) = batch
+        .inputs
+        .first()
+        .filter(|_| sources.is_empty() && report.is_success() && wanted != Wanted::Blobs)
+    {
+        let message = "no file was found and chosen; globs are relative to the input folder";
+        report.general.push(Diagnostic::warning(Code::NoSources, input, message));
+    }
     report.general = judged(std::mem::take(&mut report.general), batch.is_strict);
     Ok(plan)
 }
 
-fn folder_of(file: &Path) -> &Path {
-    file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+/// What an input holds.
+#[derive(Default)]
+struct Found {
+    /// Each wanted file, with its path relative to the input folder.
+    files: Vec<(PathBuf, PathBuf)>,
+    /// The subfolders that have a configuration of their own.
+    configured: Vec<PathBuf>,
+    is_complete: bool,
 }
 
 impl Planner<'_> {
     fn add_input(&mut self, input: &Path, is_folder: bool) -> Result<(), Diagnostic> {
-        let canonical =
-            |folder: &Path| fs::canonicalize(folder).map_err(|cause| read_failed(folder, cause));
         let folder = if is_folder { input } else { folder_of(input) };
-        let root = canonical(folder)?;
-        let (mut config, within_config) =
-            match self.batch.config.clone().or_else(|| config::nearest(folder, &root)) {
-                Some(path) => {
-                    let config = Config::read(&path)?;
-                    let within = root.strip_prefix(canonical(folder_of(&path))?);
-                    (config, within.unwrap_or(Path::new("")).to_owned())
-                }
-                None => Default::default(),
-            };
-        if let Some(path) = config.path.as_ref().filter(|path| !self.report.configs.contains(path))
-        {
-            self.report.configs.push(path.clone());
-        }
-
-        let (found, is_complete) = match is_folder {
-            true => self.walk(input),
-            false => {
-                (vec![(input.to_owned(), input.file_name().unwrap_or_default().into())], false)
-            }
+        let root = fs::canonicalize(folder).map_err(|cause| read_failed(folder, cause))?;
+        let alone = || (input.to_owned(), input.file_name().unwrap_or_default().into());
+        let Found { files, configured, is_complete } = if is_folder {
+            self.walk(input)
+        } else {
+            Found { files: vec![alone()], ..Found::default() }
         };
-        let found_sources = found.iter().any(|(path, _)| is_source(path));
-        for (path, relative) in found {
-            let (configured, is_excluded) = match config.path {
-                Some(_) => config.options_for(&within_config.join(&relative)),
-                None => Default::default(),
-            };
+        let mut cascade = match &self.batch.config {
+            Some(path) => Cascade::named(path, &root)?,
+            None => Cascade::found(folder, &root, &configured)?,
+        };
+        self.report.configs.append(&mut cascade.paths);
+
+        let (found_sources, mut excluded) =
+            (files.iter().any(|(path, _)| is_source(path)), HashSet::new());
+        for (path, relative) in files {
+            let (configured, is_excluded) = cascade.options_for(&relative);
             let is_chosen = !is_excluded
                 && (self.include.is_empty() || self.include.is_match(&relative))
                 && !self.exclude.is_match(&relative);
             // A file that is named outright is wanted, whatever the globs say.
             if is_folder && !is_chosen {
+                excluded.extend(is_excluded.then_some(relative));
                 continue;
             }
             let options = self.batch.options.over(&configured);
@@ -159,18 +174,15 @@ impl Planner<'_> {
             let (root, blob) = (self.plan.roots.len(), relative.with_extension("rig"));
             self.plan.sources.push(Source { path, root, relative, blob, options });
         }
-        // A configuration from elsewhere may well have rules for other folders.
-        let is_own = self.batch.config.is_none() && within_config.as_os_str().is_empty();
-        if is_complete && is_own && found_sources {
-            self.report.general.extend(config.unused_rules());
+        if is_complete && found_sources && self.batch.config.is_none() {
+            self.report.general.extend(cascade.unused_rules());
         }
-        self.plan.roots.push(Root { canonical: root, is_complete });
+        self.plan.roots.push(Root { canonical: root, is_complete, excluded });
         Ok(())
     }
 
-    /// The wanted files below a folder, each with its relative path, and whether that is all.
-    fn walk(&mut self, folder: &Path) -> (Vec<(PathBuf, PathBuf)>, bool) {
-        let (mut found, mut faults, mut notes) = (Vec::new(), Vec::new(), Vec::new());
+    fn walk(&mut self, folder: &Path) -> Found {
+        let (mut found, mut faults, mut notes) = (Found::default(), Vec::new(), Vec::new());
         let relative = |path: &Path| path.strip_prefix(folder).unwrap_or(path).to_owned();
         let is_excluded =
             |path: &Path| !self.exclude.is_empty() && self.exclude.is_match(relative(path));
@@ -181,16 +193,11 @@ impl Planner<'_> {
             match entry {
                 Ok(entry) if !entry.file_type().is_file() => {}
                 Ok(entry) if self.wanted.takes(entry.path()) => {
-                    found.push((relative(entry.path()), entry.into_path()))
+                    let relative = relative(entry.path());
+                    found.files.push((entry.into_path(), relative));
                 }
-                Ok(entry)
-                    if entry.file_name() == config::FILE_NAME
-                        && entry.depth() > 1
-                        && self.batch.config.is_none() =>
-                {
-                    let message =
-                        "this file is not read: only the one at or above the input folder is";
-                    notes.push(Diagnostic::warning(Code::UnusedConfig, entry.path(), message));
+                Ok(entry) if entry.file_name() == CONFIG_NAME && entry.depth() > 1 => {
+                    found.configured.push(relative(folder_of(entry.path())));
                 }
                 Ok(_) => {}
                 Err(error) => {
@@ -216,11 +223,11 @@ impl Planner<'_> {
                 }
             }
         }
-        let is_complete = faults.is_empty();
+        found.is_complete = faults.is_empty();
         faults.append(&mut notes);
         faults.sort_by(|a, b| a.path.cmp(&b.path));
         self.report.general.append(&mut faults);
-        (found.into_iter().map(|(relative, path)| (path, relative)).collect(), is_complete)
+        found
     }
 }
 

@@ -52,7 +52,7 @@ pub struct FileReport {
 pub struct Report {
     /// Each source, in the order of their blobs' paths.
     pub files: Vec<FileReport>,
-    /// The blobs that were removed, because their source or its skeleton is gone.
+    /// The blobs that were removed, because their source is gone or excluded, or lost its skeleton.
     pub removed: Vec<PathBuf>,
     /// Diagnostics about the run, not about one source: a missing folder, a wrong `rigbake.toml`.
     pub general: Vec<Diagnostic>,

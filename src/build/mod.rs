@@ -102,7 +102,7 @@ impl Build {
         Self { batch: self.batch.exclude(glob), ..self }
     }
 
-    /// Reads this file instead of the folder's `rigbake.toml`.
+    /// Reads this file instead of any `rigbake.toml`.
     pub fn config(self, path: impl Into<PathBuf>) -> Self {
         Self { batch: self.batch.config(path), ..self }
     }

@@ -140,7 +140,7 @@ pub(super) struct Posing {
     #[arg(long, value_name = "BLOB")]
     pub from: Option<PathBuf>,
     /// Seconds from the clip's own start [default: 0]
-    #[arg(long, value_name = "S", requires = "played", allow_hyphen_values = true)]
+    #[arg(long, value_name = "S", requires = "played", allow_hyphen_values = true, value_parser = seconds)]
     pub time: Option<f32>,
     /// Wrap the time around instead of clamping it
     #[arg(long = "loop", requires = "played")]
@@ -149,7 +149,7 @@ pub(super) struct Posing {
     #[arg(long, requires = "from")]
     pub match_size: bool,
     /// Start from a skin's bind pose: an id or #index [default: #0]
-    #[arg(long, value_name = "SKIN", num_args = 0..=1, default_missing_value = "#0", conflicts_with = "played")]
+    #[arg(long, value_name = "SKIN", num_args = 0..=1, require_equals = true, default_missing_value = "#0", conflicts_with = "played")]
     pub bind_pose: Option<String>,
     /// Turn a joint (a name or #index) about an axis of its own frame
     #[arg(long, value_name = "JOINT=X,Y,Z,DEG", value_parser = turn)]
@@ -173,7 +173,7 @@ pub(super) struct Selection {
     jobs: Option<usize>,
 }
 
-#[derive(Args)]
+#[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "Conversion (a flag wins over rigbake.toml)")]
 pub(super) struct Conversion {
     /// Convert to this up axis
@@ -206,7 +206,7 @@ pub(super) struct Conversion {
     /// How far compression may turn a joint [default: 0.1]
     #[arg(long, value_name = "DEGREES", value_parser = positive)]
     max_angle_error: Option<f64>,
-    /// Read this file instead of the nearest rigbake.toml at or above each input
+    /// Read this file instead of each rigbake.toml in and above a source's folder
     #[arg(long, value_name = "FILE.toml")]
     pub config: Option<PathBuf>,
 }
@@ -251,6 +251,10 @@ fn positive(text: &str) -> Result<f64, &'static str> {
         .ok()
         .filter(|&number: &f64| number > 0.0 && (number as f32).is_normal())
         .ok_or("expected a positive number")
+}
+
+fn seconds(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|time: &f32| time.is_finite()).ok_or("expected a number")
 }
 
 fn turn(text: &str) -> Result<(String, Quat), &'static str> {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::args::Bake;
 use super::{Done, depfile, json, output, watch, wrong_usage};
-use crate::batch::{FileReport, Outcome, Report, is_blob, write_atomically};
+use crate::batch::{FileReport, Outcome, Report, is_blob, is_read_by_rigbake, write_atomically};
 use crate::runtime::OwnedRig;
 
 pub(super) fn run(args: &Bake) -> Done {
@@ -15,6 +15,14 @@ pub(super) fn run(args: &Bake) -> Done {
     }
     if args.depfile.is_some() && !names_blob {
         wrong_usage("--depfile needs one input file and -o FILE.rig");
+    }
+    // `--report *.dae` would otherwise overwrite the first source.
+    for path in args.report.iter().chain(&args.depfile) {
+        if is_read_by_rigbake(path) || args.inputs.contains(path) {
+            wrong_usage(
+                "--report and --depfile each name a file to write, not a source, blob or configuration",
+            );
+        }
     }
     if args.watch {
         let mut is_forced = args.force;

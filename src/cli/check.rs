@@ -64,7 +64,7 @@ fn families<'a>(loaded: &[(&'a Path, Rig<'a>)]) -> Vec<Family<'a>> {
     for &(file, rig) in loaded {
         let skeleton = rig.skeleton();
         let bones = skeleton.joints().filter(|joint| joint.parent().is_some());
-        let length: f32 = bones.map(|joint| joint.local().w_axis.truncate().length()).sum();
+        let length: f32 = bones.map(|joint| joint.local_matrix().w_axis.truncate().length()).sum();
         let key = (skeleton.fingerprint(), skeleton.up_axis(), (length.ln() * 20.0).round() as i32);
         let position = *positions.entry(key).or_insert(families.len());
         families
@@ -141,12 +141,27 @@ fn lines(row: &Row<'_>, families: &[Family<'_>]) -> Vec<String> {
 fn to_json(families: &[Family<'_>], rows: &[Row<'_>]) -> Value {
     let family = |family: &Family<'_>| {
         json!({
-            "files": family.files.iter().map(|file| json::path(file)).collect::<Value>(),
+            "paths": family.files.iter().map(|file| json::path(file)).collect::<Value>(),
             "joint_count": family.skeleton.joint_count(),
             "up_axis": family.skeleton.up_axis().to_string(),
         })
     };
-    let fit = |fit: &Fit<'_>| json!({ "skeleton": fit.family, "missing_joints": fit.missing, "bone_length_ratio": fit.ratio.map(json::number) });
-    let row = |row: &Row<'_>| json!({ "file": json::path(row.file), "name": row.clip.name(), "fits": row.fits.iter().map(fit).collect::<Value>() });
-    json!({ "skeletons": families.iter().map(family).collect::<Value>(), "clips": rows.iter().map(row).collect::<Value>() })
+    let fit = |fit: &Fit<'_>| {
+        json!({
+            "skeleton": fit.family,
+            "missing_joints": fit.missing,
+            "bone_length_ratio": fit.ratio.map(json::number),
+        })
+    };
+    let row = |row: &Row<'_>| {
+        json!({
+            "path": json::path(row.file),
+            "name": row.clip.name(),
+            "fits": row.fits.iter().map(fit).collect::<Value>(),
+        })
+    };
+    json!({
+        "skeletons": families.iter().map(family).collect::<Value>(),
+        "clips": rows.iter().map(row).collect::<Value>(),
+    })
 }

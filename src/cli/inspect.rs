@@ -102,8 +102,8 @@ fn rig_json(rig: Rig<'_>) -> Value {
             "name": joint.name(),
             "parent": joint.parent().map(|parent| parent.index().get()),
             "is_typed_joint": joint.is_typed_joint(),
-            "local": json::matrix(joint.local()),
-            "world": json::matrix(joint.world()),
+            "local": json::matrix(joint.local_matrix()),
+            "world": json::matrix(joint.world_matrix()),
         })
     };
     let skin = |skin: Skin<'_>| {

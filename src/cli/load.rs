@@ -19,6 +19,12 @@ pub(super) fn one(path: &Path, conversion: &Conversion) -> Done<OwnedRig> {
     let (mut report, rigs) = conversion.batch([path]).load(Wanted::Both);
     report.files.iter_mut().for_each(FileReport::require_skeleton);
     output::diagnostics(&report)?;
+    if report.count(Outcome::Unchanged) > 0 && *conversion != Conversion::default() {
+        output::note(format_args!(
+            "warning: {} is already baked, so conversion flags do not apply to it",
+            path.display()
+        ));
+    }
     rigs.into_iter().flatten().next().ok_or(Failed)
 }
 

@@ -112,7 +112,7 @@ fn choose<'n, T>(
     let index = wanted.strip_prefix('#').and_then(|digits| digits.parse().ok());
     index.and_then(by_index).or_else(|| by_name(wanted)).ok_or_else(|| {
         output::fail(format_args!(
-            "there is no {noun} {}; the rig has: {}",
+            "there is no {noun} {}; the rig has: {} (give a name or '#index')",
             quoted(wanted),
             listed(&names.collect::<Vec<_>>())
         ))

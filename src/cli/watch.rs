@@ -8,7 +8,7 @@ use notify::{Event, EventKind, RecursiveMode, Watcher};
 
 use super::args::Bake;
 use super::{Done, output};
-use crate::batch::{Report, is_blob};
+use crate::batch::{Report, is_blob, is_read_by_rigbake};
 
 /// Exporters write a file in many pieces, so a bake waits for this much quiet.
 const QUIET: Duration = Duration::from_millis(200);
@@ -69,11 +69,8 @@ fn watch(watcher: &mut impl Watcher, input: &Path) -> notify::Result<()> {
 fn may_be_input(path: &Path, own_outputs: &[PathBuf]) -> bool {
     let is_hidden =
         path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".rigbake-"));
-    let is_read = path.extension().is_some_and(|found| {
-        ["dae", "zae", "toml"].iter().any(|known| found.eq_ignore_ascii_case(known))
-    });
     !is_hidden
         && !is_blob(path)
         && !own_outputs.iter().any(|own| own == path)
-        && (is_read || !path.is_file())
+        && (is_read_by_rigbake(path) || !path.is_file())
 }

@@ -81,7 +81,7 @@ fn channel<'a>(
                 if moves {
                     let message = || {
                         format!(
-                            "the target {} is no transform of its node, so its motion is lost",
+                            "the target {} is no transform of a node, so its motion is lost",
                             quoted(path)
                         )
                     };
@@ -91,6 +91,14 @@ fn channel<'a>(
             }
         },
     };
+    if target.has_twin {
+        document.warn(Code::LostMotion, element, || {
+            format!(
+                "several joints have the id in the target {}, and only the first moves",
+                quoted(path)
+            )
+        });
+    }
     Ok(sampler.curve(target.width)?.map(|curve| Channel {
         stack: target.stack,
         element: target.element,

@@ -21,6 +21,27 @@ pub(super) fn read(document: &Document<'_>, options: &Options) -> Result<(UpAxis
     Ok((up_axis, unit))
 }
 
+/// The specification lets a scene override the document's axis and unit, and importers disagree on it.
+pub(super) fn warn_of_override(
+    document: &Document<'_>,
+    scene: Node<'_>,
+    options: &Options,
+    (axis, meters): (UpAxis, f64),
+) {
+    let Some(asset) = child(scene, "asset") else { return };
+    let other_axis = child(asset, "up_axis").filter(|&found| {
+        options.source_up.is_none() && up_axis(document, found).ok() != Some(axis)
+    });
+    let other_unit = child(asset, "unit").filter(|&found| {
+        options.source_unit.is_none() && unit(document, found).ok() != Some(meters)
+    });
+    if let Some(element) = other_axis.or(other_unit) {
+        document.warn(Code::SceneAsset, element, || {
+            "the scene declares another up axis or unit than the file, whose own was taken".into()
+        });
+    }
+}
+
 fn up_axis(document: &Document<'_>, element: Node<'_>) -> Result<UpAxis, Finding> {
     let text = element.text().unwrap_or_default();
     let keywords = [("X_UP", UpAxis::X), ("Y_UP", UpAxis::Y), ("Z_UP", UpAxis::Z), ("", UpAxis::Y)];

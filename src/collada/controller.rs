@@ -51,7 +51,8 @@ impl<'a> Controller<'a> {
         let Some((element, skin)) = found else { return Ok(None) };
         let geometry =
             chain(document, element).last().and_then(source_url).map(|url| decode_url(url_id(url)));
-        let bind_shape = match child(skin, "bind_shape_matrix") {
+        let is_filled = |&matrix: &Node<'a>| matrix.has_children();
+        let bind_shape = match child(skin, "bind_shape_matrix").filter(is_filled) {
             Some(matrix) => transform::element(document, matrix, ElementKind::Matrix)?.matrix(),
             None => DAffine3::IDENTITY,
         };

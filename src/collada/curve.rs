@@ -61,6 +61,14 @@ impl<'a> Sampler<'_, 'a> {
                 (counted(times.len(), "key time"), counted(values.len() / width, "value"));
             return Err(self.broken(output.array, format!("it has {times} and {values}")));
         }
+        if output.stride > width && self.changes_past(&output, width)? {
+            self.document.warn(Code::LostMotion, output.array, || {
+                format!(
+                    "each key has {} values and its target takes {width}, so the rest are lost",
+                    output.stride
+                )
+            });
+        }
         times.shrink_to_fit();
         let mut named = self.interpolations(times.len())?;
         // The last key starts no segment. Whole matrices are never eased, only stepped or blended.
@@ -81,6 +89,13 @@ impl<'a> Sampler<'_, 'a> {
         };
         curve.interpolations = named.iter().map(settle).collect();
         Ok(Some(curve))
+    }
+
+    /// Whether a value after the first `width` of each key ever changes.
+    fn changes_past(&self, output: &Source<'a>, width: usize) -> Result<bool, Finding> {
+        let numbers = output.raw_numbers(self.document)?;
+        let rests = || numbers.chunks_exact(output.stride).map(|key| &key[width..]);
+        Ok(rests().zip(rests().skip(1)).any(|(a, b)| a != b))
     }
 
     fn interpolations(&self, keys: usize) -> Result<Vec<Named>, Finding> {
@@ -125,20 +140,18 @@ impl<'a> Sampler<'_, 'a> {
             // `at` is the key's end of the segment, 0 or 1, and `inwards` leads away from it.
             let point = |tangents: &Tangents, index: usize, at: f64, inwards: f64| {
                 let own = curve.values[index];
-                let (time, value) = match (tangents.get(index), named[key] == Named::Hermite) {
+                match (tangents.get(index), named[key] == Named::Hermite) {
                     ((Some(time), value), false) => ((time - start) / duration, value),
                     ((None, value), false) => (at + inwards / 3.0, own + inwards * value),
                     ((time, value), true) => (
                         at + inwards * time.map_or(1.0, |time| time / duration) / 3.0,
                         own + inwards * value / 3.0,
                     ),
-                };
-                // Time must not run backwards within a segment.
-                (if time > 0.0 { time.min(1.0) } else { 0.0 }, value)
+                }
             };
             let (from, to) =
                 (point(&outs, index, 0.0, 1.0), point(&ins, index + curve.width, 1.0, -1.0));
-            *handles = Handles { times: [from.0, to.0], values: [from.1, to.1] };
+            *handles = Handles { times: forwards([from.0, to.0]), values: [from.1, to.1] };
         }
         Ok(handles)
     }
@@ -152,6 +165,15 @@ impl<'a> Sampler<'_, 'a> {
             numbers = source.strided(&numbers, size);
         }
         Ok((numbers.len() >= size * curve.times.len()).then_some(Tangents { numbers, has_times }))
+    }
+}
+
+/// The handles' times, pulled into their segment if time would otherwise run backwards.
+fn forwards([a, b]: [f64; 2]) -> [f64; 2] {
+    let runs_forwards = a >= 0.0 && b <= 1.0 && (a <= b || (a - b) * (a - b) <= a * (1.0 - b));
+    match runs_forwards {
+        true => [a, b],
+        false => [a, b].map(|time| if time > 0.0 { time.min(1.0) } else { 0.0 }),
     }
 }
 

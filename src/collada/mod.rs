@@ -47,7 +47,10 @@ pub(crate) fn read(
     xml::parse(text, "COLLADA", &is_wanted, warnings, |root, trimmed, warnings| {
         let document = Document::new(root, trimmed, text, warnings);
         let (up_axis, meters_per_unit) = asset::read(&document, options)?;
-        let scene = scene::Scene::expand(&document)?;
+        let visual_scene = scene::visual_scene(&document).inspect(|&scene| {
+            asset::warn_of_override(&document, scene, options, (up_axis, meters_per_unit));
+        });
+        let scene = scene::Scene::expand(&document, visual_scene)?;
         let skeleton = skeleton::read(&document, &scene, options)?;
         let (channels, clips) = if options.clips == Some(false) || skeleton.joints.is_empty() {
             Default::default()

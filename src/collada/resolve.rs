@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use super::document::by_url;
 use super::scene::{ID, NAME, SID, Scene};
+use crate::model::limits;
 
 /// The scene's nodes that share one string, depth first.
 #[derive(Default)]
@@ -119,6 +120,22 @@ impl<'n, 's, 'a> Search<'n, 's, 'a> {
         (ids_first.then(|| anywhere(ID)).flatten())
             .or_else(|| self.below_starts(name))
             .or_else(|| [SID, ID, NAME].into_iter().find_map(anywhere))
+            .or_else(|| self.at_path(name))
+    }
+
+    /// The node that a `SIDREF_array` can spell as `id/sid`, with more SIDs between.
+    fn at_path(&self, path: &str) -> Option<usize> {
+        let (id, sids) = path.split_once('/')?;
+        let scene = self.names.scene;
+        let start = self.nearest(&self.names.matches(ID, id)?.all)?;
+        sids.split('/').try_fold(start, |above, sid| {
+            let below = within(&self.names.matches(SID, sid)?.all, &scene.subtree(above));
+            below
+                .iter()
+                .copied()
+                .take(limits::STACK.most)
+                .min_by_key(|&node| scene.nodes[node].depth)
+        })
     }
 
     /// The node with this SID that a breadth-first search from the starts meets first.

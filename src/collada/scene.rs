@@ -43,9 +43,12 @@ pub(super) struct Scene<'a> {
 }
 
 impl<'a> Scene<'a> {
-    pub(super) fn expand(document: &Document<'a>) -> Result<Self, Finding> {
+    pub(super) fn expand(
+        document: &Document<'a>,
+        visual_scene: Option<Node<'a>>,
+    ) -> Result<Self, Finding> {
         let mut scene = Self::default();
-        let Some(visual_scene) = visual_scene(document) else { return Ok(scene) };
+        let Some(visual_scene) = visual_scene else { return Ok(scene) };
         let roots = contents(document, visual_scene);
         let mut defined: HashMap<NodeId, usize> = HashMap::new();
         let mut on_path: HashSet<NodeId> = HashSet::new();
@@ -104,7 +107,7 @@ impl<'a> Scene<'a> {
 }
 
 /// The visual scene that `<scene>` names, else the first.
-fn visual_scene<'a>(document: &Document<'a>) -> Option<Node<'a>> {
+pub(super) fn visual_scene<'a>(document: &Document<'a>) -> Option<Node<'a>> {
     let instance =
         children(document.root, "scene").find_map(|scene| child(scene, "instance_visual_scene"));
     let named = instance.and_then(|instance| document.follow(Kind::VisualScene, instance, "url"));

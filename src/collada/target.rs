@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::document::{attribute, decode_url};
-use super::scene::{ID, Scene};
+use super::document::{Node, attribute, decode_url};
+use super::scene::{ID, SID, Scene};
 use super::skeleton::Skeleton;
 use super::transform;
 use crate::model::ElementKind;
@@ -15,74 +15,130 @@ pub(super) struct Target {
     pub element: usize,
     pub first_value: usize,
     pub width: usize,
+    /// Whether another joint has the same id, and stays still.
+    pub has_twin: bool,
 }
 
 pub(super) enum Meaning {
     Drives(Target),
     /// The node's only element is a matrix without a SID, which sixteen values would drive.
     DrivesIfMatrix(Target),
-    /// The node is a joint, but the rest of the target matches nothing in it.
+    /// A joint with no such element, or a transform of no node at all.
     Lost,
     /// Something that is no part of a pose, or a node outside the skeleton.
     Unrelated,
 }
 
 struct Addressed<'a> {
-    is_typed_joint: bool,
+    element: Node<'a>,
+    /// Of the nodes that share an id, one in the skeleton is meant, then one typed as a joint.
+    rank: (bool, bool),
+    /// Whether a later node of the skeleton has the same id and rank.
+    has_twin: bool,
     stack: Option<usize>,
     elements: Vec<(Option<&'a str>, ElementKind)>,
 }
 
-pub(super) struct Targets<'a>(HashMap<&'a str, Addressed<'a>>);
+pub(super) struct Targets<'a> {
+    nodes: Vec<Addressed<'a>>,
+    by_id: HashMap<&'a str, usize>,
+    /// The skeleton's nodes by SID, in the order of their elements.
+    by_sid: HashMap<&'a str, Vec<usize>>,
+}
 
 impl<'a> Targets<'a> {
     pub(super) fn new(scene: &Scene<'a>, skeleton: &Skeleton) -> Self {
-        let mut by_id: HashMap<_, Addressed<'a>> = HashMap::new();
-        for (definition, &stack) in scene.definitions.iter().zip(&skeleton.stack_of) {
-            let (Some(id), is_typed_joint) = (definition.names[ID], definition.is_typed_joint)
-            else {
-                continue;
-            };
-            // Of the nodes that share an id the joint is meant, else the first.
-            if by_id.get(id).is_none_or(|earlier| is_typed_joint && !earlier.is_typed_joint) {
-                let elements = transform::elements(definition.element).filter(|_| stack.is_some());
-                let elements =
-                    elements.map(|(node, kind)| (attribute(node, "sid"), kind)).collect();
-                by_id.insert(id, Addressed { is_typed_joint, stack, elements });
+        let (mut nodes, mut by_id) = (Vec::<Addressed<'a>>::new(), HashMap::new());
+        let mut by_sid: HashMap<_, Vec<usize>> = HashMap::new();
+        for (index, (definition, &stack)) in
+            scene.definitions.iter().zip(&skeleton.stack_of).enumerate()
+        {
+            let (element, rank) =
+                (definition.element, (stack.is_some(), definition.is_typed_joint));
+            let elements = transform::elements(element).filter(|_| stack.is_some());
+            let elements = elements.map(|(node, kind)| (attribute(node, "sid"), kind)).collect();
+            nodes.push(Addressed { element, rank, has_twin: false, stack, elements });
+            if let Some(id) = definition.names[ID] {
+                let chosen = by_id.entry(id).or_insert(index);
+                let is_twin = *chosen != index && nodes[*chosen].rank == rank;
+                nodes[*chosen].has_twin |= is_twin;
+                *chosen = if rank > nodes[*chosen].rank { index } else { *chosen };
+            }
+            if let Some(sid) = definition.names[SID].filter(|_| stack.is_some()) {
+                by_sid.entry(sid).or_default().push(index);
             }
         }
-        Self(by_id)
+        by_sid
+            .values_mut()
+            .for_each(|list| list.sort_by_key(|&node| nodes[node].element.range().start));
+        Self { nodes, by_id, by_sid }
     }
 
-    pub(super) fn meaning(&self, target: &str) -> Meaning {
-        let target = target.trim();
+    /// The node that a target names, and what is left of the target.
+    fn node<'t>(&self, target: &'t str) -> Option<(&Addressed<'a>, &'t str)> {
         let split = |at: usize| {
             let id = &target[..at];
-            let node =
-                self.0.get(id).or_else(|| self.0.get(&*decode_url(id.trim_start_matches('#'))))?;
-            Some((node, target.get(at + 1..).unwrap_or_default()))
+            let node = self
+                .by_id
+                .get(id)
+                .or_else(|| self.by_id.get(&*decode_url(id.trim_start_matches('#'))))?;
+            Some((&self.nodes[*node], target.get(at + 1..).unwrap_or_default()))
         };
         // An id can hold slashes too, so the longest that is known wins.
         let slashes = target.rmatch_indices('/').take(8).map(|(at, _)| at);
-        let Some((node, path)) = slashes.chain([target.len()]).find_map(split) else {
-            return Meaning::Unrelated;
+        let (mut node, mut path) = slashes.chain([target.len()]).find_map(split)?;
+        // SIDs of nodes can lead further down.
+        while let Some(inner) =
+            path.split_once('/').and_then(|(sid, rest)| Some((self.below(node, sid)?, rest)))
+        {
+            (node, path) = inner;
+        }
+        Some((node, path))
+    }
+
+    fn below(&self, above: &Addressed<'a>, sid: &str) -> Option<&Addressed<'a>> {
+        let (list, scope) = (self.by_sid.get(sid)?, above.element.range());
+        let first =
+            list.partition_point(|&node| self.nodes[node].element.range().start <= scope.start);
+        Some(&self.nodes[*list.get(first)?]).filter(|node| node.element.range().end <= scope.end)
+    }
+
+    pub(super) fn meaning(&self, target: &str) -> Meaning {
+        let Some((node, path)) = self.node(target.trim()) else {
+            return if names_a_transform(target) { Meaning::Lost } else { Meaning::Unrelated };
         };
         let Some(stack) = node.stack else { return Meaning::Unrelated };
+        let has_twin = node.has_twin;
 
         let matching = node.elements.iter().enumerate().filter_map(|(element, &(sid, kind))| {
             let member = path.strip_prefix(sid?)?;
             let (first_value, width) = values(member, kind)?;
-            Some((member.len(), Target { stack, element, first_value, width }))
+            Some((member.len(), Target { stack, element, first_value, width, has_twin }))
         });
         match (matching.min_by_key(|&(unmatched, _)| unmatched), &node.elements[..]) {
             (Some((_, target)), _) => Meaning::Drives(target),
             _ if path.to_ascii_lowercase().contains("visib") => Meaning::Unrelated,
-            (None, [(None, ElementKind::Matrix)]) => {
-                Meaning::DrivesIfMatrix(Target { stack, element: 0, first_value: 0, width: 16 })
-            }
+            (None, [(None, ElementKind::Matrix)]) => Meaning::DrivesIfMatrix(Target {
+                stack,
+                element: 0,
+                first_value: 0,
+                width: 16,
+                has_twin,
+            }),
             _ => Meaning::Lost,
         }
     }
+}
+
+/// Whether a target without a node was meant for one. Materials, cameras and morphs are not read,
+/// so their ids are just as unknown.
+fn names_a_transform(target: &str) -> bool {
+    let member = target.rsplit_once('/').unwrap_or_default().1.to_ascii_lowercase();
+    let words = ["matrix", "transform", "translat", "location", "rot", "scale"];
+    let is_texture = member.contains("uv");
+    !is_texture
+        && (words.iter().any(|word| member.starts_with(word))
+            || [".x", ".y", ".z", ".angle"].iter().any(|end| member.ends_with(end)))
 }
 
 /// The first value and the number of values that what follows a SID selects.

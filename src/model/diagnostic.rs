@@ -34,8 +34,10 @@ codes! {
     OutputClash = "output-clash",
     /// An option, or `rigbake.toml`, is wrong.
     BadOption = "bad-option",
-    /// A `rigbake.toml`, or a rule in it, has no effect.
+    /// A rule of a `rigbake.toml` matches no file.
     UnusedConfig = "unused-config",
+    /// The inputs hold no file to work on.
+    NoSources = "no-sources",
     /// A fault in rigbake itself.
     Internal = "internal",
     /// The file is empty.
@@ -80,6 +82,8 @@ codes! {
     RepairedXml = "repaired-xml",
     /// Numbers have decimal commas.
     DecimalComma = "decimal-comma",
+    /// The scene declares another up axis or unit than its file.
+    SceneAsset = "scene-asset",
     /// A reference leads into another file.
     ExternalReference = "external-reference",
     /// A reference leads nowhere.
@@ -98,7 +102,7 @@ codes! {
     SkinDropped = "skin-dropped",
     /// An animation channel was left out because it is broken.
     BrokenChannel = "broken-channel",
-    /// An animation channel targets nothing that can be played.
+    /// Some or all of what an animation channel holds drives no joint.
     LostMotion = "lost-motion",
     /// A curve is played as linear.
     PlayedAsLinear = "played-as-linear",

@@ -86,6 +86,21 @@ impl Pose<'_> {
         Ok(())
     }
 
+    /// Moves each joint towards the layer by the layer's weight, from 0 (not at all) to 1 (all the
+    /// way): for fading a masked layer in over this pose.
+    pub fn blend_toward(&mut self, layer: Layer<'_>) -> Result<(), PoseError> {
+        layer.check(self)?;
+        for (index, (block, source)) in self.blocks_mut().iter_mut().zip(layer.blocks).enumerate() {
+            let shares = combine(layer.weights(index), [1.0; LANES], Vec4::min);
+            for row in block.rows_mut() {
+                *row = combine(*row, shares, |own, share| own * (Vec4::ONE - share));
+            }
+            accumulate(&mut block.0, &source.0, shares);
+            block::normalize(&mut block.0.rotation);
+        }
+        Ok(())
+    }
+
     /// Adds what `layer` changes against `reference`, by the layer's weight: a breath or a lean on
     /// top of any pose. The reference is usually the rest pose or the layer's first frame.
     pub fn add(&mut self, layer: Layer<'_>, reference: &Pose<'_>) -> Result<(), PoseError> {

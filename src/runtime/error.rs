@@ -26,6 +26,14 @@ pub enum LoadError {
         /// How many were given.
         actual: usize,
     },
+    /// More bytes follow the blob.
+    #[error("the blob ends after {length} of {actual} bytes: pass exactly the file's bytes")]
+    TrailingBytes {
+        /// The blob's length.
+        length: usize,
+        /// How many bytes were given.
+        actual: usize,
+    },
     /// The blob has a later format version.
     #[error("the blob has format version {version}, newer than this rigbake: update rigbake")]
     TooNew {
@@ -63,7 +71,7 @@ pub(super) fn ensure(holds: bool, what: &'static str) -> Result<(), LoadError> {
     if holds { Ok(()) } else { Err(LoadError::Corrupt { what }) }
 }
 
-/// Why a posing call was refused. A refused call changes nothing.
+/// Why a posing call was refused. A refused call leaves the pose as it was.
 #[derive(Clone, Copy, Debug, Error, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum PoseError {

@@ -25,7 +25,7 @@ compile_error!("rigbake uses little-endian blobs in place, so it needs a little-
 
 pub use blend::Layer;
 pub use block::PoseBlock;
-pub use clip::{Binding, Clip, Playback, RootMotion};
+pub use clip::{Binding, Clip, Playback, RootMotion, RootPath};
 pub use embed::Aligned;
 pub use error::{LoadError, PoseError};
 pub use kernel::Kernel;

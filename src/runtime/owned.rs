@@ -1,5 +1,6 @@
 //! A rig that owns its bytes.
 
+use std::mem::MaybeUninit;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, fs, io};
@@ -17,7 +18,9 @@ struct Chunk([u8; 16]);
 #[derive(Clone)]
 pub struct OwnedRig {
     /// Borrows from `_chunks`, and leaves this type only with the lifetime of `&self`.
-    rig: Rig<'static>,
+    /// Always initialised. The wrapper keeps the compiler from assuming that the references outlive
+    /// a function that is handed the rig and drops it.
+    rig: MaybeUninit<Rig<'static>>,
     _chunks: Arc<[Chunk]>,
 }
 
@@ -67,25 +70,32 @@ impl OwnedRig {
         let aligned = unsafe { std::slice::from_raw_parts(chunks.as_ptr().cast(), bytes.len()) };
         let rig = Rig::from_bytes(aligned)?;
         rig.verify()?;
-        Ok(Self { rig, _chunks: chunks })
+        Ok(Self { rig: MaybeUninit::new(rig), _chunks: chunks })
     }
 
     /// Views the rig. Nothing is checked again.
     #[inline]
     pub fn rig(&self) -> Rig<'_> {
-        self.rig
+        self.view()
     }
 
     /// The same rig, whose views compute with the given kernel.
     #[must_use]
     pub fn with_kernel(mut self, kernel: Kernel) -> Self {
-        self.rig = self.rig.with_kernel(kernel);
+        self.rig = MaybeUninit::new(self.view().with_kernel(kernel));
         self
+    }
+
+    #[inline]
+    #[expect(unsafe_code, reason = "the view of the cast bytes")]
+    fn view(&self) -> Rig<'static> {
+        // SAFETY: the field is only ever set with `MaybeUninit::new`.
+        unsafe { self.rig.assume_init() }
     }
 }
 
 impl fmt::Debug for OwnedRig {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.rig.fmt(f)
+        self.rig().fmt(f)
     }
 }

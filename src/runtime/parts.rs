@@ -119,7 +119,6 @@ impl Parts {
         }
     }
 
-    #[cfg(feature = "bake")]
     pub(crate) fn fits_f32(&self) -> bool {
         self.to_vectors().iter().all(|part| part.as_vec4().is_finite())
     }

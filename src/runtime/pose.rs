@@ -156,7 +156,7 @@ impl<'s> Pose<'s> {
         skeleton: Skeleton<'_>,
         world: &mut [impl Matrix],
     ) -> Result<(), PoseError> {
-        self.to_world_under(skeleton, Mat4::IDENTITY, world)
+        self.write_world(skeleton, Mat4::IDENTITY, world)
     }
 
     /// Like [`to_world`](Self::to_world), with `root` as the parent of the skeleton's roots.
@@ -165,6 +165,17 @@ impl<'s> Pose<'s> {
         &self,
         skeleton: Skeleton<'_>,
         root: impl Matrix,
+        world: &mut [impl Matrix],
+    ) -> Result<(), PoseError> {
+        let root = Some(to_mat4(root)).filter(Mat4::is_finite).ok_or(PoseError::InvalidValue)?;
+        self.write_world(skeleton, root, world)
+    }
+
+    #[inline]
+    fn write_world(
+        &self,
+        skeleton: Skeleton<'_>,
+        root: Mat4,
         world: &mut [impl Matrix],
     ) -> Result<(), PoseError> {
         self.identity.expect(skeleton.identity())?;

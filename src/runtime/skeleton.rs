@@ -64,6 +64,8 @@ pub(super) struct Identity {
     pub fingerprint: u64,
     /// Kept beside the fingerprint, which a damaged blob can get wrong.
     pub joint_count: usize,
+    /// The unit's bits and the up axis: the same joints in another space cannot share transforms.
+    space: [u32; 2],
 }
 
 impl Identity {
@@ -125,8 +127,8 @@ impl<'a> Skeleton<'a> {
         self.section.parents.len()
     }
 
-    /// A hash of the joints' SIDs, ids, names and parents. Rigs that share it can share poses,
-    /// joint indices and clips.
+    /// A hash of the joints' SIDs, ids, names and parents. Rigs that share it can share joint
+    /// indices, and also poses and clips if they have the same up axis and unit.
     #[inline]
     pub fn fingerprint(self) -> u64 {
         self.section.facts.0.fingerprint
@@ -215,7 +217,9 @@ impl<'a> Skeleton<'a> {
 
     #[inline]
     pub(super) fn identity(self) -> Identity {
-        Identity { fingerprint: self.fingerprint(), joint_count: self.joint_count() }
+        let facts = &self.section.facts.0;
+        let space = [facts.meters_per_unit.to_bits(), facts.up_axis];
+        Identity { fingerprint: facts.fingerprint, joint_count: self.joint_count(), space }
     }
 
     #[inline]
@@ -258,7 +262,7 @@ impl fmt::Debug for Skeleton<'_> {
 /// One joint of a [`Skeleton`].
 #[derive(Clone, Copy)]
 pub struct Joint<'a> {
-    skeleton: Skeleton<'a>,
+    pub(super) skeleton: Skeleton<'a>,
     index: u16,
 }
 
@@ -310,12 +314,12 @@ impl<'a> Joint<'a> {
     }
 
     /// The rest matrix relative to the parent.
-    pub fn local(self) -> Mat4 {
+    pub fn local_matrix(self) -> Mat4 {
         self.of(self.skeleton.local_matrices())
     }
 
     /// The rest matrix relative to the rig.
-    pub fn world(self) -> Mat4 {
+    pub fn world_matrix(self) -> Mat4 {
         self.of(self.skeleton.world_matrices())
     }
 

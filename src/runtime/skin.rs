@@ -9,7 +9,7 @@ use super::format::{
     ArchivedSkinsSection, SkinRecord, Span, all_finite, all_within, every, matrices, table,
 };
 use super::kernel::Slots;
-use super::parts::{invert, narrow, widen};
+use super::parts::{Parts, invert, narrow, widen};
 use super::{Joint, JointIndex, Matrix, Pose, Rows3x4, Skeleton};
 
 type Section = ArchivedSkinsSection<'static>;
@@ -173,7 +173,7 @@ impl<'a> Skin<'a> {
         }
         // Local matrices replace the world matrices, children first, before the pose is touched.
         for joint in self.skeleton.joints() {
-            let follows = narrow(&(read(world, joint.parent()) * widen(joint.local())));
+            let follows = narrow(&(read(world, joint.parent()) * widen(joint.local_matrix())));
             if let Some(matrix @ [.., 0.0]) = world.get_mut(joint.index().get()) {
                 *matrix = Mat4 { w_axis: follows.w_axis.with_w(0.0), ..follows }.to_cols_array();
             }
@@ -182,9 +182,12 @@ impl<'a> Skin<'a> {
             let (parent, own) = (read(world, joint.parent()), read(world, Some(joint)));
             if let Some(matrix) = world.get_mut(joint.index().get()) {
                 let local = match matrix {
-                    [.., 0.0] => joint.local(),
+                    [.., 0.0] => joint.local_matrix(),
                     _ => narrow(&(invert(&parent).ok_or(PoseError::Singular)? * own)),
                 };
+                if !Parts::from_affine(&widen(local), &Parts::IDENTITY).fits_f32() {
+                    return Err(PoseError::Singular);
+                }
                 *matrix = local.to_cols_array();
             }
         }

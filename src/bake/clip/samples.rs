@@ -11,7 +11,7 @@ use crate::runtime::parts::Parts;
 pub(super) const MOST_DEGREES: f64 = 120.0;
 /// A probe that misses the line by less than this share of the tolerance is not worth keeping.
 const NEGLIGIBLE: f64 = 0.125;
-const MOST_SPLITS: usize = 12;
+const MOST_SPLITS: usize = 14;
 
 #[derive(Clone, Copy)]
 pub(super) struct Sample {
@@ -154,7 +154,17 @@ impl Refiner<'_, '_> {
     fn fill(&mut self, from: &Sample, to: &Sample, splits_left: usize) {
         let third = (to.time - from.time) / 3.0;
         let (early, late) = (from.time + third, to.time - third);
-        if !(from.time < early && early < late && late < to.time) || self.out.len() > self.room {
+        if self.out.len() > self.room || from.time == to.time {
+            return;
+        }
+        if splits_left == 0 || !(from.time < early && early < late && late < to.time) {
+            // Where a scale passes zero, two nearly equal matrices can come apart in different
+            // ways, and no line between those is right. A jump is.
+            if self.tolerance.miss(&from.parts, &to.parts) > 1.0
+                || from.parts.rotation.dot(to.parts.rotation) < 0.0
+            {
+                self.out.push(Sample { time: to.time, ..*from });
+            }
             return;
         }
         let (early, early_miss) = self.probe(from, to, early);
@@ -168,7 +178,7 @@ impl Refiner<'_, '_> {
         }
         for (from, to, is_new) in [(from, &early, true), (&early, &late, true), (&late, to, false)]
         {
-            if miss > 1.0 && splits_left > 0 {
+            if miss > 1.0 {
                 self.fill(from, to, splits_left - 1);
             }
             self.out.extend(is_new.then_some(*to));

@@ -3,7 +3,7 @@
 use glam::Vec4;
 
 use super::names::{KEYS, Key};
-use super::{Clip, Playback};
+use super::{Clip, Playback, RootPath};
 use crate::runtime::block;
 use crate::runtime::error::{PoseError, front_mut};
 use crate::runtime::format::{NO_JOINT, Part};
@@ -141,6 +141,21 @@ impl<'s> Binding<'s> {
         Ok(())
     }
 
+    /// Like [`Clip::root_path`], for a clip of the source and a joint of the target. Unmatched
+    /// ancestors count as at rest.
+    pub fn root_path<'a>(
+        &'a self,
+        clip: Clip<'a>,
+        target: Skeleton<'a>,
+        joint: JointIndex,
+    ) -> Result<RootPath<'a>, PoseError> {
+        self.source.expect(clip.skeleton.identity())?;
+        self.target.expect(target.identity())?;
+        let joint = target.joint(joint).ok_or(PoseError::OtherSkeleton)?;
+        let (sources, translation_scale) = (Some(self.sides().1), self.translation_scale);
+        Ok(RootPath { clip, joint, sources, translation_scale })
+    }
+
     fn sides(&self) -> (&[u16], &[u16]) {
         self.map.as_slice().split_at_checked(self.source.joint_count).unwrap_or_default()
     }
@@ -161,7 +176,7 @@ fn match_joints(
     let length = source.joint_count() + target.joint_count();
     let (map, scratch) = storage.split_at_mut_checked(length).unwrap_or_default();
     let (targets, sources) = map.split_at_mut_checked(source.joint_count()).unwrap_or_default();
-    if source.identity() == target.identity() {
+    if (source.fingerprint(), targets.len()) == (target.fingerprint(), sources.len()) {
         // Even joints without any name are then known to be the same.
         for (joint, (target, source)) in (0..=u16::MAX).zip(targets.iter_mut().zip(&mut *sources)) {
             (*target, *source) = (joint, joint);
@@ -206,7 +221,7 @@ fn median_ratio(
 ) -> Option<f32> {
     let position = |joint: Joint<'_>| joint.index().get();
     let counterpart = |joint: Joint<'_>| source.joint_at((*sources.get(position(joint))?).into());
-    let length = |joint: Joint<'_>| joint.local().w_axis.truncate().length();
+    let length = |joint: Joint<'_>| joint.local_matrix().w_axis.truncate().length();
     // A bone is a joint together with its parent, so both must match.
     let ratio = |joint: &u16| {
         let joint = target.joint_at((*joint).into())?;

@@ -1,18 +1,18 @@
 //! Animation clips, played in place.
 
 mod binding;
-mod motion;
 mod names;
 mod playhead;
+mod root_motion;
 mod validate;
 
 use core::fmt;
 
 pub use binding::Binding;
-pub use motion::RootMotion;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 pub(super) use playhead::KeyPair;
 pub(super) use playhead::Playhead;
+pub use root_motion::{RootMotion, RootPath};
 pub(super) use validate::{check, verify};
 
 use super::format::{

@@ -89,7 +89,9 @@ impl<'a> Container<'a> {
         if bytes.len() < length {
             return Err(truncated(length));
         }
-        ensure(bytes.len() == length, "bytes after its end")?;
+        if bytes.len() > length {
+            return Err(LoadError::TrailingBytes { length, actual: bytes.len() });
+        }
         let entries = (header.section_count as usize)
             .checked_mul(size_of::<SectionEntry>())
             .and_then(|size| bytemuck::try_cast_slice(rest.get(..size)?).ok())

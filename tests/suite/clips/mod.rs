@@ -3,7 +3,9 @@
 mod binding;
 mod compression;
 mod curves;
+mod odd_curves;
 mod playback;
+mod root_motion;
 mod timelines;
 
 use rigbake::OwnedRig;

@@ -1,10 +1,11 @@
-//! Times, loops and root motion.
+//! Times and loops.
 
 use rigbake::Playback::{Clamp, Loop};
-use rigbake::glam::{Quat, Vec3};
-use rigbake::{Pose, PoseError};
+use rigbake::batch::Options;
+use rigbake::glam::Vec3;
+use rigbake::{Pose, PoseError, UpAxis};
 
-use crate::support::dae::{animated, arm, keys, node};
+use crate::support::dae::{animated, arm, keys};
 use crate::support::*;
 
 #[test]
@@ -42,38 +43,16 @@ fn sampling_writes_keyless_joints_too_and_only_its_own_skeleton() {
 }
 
 #[test]
-fn root_motion_runs_on_across_the_loop_point() {
-    // The humanoid walks 1.2 m along −Y in each loop of 1 s.
-    let rig = bake(sample_text("characters/humanoid"));
-    let walked = |from, to, playback| {
-        rig.rig()
-            .clip(0)
-            .unwrap()
-            .root_motion(index(&rig, "Hips"), from, to, playback)
-            .unwrap()
-            .translation
-            .y
-    };
-    for (from, to, playback, strides) in [
-        (0.25, 0.75, Clamp, 0.5),
-        (0.75, 1.25, Clamp, 0.25),
-        (0.75, 1.25, Loop, 0.5),
-        (0.5, 10.5, Loop, 10.0),
-        (0.25, -0.25, Loop, -0.5),
-        (f32::NAN, 0.0, Loop, 0.0),
+fn a_clip_in_another_space_needs_a_binding() {
+    let text = animated(&keys("arm/t.X", "0 1", "0 1"), &arm());
+    let clips = bake(&text);
+    let clip = clips.rig().clip(0).unwrap();
+    for (options, expected) in [
+        (Options::new().clips(false), Ok(())),
+        (Options::new().up(UpAxis::Z), Err(PoseError::OtherSkeleton)),
+        (Options::new().source_unit(0.01), Err(PoseError::OtherSkeleton)),
     ] {
-        assert!((walked(from, to, playback) + 1.2 * strides).abs() < 0.01, "{from} to {to}");
+        let mut pose = Pose::rest(bake_with(&text, &options).0.rig().skeleton());
+        assert_eq!(clip.sample(0.5, Clamp, &mut pose), expected);
     }
-}
-
-#[test]
-fn a_loop_that_turns_carries_on_in_its_new_direction() {
-    let curves = keys("arm/t.X", "0 1", "0 1") + &keys("arm/r.ANGLE", "0 1", "0 90");
-    let rig =
-        bake(animated(&curves, &node("group", &("<scale>2 2 2</scale>".to_owned() + &arm()))));
-    let motion =
-        |to| rig.rig().clip(0).unwrap().root_motion(index(&rig, "arm"), 0.0, to, Loop).unwrap();
-    assert_within(3e-3, motion(1.5).translation, [2.0, 1.0, 0.0]);
-    assert_within(3e-3, motion(1.5).rotation, Quat::from_rotation_z(135_f32.to_radians()));
-    assert_within(3e-3, motion(4.0).translation, Vec3::ZERO);
 }

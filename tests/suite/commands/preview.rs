@@ -36,7 +36,7 @@ fn the_rest_pose_a_bind_pose_and_a_clip_are_drawn() {
         project.ok(&format!("preview samples/{arguments} -o a.svg"));
         dots(&project.text("a.svg"), "front")
     };
-    assert_ne!(draw("scenes/duel.dae"), draw("scenes/duel.dae --bind-pose troll-skin"));
+    assert_ne!(draw("scenes/duel.dae"), draw("scenes/duel.dae --bind-pose=troll-skin"));
     assert_ne!(
         draw("characters/maya/crane.dae"),
         draw("characters/maya/crane.dae --clip lift --time 1")

@@ -118,3 +118,11 @@ fn a_read_only_output_fails_only_when_there_is_something_to_write() {
     project.shell("chmod -R u+w out").exits(0);
     project.ok(BAKE).says("1 converted");
 }
+
+#[test]
+fn a_report_or_depfile_never_takes_the_place_of_an_input() {
+    let project = Project::with(&[("a.dae", &one_joint("a")), ("b.xml", &one_joint("b"))]);
+    project.run("bake -o out --report a.dae b.xml").exits(2);
+    project.run("bake b.xml -o b.rig --depfile b.xml").exits(2);
+    assert_eq!([project.text("a.dae"), project.text("b.xml")], [one_joint("a"), one_joint("b")]);
+}

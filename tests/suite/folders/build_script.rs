@@ -79,6 +79,9 @@ fn cargo_sees_every_change_and_any_name_gives_valid_code() {
 
     project.write("assets/hero.dae", one_joint("paw"));
     cargo().exits(101).says("cannot find value `HAND`");
+    project.write("assets/rigbake.toml", "[[files]]\nglob = 'hero.dae'\nexclude = true");
+    cargo().exits(101).says("couldn't read").says("hero.rig");
+    project.remove("assets/rigbake.toml");
     project.remove("assets/hero.dae");
     cargo().exits(101).says("no `hero` in `assets`");
 }

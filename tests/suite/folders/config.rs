@@ -67,11 +67,30 @@ fn a_fault_is_an_error_at_its_line() {
 }
 
 #[test]
-fn a_rule_or_file_without_effect_is_reported() {
+fn a_rule_or_glob_without_effect_is_reported() {
     let project = configured("\n[[files]]\nglob = 'maya'\nmeters = true");
-    project.write("in/max/rigbake.toml", "");
-    project
-        .ok("bake in -o out")
-        .says("rigbake.toml:2:1: warning[unused-config]")
-        .says("is not read");
+    project.ok("bake in -o out").says("rigbake.toml:2:1: warning[unused-config]");
+    project.ok("bake in -o out --include in/max").says("in: warning[no-sources]");
+}
+
+#[test]
+fn an_inner_file_adds_to_an_outer_one() {
+    let project = configured("meters = true\nsource-unit = 2");
+    project.write("in/max/rigbake.toml", "[[files]]\nglob = '/b.dae'\nsource-unit = 3");
+    project.ok("bake in -o out --strict");
+    project.ok("bake in/max/b.dae -o alone.rig");
+    let length = |blob| origin(rest(&open(&project, blob), "tip")).x;
+    assert_eq!(
+        ["out/a.rig", "out/max/b.rig", "out/max/c.rig", "alone.rig"].map(length),
+        [2.0, 3.0, 2.0, 3.0]
+    );
+}
+
+#[test]
+fn a_source_that_comes_to_be_excluded_loses_its_blob() {
+    let project = configured("");
+    project.ok("bake in -o out");
+    project.write("in/max/rigbake.toml", "exclude = true");
+    project.ok("bake in -o out").says("2 removed");
+    assert_eq!(project.list("out"), ["a.rig"]);
 }

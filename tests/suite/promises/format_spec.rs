@@ -75,7 +75,7 @@ fn skeleton(rig: &OwnedRig) -> Vec<[Vec4; 4]> {
         );
         assert_eq!(
             (flags[at] == [1], matrix(local[at]), matrix(world[at])),
-            (joint.is_typed_joint(), joint.local(), joint.world())
+            (joint.is_typed_joint(), joint.local_matrix(), joint.world_matrix())
         );
         hashed.extend(parents[at]);
         strings.iter().for_each(|s| {
@@ -92,7 +92,7 @@ fn skeleton(rig: &OwnedRig) -> Vec<[Vec4; 4]> {
             .find(|shear| u32_at(shear, 0) == at)
             .map_or([0.0; 3], |shear| floats(shear, 4));
         parts.push([vector(0), vector(3), vector(7), Vec4::new(xy, xz, yz, 0.0)]);
-        assert_near(compose(parts[at]), joint.local());
+        assert_near(compose(parts[at]), joint.local_matrix());
     }
     assert_eq!([number(facts, 0, 8), skeleton.fingerprint()], [xxh3_64(&hashed); 2]);
     assert_eq!(

@@ -131,3 +131,24 @@ fn ninja_builds_once_per_edit() {
     project.write("assets/rigbake.toml", "up = 'z'");
     builds(2);
 }
+
+#[test]
+fn the_manual_names_every_json_field() {
+    fn assert_named(value: &serde_json::Value, page: &str) {
+        for (key, value) in value.as_object().into_iter().flatten() {
+            assert!(page.contains(&format!("`{key}`")), "{key} is not documented");
+            assert_named(value, page);
+        }
+        value.as_array().into_iter().flatten().for_each(|item| assert_named(item, page));
+    }
+    let (project, page) = (Project::with_samples(), read("docs/json.md"));
+    for command in [
+        "inspect samples/characters/humanoid.dae",
+        "pose samples/characters/humanoid.dae --from samples/clips/wave.dae",
+        "check samples",
+    ] {
+        assert_named(&project.ok(&format!("{command} --json")).json(), &page);
+    }
+    project.run("bake samples missing -o out --report report.json").exits(1);
+    assert_named(&serde_json::from_slice(&project.read("report.json")).unwrap(), &page);
+}

@@ -110,7 +110,7 @@ fn instance_node_is_expanded_in_place_however_its_url_is_spelled() {
         |x, url| node("n", &format!("<translate>{x} 0 0</translate><instance_node url='{url}'/>"));
     let rig = bake(file(&library, &[copy(1, "#a b"), copy(2, "#a%20b"), copy(3, "a b")].concat()));
     let origins: Vec<_> =
-        rig.rig().skeleton().joints().skip(3).map(|j| origin(j.world())).collect();
+        rig.rig().skeleton().joints().skip(3).map(|j| origin(j.world_matrix())).collect();
     assert_eq!(origins, [1.0, 2.0, 3.0].map(|x| Vec3::new(x, 1.0, 0.0)));
 }
 

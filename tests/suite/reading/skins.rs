@@ -152,3 +152,17 @@ fn offset_and_stride_are_honoured_and_count_is_not() {
         assert_eq!(palette(&rig).iter().map(|m| m.w_axis.x).collect::<Vec<_>>(), [3.0, 4.0]);
     }
 }
+
+#[test]
+fn a_slot_may_be_a_path_and_the_bind_shape_empty() {
+    let hand = |id| format!("<node id='{id}' sid='hand' type='JOINT'/>");
+    let skin = controller("skin", "right/hand", IDENTITY)
+        .replace("<skin source='#mesh'>", "<skin><bind_shape_matrix> </bind_shape_matrix>");
+    let rig = bake(file(
+        &skin,
+        &(node("left", &hand("l")) + &node("right", &hand("r")) + &body("skin", &[])),
+    ));
+    let skin = rig.rig().skin(0).unwrap();
+    assert_eq!(skin.slots().next().unwrap().joint, Some(index(&rig, "r")));
+    assert_eq!(skin.bind_shape(), Mat4::IDENTITY);
+}

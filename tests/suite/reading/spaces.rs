@@ -50,3 +50,15 @@ fn a_converted_clip_moves_the_stored_vertices_to_the_converted_places() {
         assert_near(converted, Vec3::new(own.x, own.z, -own.y) * 2.0);
     }
 }
+
+#[test]
+fn a_scene_that_contradicts_its_file_is_reported() {
+    let text = |axis| {
+        crate::support::dae::scene(&format!(
+            "<asset><up_axis>{axis}</up_axis></asset><node type='JOINT'/>"
+        ))
+    };
+    bake(text("Y_UP"));
+    bake_warned(text("Z_UP"), &[rigbake::batch::Code::SceneAsset]);
+    assert_eq!(bake_with(text("Z_UP"), &Options::new().source_up(Z)).1, []);
+}

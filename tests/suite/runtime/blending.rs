@@ -95,3 +95,16 @@ fn a_bad_layer_is_refused() {
         assert_eq!((pose.blend(&[layer]), pose.add(layer, &own)), (Err(error), Err(error)));
     }
 }
+
+#[test]
+fn a_masked_layer_fades_in_by_its_weight() {
+    let rig = rig();
+    let (from, to) = (transform(0.0, 170.0, 1.0), transform(4.0, -170.0, 3.0));
+    let (mut pose, layer, mut mask) = (uniform(&rig, from), uniform(&rig, to), [0.0; JOINTS]);
+    mask[JOINTS - 2..].copy_from_slice(&[1.0, 7.0]);
+    pose.blend_toward(Layer::new(&layer, 0.5).with_mask(&mask)).unwrap();
+    for (joint, expected) in [(0, from), (JOINTS - 2, transform(2.0, 180.0, 2.0)), (JOINTS - 1, to)]
+    {
+        assert_joint(&rig, &pose, joint, expected);
+    }
+}

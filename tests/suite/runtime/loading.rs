@@ -47,7 +47,11 @@ fn each_kind_of_bad_bytes_has_its_own_error() {
     assert_eq!(changed(16, 2), Some(LoadError::TooNew { version: 2 }));
     assert_eq!(changed(18, 2), Some(LoadError::FeatureMismatch { feature: "unaligned" }));
     assert_eq!(changed(100, 0), Some(LoadError::Corrupt { what: "checksum" }));
-    assert!(matches!(error(&[&blob[..], &[0]].concat()), Some(LoadError::Corrupt { .. })));
+    let (length, actual) = (blob.len(), blob.len() + 1);
+    assert_eq!(
+        error(&[&blob[..], &[0]].concat()),
+        Some(LoadError::TrailingBytes { length, actual })
+    );
 }
 
 #[test]

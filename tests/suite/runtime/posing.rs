@@ -179,3 +179,25 @@ fn the_bind_pose_undoes_the_inverse_binds() {
         Err(PoseError::Singular)
     );
 }
+
+#[test]
+fn a_refused_bind_pose_or_root_matrix_changes_nothing() {
+    use crate::support::dae::{body, controller, file, joint};
+    let scale = |s| format!("{s} 0 0 0 0 {s} 0 0 0 0 {s} 0 0 0 0 1 ");
+    let skin = controller("skin", "a b", &(scale("1e20") + &scale("1e-20")));
+    let rig = bake(file(&skin, &(joint("a", &joint("b", "")) + &body("skin", &[]))));
+    let (skeleton, mut matrices) = (rig.rig().skeleton(), [Mat4::ZERO; 2]);
+    let mut pose = Pose::rest(skeleton);
+    pose.set_translation(index(&rig, "a"), [1.0, 2.0, 3.0]).unwrap();
+    let before = world(skeleton, &pose);
+    assert_eq!(
+        pose.to_world_under(skeleton, Mat4::NAN, &mut matrices),
+        Err(PoseError::InvalidValue)
+    );
+    assert_eq!(matrices, [Mat4::ZERO; 2]);
+    assert_eq!(
+        rig.rig().skin(0).unwrap().bind_pose(&mut pose, &mut matrices),
+        Err(PoseError::Singular)
+    );
+    assert_eq!(world(skeleton, &pose), before);
+}

@@ -19,7 +19,7 @@ fn lever() -> (Scene, [NodeIndex; 3]) {
 
 fn position(scene: &mut Scene, node: NodeIndex) -> Vec3 {
     scene.update_world();
-    origin(scene.node(node).unwrap().world())
+    origin(scene.node(node).unwrap().world_matrix())
 }
 
 #[test]
@@ -50,7 +50,7 @@ fn cycles_strangers_and_collapsed_parents_are_refused() {
     assert_eq!(scene.set_parent(arm, Some(far)), Err(SceneError::Cycle));
     assert_eq!(scene.set_parent(far, Some(far)), Err(SceneError::Cycle));
     assert_eq!(scene.set_parent(far, Some(lever().1[0])), Err(SceneError::OtherScene));
-    scene.set_local(near, Mat4::from_diagonal(rigbake::glam::Vec4::W)).unwrap();
+    scene.set_local_matrix(near, Mat4::from_diagonal(rigbake::glam::Vec4::W)).unwrap();
     assert_eq!(scene.set_parent_keep_world(far, Some(near)), Err(SceneError::Singular));
     assert_eq!(scene.node(arm).unwrap().children(), [far, near]);
 }
@@ -78,4 +78,14 @@ fn a_scene_from_a_skeleton_takes_its_poses_and_gives_the_skeleton_back() {
     scene.set_pose(&pose).unwrap();
     let node = scene.node_of(hand).unwrap();
     assert_near(position(&mut scene, node), origin(world(skeleton, &pose)[hand.get()]));
+}
+
+#[test]
+fn clones_share_only_the_nodes_that_they_both_have() {
+    let mut scene = Scene::new();
+    let hand = scene.add("hand", Mat4::IDENTITY);
+    let mut clone = scene.clone();
+    let (sword, _) = (scene.add("sword", Mat4::IDENTITY), clone.add("shield", Mat4::IDENTITY));
+    assert_eq!(clone.node(hand).unwrap().name(), Some("hand"));
+    assert_eq!(clone.node(sword).err(), Some(SceneError::OtherScene));
 }

@@ -1,0 +1,153 @@
+//! Taking a clip's travel out of its poses, so that the game can move the character instead.
+
+use glam::{DAffine3, DMat3, DQuat, DVec3, Mat4, Quat, Vec3, Vec4};
+
+use super::{Clip, Playback, Playhead};
+use crate::runtime::format::{NO_JOINT, Part};
+use crate::runtime::parts::{Parts, narrow, rotation_axes};
+use crate::runtime::{Joint, JointIndex, Pose, PoseError, block};
+
+/// A step of a character in its own space: its new matrix is its old one × [`to_matrix`](Self::to_matrix).
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct RootMotion {
+    /// How far the rig's origin moves, along the axes that the rig had before the step.
+    pub translation: Vec3,
+    /// How the rig turns about its origin.
+    pub rotation: Quat,
+}
+
+impl RootMotion {
+    /// The rotation, then the translation.
+    pub fn to_matrix(self) -> Mat4 {
+        let matrix3 = rotation_axes(self.rotation.as_dquat());
+        narrow(&DAffine3 { matrix3, translation: self.translation.as_dvec3() })
+    }
+}
+
+/// The way that a clip carries one joint, its ancestors' motion included. It comes from
+/// [`Clip::root_path`] or [`Binding::root_path`](super::Binding::root_path).
+///
+/// Move the character by each frame's [`motion`](Self::motion), and [remove](Self::remove_from) the
+/// path from the sampled pose. The joint and all below it are then where the clip puts them.
+#[derive(Clone, Copy, Debug)]
+pub struct RootPath<'a> {
+    pub(super) clip: Clip<'a>,
+    /// Of the skeleton that is posed.
+    pub(super) joint: Joint<'a>,
+    /// The clip's joint for each of that skeleton's, unless the skeleton is the clip's own.
+    pub(super) sources: Option<&'a [u16]>,
+    pub(super) translation_scale: f32,
+}
+
+impl<'a> Clip<'a> {
+    /// The path of the joint that carries the character, usually its root bone or its hips.
+    pub fn root_path(self, joint: JointIndex) -> Result<RootPath<'a>, PoseError> {
+        let joint = self.skeleton.joint(joint).ok_or(PoseError::OtherSkeleton)?;
+        Ok(RootPath { clip: self, joint, sources: None, translation_scale: 1.0 })
+    }
+}
+
+impl<'a> RootPath<'a> {
+    /// The step from time `from` to time `to`, which may be earlier.
+    ///
+    /// With [`Playback::Loop`], pass times as they run on, not wrapped: every loop continues from
+    /// where the one before it ended, so nothing jumps back at the loop point.
+    pub fn motion(self, from: f32, to: f32, playback: Playback) -> RootMotion {
+        let [(from_loop, from), (to_loop, to)] = [from, to].map(|t| self.clip.wrap(t, playback));
+        let back_to_start = self.placement(0.0).inverse();
+        let since_start = |time| back_to_start.then(self.placement(time));
+        let mut later = since_start(to);
+        if from_loop != to_loop {
+            let cycle = since_start(self.clip.duration());
+            later = later.then(cycle.repeated(to_loop.saturating_sub(from_loop)));
+        }
+        let Placement(translation, rotation) = later.then(since_start(from).inverse());
+        let rotation = if rotation.w < 0.0 { -rotation } else { rotation };
+        RootMotion { translation: translation.as_vec3(), rotation: rotation.as_quat() }
+    }
+
+    /// Makes a sampled pose play on the spot: the joint and its ancestors get the translation and
+    /// rotation that they have at the clip's start.
+    pub fn remove_from(self, pose: &mut Pose<'_>) -> Result<(), PoseError> {
+        pose.identity.expect(self.joint.skeleton.identity())?;
+        let start = Playhead::new(self.clip, 0.0);
+        for joint in self.lineage() {
+            if let Some([translation, rotation, ..]) = self.driven(joint, &start) {
+                block::set(pose.blocks_mut(), joint.index().get(), Part::Translation, translation);
+                block::set(pose.blocks_mut(), joint.index().get(), Part::Rotation, rotation);
+            }
+        }
+        block::normalize_all(pose.blocks_mut());
+        Ok(())
+    }
+
+    fn lineage(self) -> impl Iterator<Item = Joint<'a>> {
+        core::iter::successors(Some(self.joint), |joint| joint.parent())
+    }
+
+    /// A joint's transform by [`Part`], if the clip writes it.
+    fn driven(self, joint: Joint<'_>, playhead: &Playhead<'_>) -> Option<[Vec4; Part::ALL.len()]> {
+        let source = match self.sources {
+            Some(sources) => {
+                usize::from(*sources.get(joint.index().get()).filter(|&&s| s != NO_JOINT)?)
+            }
+            None => joint.index().get(),
+        };
+        let mut parts = self.clip.skeleton.rest_parts(source);
+        playhead.values(
+            |joint| joint == source,
+            |_, part, value| parts.iter_mut().skip(part as usize).take(1).for_each(|p| *p = value),
+        );
+        let [translation, ..] = &mut parts;
+        *translation *= self.translation_scale;
+        Some(parts)
+    }
+
+    fn placement(self, time: f32) -> Placement {
+        let playhead = Playhead::new(self.clip, time);
+        let (mut world, mut rest) = (DAffine3::IDENTITY, DMat3::IDENTITY);
+        for joint in self.lineage() {
+            let at_rest = joint.skeleton.rest_parts(joint.index().get());
+            rest = Parts::from_f32(at_rest).to_affine().matrix3 * rest;
+            world = Parts::from_f32(self.driven(joint, &playhead).unwrap_or(at_rest)).to_affine()
+                * world;
+        }
+        // Staying near the rest pose mirrors the same axis at every time.
+        let rest = Parts::from_affine(&DAffine3::from_mat3(rest), &Parts::IDENTITY);
+        let parts = Parts::from_affine(&world, &rest);
+        Placement(parts.translation, parts.rotation)
+    }
+}
+
+/// A position and an orientation in the rig's space.
+#[derive(Clone, Copy)]
+struct Placement(DVec3, DQuat);
+
+impl Placement {
+    const IDENTITY: Self = Self(DVec3::ZERO, DQuat::IDENTITY);
+
+    fn then(self, outer: Self) -> Self {
+        Self(outer.0 + rotation_axes(outer.1) * self.0, outer.1 * self.1)
+    }
+
+    fn inverse(self) -> Self {
+        let back = self.1.conjugate();
+        Self(-(rotation_axes(back) * self.0), back)
+    }
+
+    /// This movement made `count` times in a row, by squaring.
+    fn repeated(self, count: i64) -> Self {
+        let mut step = if count < 0 { self.inverse() } else { self };
+        let (mut total, mut left) = (Self::IDENTITY, count.unsigned_abs());
+        while left != 0 {
+            if left & 1 != 0 {
+                total = total.then(step);
+            }
+            step = step.then(step);
+            step.1 /= step.1.length();
+            left >>= 1;
+        }
+        total
+    }
+}
