@@ -28,6 +28,8 @@ pub(super) fn is_wanted(name: &[u8], depth: usize, with_clips: bool) -> bool {
             "library_controllers",
         ]),
         _ => !is_any(&[
+            "param",
+            "technique",
             "extra",
             "vertex_weights",
             "bind_material",

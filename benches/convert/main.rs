@@ -8,6 +8,8 @@
 //! `ASSIMP_LIBRARY` names assimp's shared library if it is not on the search path, and `RIGBAKE`
 //! another build of the command. Outputs go to `TMPDIR`. Memory is read from GNU `time`.
 
+mod clips;
+#[path = "../common/mod.rs"]
 mod common;
 
 use std::error::Error;
@@ -19,8 +21,7 @@ use std::time::Instant;
 use std::{env, fs};
 
 use common::{collada, creature, median};
-use rigbake::batch::{Batch, Outcome};
-use rigbake::{Clip, OwnedRig};
+use rigbake::batch::Batch;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -123,22 +124,7 @@ fn folder(input: &Path) -> Result<()> {
     ];
     race(15, &contenders, &ratios)?;
 
-    let (mut raw, mut baked, mut angle) = (0.0, 0, 0.0_f32);
-    for file in report.files.iter().filter(|file| file.outcome == Outcome::Converted) {
-        let owned = OwnedRig::open(&file.blob)?;
-        let (clips, joints) = (owned.rig().clips(), owned.rig().skeleton().joint_count());
-        raw += clips
-            .clone()
-            .map(|clip| 40.0 * joints as f64 * (f64::from(clip.duration()) * 30.0 + 1.001).floor())
-            .sum::<f64>();
-        baked += clips.clone().map(Clip::byte_size).sum::<usize>();
-        angle = clips.map(Clip::angle_error_degrees).fold(angle, f32::max);
-    }
-    println!(
-        "  clips take 1/{:.1} of 40 bytes per joint and frame at 30 Hz; largest error {angle:.3}°",
-        raw / baked as f64
-    );
-    Ok(())
+    clips::report(&report)
 }
 
 fn generated(files: usize, joints: usize, frames: usize) -> Result<tempfile::TempDir> {
