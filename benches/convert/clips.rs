@@ -32,8 +32,8 @@ pub(super) fn report(baked: &Report) -> Result<()> {
                     // A rig that is a single point has no size to go by.
                     let moved = played.w_axis.distance(truth.w_axis) / size;
                     percent = percent.max(if size > 1e-5 { 100.0 * moved } else { 0.0 });
-                    let turned =
-                        |axis| played.col(axis).normalize().distance(truth.col(axis).normalize());
+                    let longest = (0..3).map(|axis| truth.col(axis).length()).fold(0.0, f32::max);
+                    let turned = |axis| played.col(axis).distance(truth.col(axis)) / longest;
                     degrees = (0..3).map(|axis| turned(axis).to_degrees()).fold(degrees, f32::max);
                 }
             }

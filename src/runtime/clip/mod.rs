@@ -72,12 +72,12 @@ impl<'a> Clip<'a> {
         self.record.duration
     }
 
-    /// The furthest that compression moves a joint in world space, in the rig's units.
+    /// The furthest that the baker saw compression move a joint in world space, in the rig's units.
     pub fn position_error(self) -> f32 {
         self.record.position_error
     }
 
-    /// The furthest that compression turns a joint's axes in world space, in degrees.
+    /// The furthest that the baker saw compression turn a joint's axes in world space, in degrees.
     pub fn angle_error_degrees(self) -> f32 {
         self.record.angle_error_degrees
     }
