@@ -17,6 +17,10 @@ fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
     abort()
 }
 
+/// The prebuilt `core` names this. With `panic = "abort"` nothing calls it.
+#[unsafe(no_mangle)]
+extern "C" fn rust_eh_personality() {}
+
 /// How far along Y the hips are, halfway between the rest pose and the middle of the walk.
 fn walked(blob: &[u8]) -> Option<f32> {
     let rig = Rig::from_bytes(blob).ok()?;
