@@ -35,6 +35,15 @@ fn version_1_opens_poses_and_plays() {
         .for_each(|(a, b)| assert_within(4e-3, a, b));
 }
 
+/// What the samples lack: a mirrored and sheared joint, a constant, and keys of 32 bits. Its root
+/// is scaled by 2 along Y, and rises by 4 along Z in a second.
+#[test]
+fn version_1_keeps_shear_constants_and_exact_keys() {
+    let rows =
+        [[-1.0, 0.5, 0.25, 1.0], [0.0, 2.0, 1.5, 2.0], [0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 0.0, 1.0]];
+    assert_near(play(&frozen("sheared"), 0, 0.25)[1], Mat4::from_cols_array_2d(&rows).transpose());
+}
+
 /// The blob with one more section, of kind 99, as a later release might write it.
 fn extended(blob: &[u8], flags: u16) -> Vec<u8> {
     let word = |at: usize| u32::from_le_bytes(*blob[at..].first_chunk().unwrap());
