@@ -19,7 +19,7 @@ use crate::model::diagnostic::{Diagnostic, Location};
 const CACHE_NAME: &str = ".rigbake-cache";
 const LOCK_NAME: &str = ".rigbake-lock";
 /// Seeds the checksum, so that a cache of another layout counts as damaged.
-const LAYOUT: u64 = 1;
+const LAYOUT: u64 = 2;
 
 #[derive(Clone, Default, PartialEq, Archive, Serialize, Deserialize)]
 pub(super) struct Entry {
@@ -29,6 +29,8 @@ pub(super) struct Entry {
     pub source: Vec<u8>,
     /// Set before the blob is touched: if the run is killed, the next one knows whose it is.
     pub is_pending: bool,
+    /// The file that stood in the blob's place then, which that run did not write.
+    pub found: Option<Stamp>,
     /// The last conversion that succeeded.
     pub state: Option<State>,
 }

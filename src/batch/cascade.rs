@@ -13,45 +13,59 @@ use crate::model::options::Options;
 pub(super) const CONFIG_NAME: &str = "rigbake.toml";
 
 pub(super) struct Cascade {
-    /// The input folder, canonical.
+    /// The input folder, absolute.
     root: PathBuf,
-    /// By the folder that their globs are relative to, spelled from the root.
+    /// By the absolute folder that their globs are relative to.
     configs: BTreeMap<PathBuf, Config>,
-    /// The files that were read, spelled from the input, so that a depfile stays relative.
-    pub paths: Vec<PathBuf>,
+}
+
+/// The absolute path with the links that it is spelled through, since a search of the folder above
+/// goes through them too. Only a `..` needs the file system to be understood.
+fn absolute(folder: &Path) -> Result<PathBuf, Diagnostic> {
+    let is_start = |path: &&Path| path.ends_with("..") || path.parent().is_none();
+    let climbs = folder.ancestors().find(is_start).unwrap_or(Path::new(""));
+    let start = fs::canonicalize(Path::new(".").join(climbs))
+        .map_err(|cause| read_failed(folder, cause))?;
+    Ok(start.join(folder.strip_prefix(climbs).unwrap_or(folder)).components().collect())
 }
 
 impl Cascade {
-    /// One configuration that the user named, in place of all others.
-    pub(super) fn named(path: &Path, root: &Path) -> Result<Self, Diagnostic> {
-        let config = Config::read(path)?;
-        let folder = fs::canonicalize(folder_of(path)).map_err(|cause| read_failed(path, cause))?;
-        let folder = if root.starts_with(&folder) { folder } else { root.into() };
-        Ok(Self { root: root.into(), configs: [(folder, config)].into(), paths: vec![path.into()] })
+    /// One configuration that the user named, in place of all others. Its path goes into `read`.
+    pub(super) fn named(
+        path: &Path,
+        folder: &Path,
+        read: &mut Vec<PathBuf>,
+    ) -> Result<Self, Diagnostic> {
+        read.push(path.into());
+        let (config, root) = (Config::read(path)?, absolute(folder)?);
+        let base = Some(absolute(folder_of(path))?).filter(|base| root.starts_with(base));
+        Ok(Self { configs: [(base.unwrap_or(root.clone()), config)].into(), root })
     }
 
     /// The configurations at and above the input `folder`, and in the given subfolders of it.
+    /// Their paths go into `read`, spelled from `folder`, so that a depfile stays relative.
     pub(super) fn found(
         folder: &Path,
-        root: &Path,
         subfolders: &[PathBuf],
+        read: &mut Vec<PathBuf>,
     ) -> Result<Self, Diagnostic> {
+        let root = absolute(folder)?;
         let above = |folder: &PathBuf| match (folder.file_name(), folder.parent()) {
-            (Some(_), Some(parent)) if !folder.is_symlink() => Some(parent.to_owned()),
+            (Some(_), Some(parent)) => Some(parent.to_owned()),
             _ => Some(folder.join("..")),
         };
         let start = folder.components().filter(|&part| part != Component::CurDir).collect();
         let outer = std::iter::successors(Some(start), above).zip(root.ancestors().map(Into::into));
         let inner = subfolders.iter().map(|relative| (folder.join(relative), root.join(relative)));
-        let mut cascade = Self { root: root.into(), configs: BTreeMap::new(), paths: Vec::new() };
+        let mut configs = BTreeMap::new();
         for (spelled, base) in outer.chain(inner) {
             let path = spelled.join(CONFIG_NAME);
             if path.symlink_metadata().is_ok() {
-                cascade.configs.insert(base, Config::read(&path)?);
-                cascade.paths.push(path);
+                read.push(path.clone());
+                configs.insert(base, Config::read(&path)?);
             }
         }
-        Ok(cascade)
+        Ok(Self { root, configs })
     }
 
     /// The options for a path within the input folder, and whether it is excluded. An inner
@@ -70,7 +84,7 @@ impl Cascade {
         (options, is_excluded)
     }
 
-    /// A configuration from above the input may well have rules for other folders, so it has none.
+    /// Only of configurations within the input: one above it may well have rules for other folders.
     pub(super) fn unused_rules(self) -> impl Iterator<Item = Diagnostic> {
         let inner =
             self.configs.into_iter().filter(move |(folder, _)| folder.starts_with(&self.root));

@@ -96,12 +96,13 @@ pub(super) fn replace(path: &Path, draft: &Path, bytes: &[u8]) -> io::Result<Sta
 pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
     static SERIAL: AtomicUsize = AtomicUsize::new(0);
     let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
-    let draft = path.with_file_name(format!(".rigbake-{}-{serial}.tmp", std::process::id()));
-    // Renaming over a device, such as /dev/stdout, would replace the device.
-    let is_special =
-        fs::symlink_metadata(path).is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir());
+    // Renaming over a link, or over a device such as /dev/stdout, would replace that.
+    let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+    let is_special = fs::symlink_metadata(&target)
+        .is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir());
+    let draft = target.with_file_name(format!(".rigbake-{}-{serial}.tmp", std::process::id()));
     let written =
-        if is_special { fs::write(path, bytes) } else { replace(path, &draft, bytes).map(drop) };
+        if is_special { fs::write(path, bytes) } else { replace(&target, &draft, bytes).map(drop) };
     written.map_err(|cause| write_failed(path, &cause))
 }
 

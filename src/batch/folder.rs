@@ -63,6 +63,15 @@ fn run(batch: &Batch, folder: &Path, report: &mut Report) -> Result<(), Vec<Diag
     saved.map_err(|error| vec![error])
 }
 
+/// A source behind a link that leads nowhere is only out of reach.
+fn is_gone(source: &Path) -> bool {
+    let is_absent = fs::metadata(source).map_or_else(
+        |cause| matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory),
+        |metadata| metadata.is_dir(),
+    );
+    is_absent && !source.ancestors().take_while(|path| !path.exists()).any(Path::is_symlink)
+}
+
 fn refuse(errors: Vec<Diagnostic>) -> Result<(), Vec<Diagnostic>> {
     if errors.is_empty() { Ok(()) } else { Err(errors) }
 }
@@ -136,6 +145,10 @@ impl<'p> Output<'p> {
                     );
                     clashes.push(Diagnostic::error(Code::OutputClash, &source.path, message));
                 }
+                if entry.root != root && !self.is_owned {
+                    // Another folder's blob may be replaced here, but never removed.
+                    entry = Entry::default();
+                }
                 // The old blob's record stays, but says nothing about the new source.
                 entry.state.iter_mut().for_each(|state| state.settings = 0);
                 (entry.root, entry.source) = (root.into(), relative.into());
@@ -167,10 +180,7 @@ impl<'p> Output<'p> {
 
     /// Whether an entry that no source of this run matches has lost its source for good.
     fn is_obsolete(&self, entry: &Entry) -> bool {
-        let is_gone = || match fs::metadata(self.source_of(entry)) {
-            Ok(metadata) => metadata.is_dir(),
-            Err(cause) => matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory),
-        };
+        let is_gone = || is_gone(&self.source_of(entry));
         let mut roots = self.roots.iter().zip(&self.plan.roots);
         match roots.find(|(path, root)| root.is_complete && to_bytes(path) == entry.root) {
             Some((_, root)) => {

@@ -49,6 +49,9 @@ impl Job<'_> {
         self.is_due = is_forced
             || self.entry.is_pending
             || !self.entry.state.as_ref().is_some_and(is_current);
+        if self.is_due && !self.entry.is_pending {
+            self.entry.found = Stamp::at(&self.blob);
+        }
     }
 
     pub(super) fn run(&mut self, batch: &Batch, buffer: &mut Vec<u8>) {
@@ -126,7 +129,7 @@ fn intact(path: &Path, written: Fingerprint) -> Option<Fingerprint> {
 pub(super) fn remove_own_blob(entry: &Entry, blob: &Path) -> Result<bool, Diagnostic> {
     let written = entry.state.as_ref().and_then(|state| state.blob);
     let is_ours = written.is_some_and(|written| intact(blob, written).is_some())
-        || (entry.is_pending && OwnedRig::open(blob).is_ok());
+        || (entry.is_pending && Stamp::at(blob) != entry.found && OwnedRig::open(blob).is_ok());
     if is_ours {
         let failed = |cause| {
             Diagnostic::error(Code::WriteFailed, blob, format!("cannot remove it: {cause}"))

@@ -146,10 +146,9 @@ impl Planner<'_> {
             Found { files: vec![alone()], ..Found::default() }
         };
         let mut cascade = match &self.batch.config {
-            Some(path) => Cascade::named(path, &root)?,
-            None => Cascade::found(folder, &root, &configured)?,
+            Some(path) => Cascade::named(path, folder, &mut self.report.configs)?,
+            None => Cascade::found(folder, &configured, &mut self.report.configs)?,
         };
-        self.report.configs.append(&mut cascade.paths);
 
         let (found_sources, mut excluded) =
             (files.iter().any(|(path, _)| is_source(path)), HashSet::new());
@@ -174,7 +173,7 @@ impl Planner<'_> {
             let (root, blob) = (self.plan.roots.len(), relative.with_extension("rig"));
             self.plan.sources.push(Source { path, root, relative, blob, options });
         }
-        if is_complete && found_sources && self.batch.config.is_none() {
+        if is_complete && found_sources && self.batch.config.is_none() && self.exclude.is_empty() {
             self.report.general.extend(cascade.unused_rules());
         }
         self.plan.roots.push(Root { canonical: root, is_complete, excluded });
@@ -204,6 +203,10 @@ impl Planner<'_> {
                     let path = error.path().unwrap_or(folder);
                     match (error.loop_ancestor(), error.io_error()) {
                         _ if is_excluded(path) => {}
+                        // Reading it then stops the run, as it should.
+                        _ if path.ends_with(CONFIG_NAME) => {
+                            found.configured.push(relative(folder_of(path)));
+                        }
                         (Some(ancestor), _) => {
                             let message = format!(
                                 "this link loops back to {}, and was not followed",

@@ -18,7 +18,8 @@ pub(super) fn run(args: &Bake) -> Done {
     }
     // `--report *.dae` would otherwise overwrite the first source.
     for path in args.report.iter().chain(&args.depfile) {
-        if is_read_by_rigbake(path) || args.inputs.contains(path) {
+        let leads_to_one = path.canonicalize().is_ok_and(|target| is_read_by_rigbake(&target));
+        if is_read_by_rigbake(path) || leads_to_one || args.inputs.contains(path) {
             wrong_usage(
                 "--report and --depfile each name a file to write, not a source, blob or configuration",
             );

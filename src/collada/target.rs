@@ -6,7 +6,7 @@ use super::document::{Node, attribute, decode_url};
 use super::scene::{ID, SID, Scene};
 use super::skeleton::Skeleton;
 use super::transform;
-use crate::model::ElementKind;
+use crate::model::{ElementKind, limits};
 
 /// A run of the values of one element of a stack.
 #[derive(Clone, Copy)]
@@ -31,6 +31,7 @@ pub(super) enum Meaning {
 
 struct Addressed<'a> {
     element: Node<'a>,
+    depth: usize,
     /// Of the nodes that share an id, one in the skeleton is meant, then one typed as a joint.
     rank: (bool, bool),
     /// Whether a later node of the skeleton has the same id and rank.
@@ -42,7 +43,7 @@ struct Addressed<'a> {
 pub(super) struct Targets<'a> {
     nodes: Vec<Addressed<'a>>,
     by_id: HashMap<&'a str, usize>,
-    /// The skeleton's nodes by SID, in the order of their elements.
+    /// In the order of their elements.
     by_sid: HashMap<&'a str, Vec<usize>>,
 }
 
@@ -57,16 +58,19 @@ impl<'a> Targets<'a> {
                 (definition.element, (stack.is_some(), definition.is_typed_joint));
             let elements = transform::elements(element).filter(|_| stack.is_some());
             let elements = elements.map(|(node, kind)| (attribute(node, "sid"), kind)).collect();
-            nodes.push(Addressed { element, rank, has_twin: false, stack, elements });
+            nodes.push(Addressed { element, depth: 0, rank, has_twin: false, stack, elements });
             if let Some(id) = definition.names[ID] {
                 let chosen = by_id.entry(id).or_insert(index);
                 let is_twin = *chosen != index && nodes[*chosen].rank == rank;
                 nodes[*chosen].has_twin |= is_twin;
                 *chosen = if rank > nodes[*chosen].rank { index } else { *chosen };
             }
-            if let Some(sid) = definition.names[SID].filter(|_| stack.is_some()) {
+            if let Some(sid) = definition.names[SID] {
                 by_sid.entry(sid).or_default().push(index);
             }
+        }
+        for instance in scene.nodes.iter().rev() {
+            nodes[instance.definition].depth = instance.depth;
         }
         by_sid
             .values_mut()
@@ -100,12 +104,18 @@ impl<'a> Targets<'a> {
         let (list, scope) = (self.by_sid.get(sid)?, above.element.range());
         let first =
             list.partition_point(|&node| self.nodes[node].element.range().start <= scope.start);
-        Some(&self.nodes[*list.get(first)?]).filter(|node| node.element.range().end <= scope.end)
+        let later = list[first..].iter().take(limits::STACK.most).map(|&node| &self.nodes[node]);
+        later.take_while(|node| node.element.range().end <= scope.end).min_by_key(|node| node.depth)
     }
 
     pub(super) fn meaning(&self, target: &str) -> Meaning {
         let Some((node, path)) = self.node(target.trim()) else {
-            return if names_a_transform(target) { Meaning::Lost } else { Meaning::Unrelated };
+            let is_sid = target.split('/').next().is_some_and(|id| self.by_sid.contains_key(id));
+            return if is_sid || names_a_transform(target) {
+                Meaning::Lost
+            } else {
+                Meaning::Unrelated
+            };
         };
         let Some(stack) = node.stack else { return Meaning::Unrelated };
         let has_twin = node.has_twin;
@@ -118,13 +128,15 @@ impl<'a> Targets<'a> {
         match (matching.min_by_key(|&(unmatched, _)| unmatched), &node.elements[..]) {
             (Some((_, target)), _) => Meaning::Drives(target),
             _ if path.to_ascii_lowercase().contains("visib") => Meaning::Unrelated,
-            (None, [(None, ElementKind::Matrix)]) => Meaning::DrivesIfMatrix(Target {
-                stack,
-                element: 0,
-                first_value: 0,
-                width: 16,
-                has_twin,
-            }),
+            (None, [(None, ElementKind::Matrix)]) if !path.contains('/') => {
+                Meaning::DrivesIfMatrix(Target {
+                    stack,
+                    element: 0,
+                    first_value: 0,
+                    width: 16,
+                    has_twin,
+                })
+            }
             _ => Meaning::Lost,
         }
     }
@@ -134,9 +146,9 @@ impl<'a> Targets<'a> {
 /// so their ids are just as unknown.
 fn names_a_transform(target: &str) -> bool {
     let member = target.rsplit_once('/').unwrap_or_default().1.to_ascii_lowercase();
-    let words = ["matrix", "transform", "translat", "location", "rot", "scale"];
-    let is_texture = member.contains("uv");
-    !is_texture
+    let words = ["matrix", "trans", "location", "rot", "scale"];
+    let is_material = member.contains("uv") || member.starts_with("transparen");
+    !is_material
         && (words.iter().any(|word| member.starts_with(word))
             || [".x", ".y", ".z", ".angle"].iter().any(|end| member.ends_with(end)))
 }

@@ -29,7 +29,8 @@ impl RootMotion {
 /// [`Clip::root_path`] or [`Binding::root_path`](super::Binding::root_path).
 ///
 /// Move the character by each frame's [`motion`](Self::motion), and [remove](Self::remove_from) the
-/// path from the sampled pose. The joint and all below it are then where the clip puts them.
+/// path from the sampled pose. The joint and all below it are then where the clip puts them,
+/// as long as the clip does not change an ancestor's scale.
 #[derive(Clone, Copy, Debug)]
 pub struct RootPath<'a> {
     pub(super) clip: Clip<'a>,

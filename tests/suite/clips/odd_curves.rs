@@ -4,7 +4,7 @@ use rigbake::batch::{Code, Options};
 use rigbake::glam::{Mat4, Vec3};
 
 use super::assert_tip;
-use crate::support::dae::{animated, arm, curve, joint, keys, node};
+use crate::support::dae::{IDENTITY, animated, arm, curve, joint, keys, node};
 use crate::support::*;
 
 #[test]
@@ -51,6 +51,24 @@ fn a_target_may_lead_through_the_sids_of_nodes() {
 }
 
 #[test]
+fn a_path_moves_the_nearest_node_with_its_sid_and_no_other() {
+    let deep = node(
+        "deep",
+        &joint("x", "<translate sid='t'>0 0 0</translate>").replace("sid='x'", "sid='arm'"),
+    );
+    let rig =
+        bake(animated(&keys("group/arm/t.Y", "0 1", "0 2"), &node("group", &(deep + &arm()))));
+    assert_tip(&rig, 0.5, [1.0, 1.0, 0.0]);
+
+    let shifting = IDENTITY.to_owned() + "1 0 0 5 0 1 0 0 0 0 1 0 0 0 0 1";
+    let group = node("group", &format!("<matrix>{IDENTITY}</matrix><node sid='camera'/>{}", arm()));
+    for (target, warnings) in [("group/camera/m", &[][..]), ("group/gone/m", &[Code::LostMotion])] {
+        let rig = bake_warned(animated(&keys(target, "0 1", &shifting), &group), warnings);
+        assert_eq!(rig.rig().clips().len(), 0);
+    }
+}
+
+#[test]
 fn a_shared_id_means_the_node_in_the_skeleton() {
     let rising = keys("arm/t.Y", "0 1", "0 2");
     let untyped = arm().replacen(" type='JOINT'", "", 1);
@@ -68,6 +86,7 @@ fn motion_that_reaches_no_joint_is_reported() {
     for (channel, warnings) in [
         (keys("nobody/location.X", "0 1", "0 1"), &[Code::LostMotion][..]),
         (keys("camera/xfov", "0 1", "0 1"), &[]),
+        (keys("glass/common/transparency", "0 1", "0 1"), &[]),
         (strided("0 0 0 1 2 0"), &[Code::LostMotion]),
         (strided("0 7 7 1 7 7"), &[]),
     ] {

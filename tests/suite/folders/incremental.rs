@@ -103,6 +103,29 @@ fn nothing_else_is_ever_removed() {
 }
 
 #[test]
+fn a_missing_folders_blob_is_not_inherited_for_removal() {
+    let project = baked();
+    project.remove("in");
+    project.write("other/a.dae", scene(""));
+    project.ok("bake other -o out").says("0 removed");
+    assert_eq!(project.list("out"), ["a.rig", "deep/b.rig"]);
+}
+
+#[test]
+fn an_interrupted_run_gains_no_claim_on_what_it_found() {
+    let project = baked();
+    project.write("in/prop.dae", scene(""));
+    project.write("out/prop.rig", project.read("out/a.rig"));
+    let batch = || rigbake::batch::Batch::new().input(project.path("in")).force(true).jobs(1);
+    let interrupted = std::panic::AssertUnwindSafe(|| {
+        batch().on_progress(|_, _| panic!("interrupted")).bake_into(project.path("out"))
+    });
+    assert!(std::panic::catch_unwind(interrupted).is_err());
+    project.ok(BAKE).says("0 removed");
+    assert!(project.path("out/prop.rig").exists());
+}
+
+#[test]
 fn another_folders_blob_is_replaced_only_by_force() {
     let project = baked();
     project.write("other/a.dae", one_joint("other"));

@@ -4,6 +4,7 @@ mod accidents;
 mod build_script;
 mod config;
 mod incremental;
+mod links;
 mod walking;
 
 use rigbake::OwnedRig;
