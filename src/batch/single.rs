@@ -49,7 +49,8 @@ impl FileReport {
     /// Makes an error of a source that was skipped.
     pub(crate) fn require_skeleton(&mut self) {
         if self.outcome == Outcome::Skipped {
-            let message = "the file has no skeleton: no node is a joint, and no skin binds one; the all-nodes option keeps plain nodes";
+            let message = "the file has no skeleton: no node is a joint, and no skin binds one; \
+                           the all-nodes option keeps plain nodes";
             self.diagnostics.push(Diagnostic::error(Code::NoSkeleton, &self.source, message));
             self.outcome = Outcome::Failed;
         }

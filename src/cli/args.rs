@@ -149,7 +149,8 @@ pub(super) struct Posing {
     #[arg(long, requires = "from")]
     pub match_size: bool,
     /// Start from a skin's bind pose: an id or #index [default: #0]
-    #[arg(long, value_name = "SKIN", num_args = 0..=1, require_equals = true, default_missing_value = "#0", conflicts_with = "played")]
+    #[arg(long, value_name = "SKIN", conflicts_with = "played")]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "#0")]
     pub bind_pose: Option<String>,
     /// Turn a joint (a name or #index) about an axis of its own frame
     #[arg(long, value_name = "JOINT=X,Y,Z,DEG", value_parser = turn)]

@@ -14,7 +14,7 @@ use super::figure::{Bounds, Figure};
 use crate::batch::{Diagnostic, FileReport, Outcome, Report};
 use crate::cli::{inspect, json};
 use crate::model::text::printable;
-use crate::runtime::{Clip, OwnedRig, Playback, Pose, PoseError, Rig};
+use crate::runtime::{Clip, Joint, OwnedRig, Playback, Pose, PoseError, Rig};
 
 const FRAMES_PER_SECOND: f32 = 30.0;
 /// How many animated points a page holds, at about 15 bytes each. Past that, frames get sparser.
@@ -166,7 +166,11 @@ fn rig_data(rig: Rig<'_>, figure: &Figure, rest: Bounds, density: f64) -> Result
             pose.to_world(skeleton, &mut world)?;
             frames.push(frame(&world));
         }
-        poses.push(json!({ "name": format!("clip {}", printable(clip.name())), "duration": json::number(clip.duration()), "frames": frames }));
+        poses.push(json!({
+            "name": format!("clip {}", printable(clip.name())),
+            "duration": json::number(clip.duration()),
+            "frames": frames,
+        }));
     }
     for skin in rig.skins().take(8) {
         if skin.bind_pose(&mut pose, &mut world).is_ok() {
@@ -174,9 +178,13 @@ fn rig_data(rig: Rig<'_>, figure: &Figure, rest: Bounds, density: f64) -> Result
             poses.push(json!({ "name": name, "duration": 0, "frames": [frame(&world)] }));
         }
     }
+    let joint = |joint: Joint<'_>| {
+        json!([printable(joint.label()), joint.parent().map(|parent| parent.index().get())])
+    };
+    let lines = figure.lines.iter().map(|&(from, to, stroke)| json!([from, to, stroke.class()]));
     Ok(json!({
-        "joints": skeleton.joints().map(|j| json!([printable(j.label()), j.parent().map(|parent| parent.index().get())])).collect::<Value>(),
-        "lines": figure.lines.iter().map(|&(from, to, stroke)| json!([from, to, stroke.class()])).collect::<Value>(),
+        "joints": skeleton.joints().map(joint).collect::<Value>(),
+        "lines": lines.collect::<Value>(),
         "poses": poses,
     }))
 }

@@ -75,9 +75,11 @@ pub(super) fn draw(skeleton: Skeleton<'_>, world: &[Mat4], title: &str) -> Strin
     let width = (side_center + side_width / 2.0).max(text_width(title) * 1.3).ceil() + MARGIN;
     let (full_height, title) = (TOP + height + 1.5 * MARGIN, escaped(title));
     let mut svg = format!(
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{full_height}\" viewBox=\"0 0 {width} {full_height}\">\n\
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{full_height}\" \
+         viewBox=\"0 0 {width} {full_height}\">\n\
          <title>{title}</title>\n<style>{STYLE}</style>\n<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n\
-         <text class=\"title\" x=\"{MARGIN}\" y=\"26\">{title}</text>\n<text class=\"note\" x=\"{MARGIN}\" y=\"44\">{note}</text>\n"
+         <text class=\"title\" x=\"{MARGIN}\" y=\"26\">{title}</text>\n<text class=\"note\" \
+         x=\"{MARGIN}\" y=\"44\">{note}</text>\n"
     );
     for (column, edge, anchor, gap) in
         [(left, left_edge, "end", 4.0), (right, right_edge, "start", -4.0)]
