@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf, absolute};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use notify::{Event, EventKind, RecursiveMode, Watcher};
+use notify::{
+    Event, EventHandler, EventKind, RecommendedWatcher, RecursiveMode, Watcher, recommended_watcher,
+};
 
 use super::args::Bake;
 use super::{Done, output};
@@ -33,35 +35,51 @@ pub(super) fn run(args: &Bake, mut bake: impl FnMut() -> Report) -> Done {
             let _ = sender.send(());
         }
     };
-    let mut watcher = notify::recommended_watcher(on_event)
+    let mut watchers = Watchers::new(on_event)
         .map_err(|cause| output::fail(format_args!("cannot watch: {cause}")))?;
     let inputs: Vec<_> = args.inputs.iter().chain(&args.conversion.config).collect();
     loop {
         // Before each bake, so that nothing is missed during it, and a replaced folder is found.
         for input in inputs.iter().filter(|input| input.exists()) {
-            watch(&mut watcher, input).map_err(|cause| {
+            watchers.watch(input).map_err(|cause| {
                 output::fail(format_args!("cannot watch {}: {cause}", input.display()))
             })?;
         }
         let missing: Vec<_> = inputs.iter().filter(|input| !input.exists()).collect();
         let report = bake();
-        report.configs.iter().for_each(|config| drop(watch(&mut watcher, config)));
+        report.configs.iter().for_each(|config| drop(watchers.watch(config)));
         for link in
             report.files.iter().map(|file| &file.source).filter(|source| source.is_symlink())
         {
-            let _ = link.canonicalize().map(|target| watch(&mut watcher, &target));
+            let _ = link.canonicalize().map(|target| watchers.watch(&target));
         }
         while changes.recv_timeout(RETRY).is_err() && !missing.iter().any(|input| input.exists()) {}
         while changes.recv_timeout(QUIET).is_ok() {}
     }
 }
 
-/// A file is watched through its folder, since editors replace files rather than change them.
-fn watch(watcher: &mut impl Watcher, input: &Path) -> notify::Result<()> {
-    let input = absolute(input)?;
-    match input.parent().filter(|_| !input.is_dir()) {
-        Some(folder) => watcher.watch(folder, RecursiveMode::NonRecursive),
-        None => watcher.watch(&input, RecursiveMode::Recursive),
+/// Two, because watching a folder again replaces the way it is watched: a file in an input folder
+/// would end the watch on that folder's subfolders.
+struct Watchers {
+    trees: RecommendedWatcher,
+    files: RecommendedWatcher,
+}
+
+impl Watchers {
+    fn new(on_event: impl EventHandler + Clone) -> notify::Result<Self> {
+        Ok(Self {
+            trees: recommended_watcher(on_event.clone())?,
+            files: recommended_watcher(on_event)?,
+        })
+    }
+
+    /// A file is watched through its folder, since editors replace files rather than change them.
+    fn watch(&mut self, input: &Path) -> notify::Result<()> {
+        let input = absolute(input)?;
+        match input.parent().filter(|_| !input.is_dir()) {
+            Some(folder) => self.files.watch(folder, RecursiveMode::NonRecursive),
+            None => self.trees.watch(&input, RecursiveMode::Recursive),
+        }
     }
 }
 

@@ -158,6 +158,10 @@ fn watching_sees_additions_edits_and_deletions() {
     wait_until(|| labels(&open(&project, "out/a.rig")) == ["edited"]);
     project.write("in/rigbake.toml", "up = 'z'");
     wait_until(|| open(&project, "out/a.rig").rig().skeleton().up_axis() == rigbake::UpAxis::Z);
+    // The pause lets the run above end, so that only the watch on the subfolder can see this.
+    std::thread::sleep(std::time::Duration::from_millis(500));
+    project.write("in/new/b.dae", one_joint("deep"));
+    wait_until(|| labels(&open(&project, "out/new/b.rig")) == ["deep"]);
     project.remove("in/new");
     wait_until(|| !project.path("out/new/b.rig").exists());
 }
