@@ -58,8 +58,7 @@ pub(super) fn read_source(path: &Path, buffer: &mut Vec<u8>) -> Result<(), Diagn
     }
     buffer.clear();
     buffer.try_reserve_exact(size + 1).map_err(|cause| read_failed(path, cause))?;
-    // `File` itself would ask for the size again, and `Take` reads in small growing steps, so the
-    // first is for files and the second for pipes, which have no size and may have no end.
+    // A pipe has no size and may have no end. Files go without `take`, which reads in small steps.
     let read = if size > 0 {
         (&file).read_to_end(buffer)
     } else {

@@ -11,9 +11,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::Batch;
 use super::cache::{Cache, Entry, relative_to, to_bytes, to_path};
 use super::files::{Stamp, draft_of, read_failed};
-use super::job::{Job, Workers, remove_own_blob, settings_hash};
-use super::plan::{Plan, Wanted, clashes, plan};
+use super::job::{Job, remove_own_blob, settings_hash};
+use super::plan::{Plan, Source, Wanted, clashes, plan};
 use super::report::{Outcome, Report};
+use super::workers::Workers;
 use crate::model::Code;
 use crate::model::diagnostic::Diagnostic;
 
@@ -127,25 +128,10 @@ impl<'p> Output<'p> {
             let blob = self.folder.join(&source.blob);
             let mut entry = by_blob.remove(source.blob.as_os_str()).unwrap_or_default();
             if (&entry.root[..], &entry.source[..]) != (root, relative) {
-                let has_blob = entry.state.as_ref().is_some_and(|state| state.blob.is_some());
-                let may_clash = has_blob
-                    && entry.root != root
-                    && !batch.is_forced
-                    && !self.is_owned
-                    && blob.exists();
-                let owner =
-                    may_clash.then(|| fs::canonicalize(self.source_of(&entry)).ok()).flatten();
-                if let Some(owner) = owner
-                    .filter(|owner| fs::canonicalize(&source.path).is_ok_and(|ours| ours != *owner))
-                {
-                    let message = format!(
-                        "{} was baked from {}: choose another output folder, or force the run",
-                        blob.display(),
-                        owner.display()
-                    );
-                    clashes.push(Diagnostic::error(Code::OutputClash, &source.path, message));
-                }
                 if entry.root != root && !self.is_owned {
+                    clashes.extend(
+                        (!batch.is_forced).then(|| self.clash(&entry, source, &blob)).flatten(),
+                    );
                     // Another folder's blob may be replaced here, but never removed.
                     entry = Entry::default();
                 }
@@ -172,6 +158,20 @@ impl<'p> Output<'p> {
         let mut others: Vec<_> = by_blob.into_values().collect();
         others.sort_by(|a, b| a.source.cmp(&b.source));
         Ok((jobs, others))
+    }
+
+    /// The error for a blob that another folder's source, which still exists, was baked into.
+    fn clash(&self, entry: &Entry, source: &Source, blob: &Path) -> Option<Diagnostic> {
+        entry.state.as_ref()?.blob.filter(|_| blob.exists())?;
+        let owner = fs::canonicalize(self.source_of(entry)).ok()?;
+        (fs::canonicalize(&source.path).ok()? != owner).then(|| {
+            let message = format!(
+                "{} was baked from {}: choose another output folder, or force the run",
+                blob.display(),
+                owner.display()
+            );
+            Diagnostic::error(Code::OutputClash, &source.path, message)
+        })
     }
 
     fn source_of(&self, entry: &Entry) -> PathBuf {

@@ -23,6 +23,7 @@ mod job;
 mod plan;
 mod report;
 mod single;
+mod workers;
 
 use std::path::{Path, PathBuf};
 

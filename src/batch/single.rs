@@ -20,28 +20,19 @@ fn converted(
         Ok(converted) => (converted.blob, judged(converted.warnings, is_strict)),
         Err(error) => (None, vec![error]),
     };
-    let report = |outcome, diagnostics| FileReport {
-        source: source.path.clone(),
-        blob: source.blob.clone(),
-        outcome,
-        diagnostics,
-    };
     match blob {
-        _ if has_error(&diagnostics) => report(Outcome::Failed, diagnostics),
-        None => report(Outcome::Skipped, diagnostics),
+        _ if has_error(&diagnostics) => source.report(Outcome::Failed, diagnostics),
+        None => source.report(Outcome::Skipped, diagnostics),
         Some(blob) => match deliver(blob) {
-            Ok(()) => report(Outcome::Converted, diagnostics),
-            Err(error) => report(Outcome::Failed, [diagnostics, vec![error]].concat()),
+            Ok(()) => source.report(Outcome::Converted, diagnostics),
+            Err(error) => source.report(Outcome::Failed, [diagnostics, vec![error]].concat()),
         },
     }
 }
 
-fn failed(source: &Source, error: Diagnostic) -> FileReport {
-    FileReport {
-        source: source.path.clone(),
-        blob: source.blob.clone(),
-        outcome: Outcome::Failed,
-        diagnostics: vec![error],
+impl Source {
+    fn report(&self, outcome: Outcome, diagnostics: Vec<Diagnostic>) -> FileReport {
+        FileReport { source: self.path.clone(), blob: self.blob.clone(), outcome, diagnostics }
     }
 }
 
@@ -76,7 +67,7 @@ pub(super) fn bake(batch: &Batch, blob: &Path) -> Report {
                 Ok(()) => converted(source, &bytes, batch.is_strict, |bytes| {
                     write_atomically(blob, &bytes)
                 }),
-                Err(error) => failed(source, error),
+                Err(error) => source.report(Outcome::Failed, vec![error]),
             };
             file.require_skeleton();
             FileReport { blob: blob.into(), ..file }
@@ -108,7 +99,7 @@ pub(super) fn load(
         .collect();
     sources.retain(|source| batch.inputs.contains(&source.path) || !baked.contains(&source.path));
     let mut results: Vec<_> = sources.iter().map(|_| (None, None)).collect();
-    super::job::Workers::new(batch.jobs, sources.len()).each(
+    super::workers::Workers::new(batch.jobs, sources.len()).each(
         sources.iter().zip(&mut results),
         |(source, (file, seen)), bytes| {
             let mut load = |blob: &[u8]| {
@@ -120,17 +111,12 @@ pub(super) fn load(
             let is_baked = |bytes: &[u8]| {
                 bytes.starts_with(&MAGIC) || is_blob(&source.path) || wanted == Wanted::Blobs
             };
-            let unchanged = |()| FileReport {
-                source: source.path.clone(),
-                blob: source.blob.clone(),
-                outcome: Outcome::Unchanged,
-                diagnostics: vec![],
-            };
+            let unchanged = |()| source.report(Outcome::Unchanged, vec![]);
             let done = read_source(&source.path, bytes).and_then(|()| match is_baked(bytes) {
                 true => load(bytes).map(unchanged),
                 false => Ok(converted(source, bytes, batch.is_strict, |blob| load(&blob))),
             });
-            *file = Some(done.unwrap_or_else(|error| failed(source, error)));
+            *file = Some(done.unwrap_or_else(|error| source.report(Outcome::Failed, vec![error])));
         },
     );
     let (files, seen): (Vec<_>, Vec<_>) = results.into_iter().unzip();

@@ -6,6 +6,7 @@ use clap::{ArgGroup, Args, Parser, Subcommand};
 use glam::{DQuat, DVec3, Quat};
 
 use crate::batch::{Batch, Options};
+use crate::model::options::is_positive;
 use crate::runtime::UpAxis;
 
 /// Bakes COLLADA skeletons, skins and clips into blobs that games use in place
@@ -248,10 +249,7 @@ fn glob(text: &str) -> Result<String, String> {
 }
 
 fn positive(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|&number: &f64| number > 0.0 && (number as f32).is_normal())
-        .ok_or("expected a positive number")
+    text.parse().ok().filter(|&number| is_positive(number)).ok_or("expected a positive number")
 }
 
 fn seconds(text: &str) -> Result<f32, &'static str> {

@@ -2,7 +2,7 @@
 
 use super::document::{Document, Node, child, children, is_keyword};
 use super::numbers;
-use crate::model::options::Options;
+use crate::model::options::{Options, is_positive};
 use crate::model::text::quoted;
 use crate::model::{Code, Finding};
 use crate::runtime::UpAxis;
@@ -54,7 +54,7 @@ fn up_axis(document: &Document<'_>, element: Node<'_>) -> Result<UpAxis, Finding
 
 fn unit(document: &Document<'_>, element: Node<'_>) -> Result<f64, Finding> {
     let meters = numbers::of_attribute(document, element, "meter")?.unwrap_or(1.0);
-    if meters > 0.0 && (meters as f32).is_normal() {
+    if is_positive(meters) {
         return Ok(meters);
     }
     Err(document.error(

@@ -55,13 +55,15 @@ impl<'a> Sampler<'_, 'a> {
         if !times.is_sorted() {
             return Err(self.broken(input.array, "its key times go backwards".into()));
         }
-        let values = output.numbers(self.document, width)?;
+        let raw = output.raw_numbers(self.document)?;
+        let loses_motion = output.stride > width && changes_past(&raw, output.stride, width);
+        let values = output.packed(self.document, raw, width)?;
         if values.len() != times.len() * width {
             let (times, values) =
                 (counted(times.len(), "key time"), counted(values.len() / width, "value"));
             return Err(self.broken(output.array, format!("it has {times} and {values}")));
         }
-        if output.stride > width && self.changes_past(&output, width)? {
+        if loses_motion {
             self.document.warn(Code::LostMotion, output.array, || {
                 format!(
                     "each key has {} values and its target takes {width}, so the rest are lost",
@@ -89,13 +91,6 @@ impl<'a> Sampler<'_, 'a> {
         };
         curve.interpolations = named.iter().map(settle).collect();
         Ok(Some(curve))
-    }
-
-    /// Whether a value after the first `width` of each key ever changes.
-    fn changes_past(&self, output: &Source<'a>, width: usize) -> Result<bool, Finding> {
-        let numbers = output.raw_numbers(self.document)?;
-        let rests = || numbers.chunks_exact(output.stride).map(|key| &key[width..]);
-        Ok(rests().zip(rests().skip(1)).any(|(a, b)| a != b))
     }
 
     fn interpolations(&self, keys: usize) -> Result<Vec<Named>, Finding> {
@@ -166,6 +161,12 @@ impl<'a> Sampler<'_, 'a> {
         }
         Ok((numbers.len() >= size * curve.times.len()).then_some(Tangents { numbers, has_times }))
     }
+}
+
+/// Whether a number after the first `width` of each key ever changes.
+fn changes_past(numbers: &[f64], stride: usize, width: usize) -> bool {
+    let rests = || numbers.chunks_exact(stride).map(|key| &key[width..]);
+    rests().zip(rests().skip(1)).any(|(a, b)| a != b)
 }
 
 /// The handles' times, pulled into their segment if time would otherwise run backwards.

@@ -52,7 +52,7 @@ pub(crate) fn read(
         });
         let scene = scene::Scene::expand(&document, visual_scene)?;
         let skeleton = skeleton::read(&document, &scene, options)?;
-        let (channels, clips) = if options.clips == Some(false) || skeleton.joints.is_empty() {
+        let (channels, clips) = if !with_clips || skeleton.joints.is_empty() {
             Default::default()
         } else {
             animation::read(&document, &target::Targets::new(&scene, &skeleton), stem)?

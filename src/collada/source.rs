@@ -66,12 +66,21 @@ impl<'a> Source<'a> {
         document: &Document<'a>,
         size: usize,
     ) -> Result<Vec<f64>, Finding> {
-        let numbers = self.raw_numbers(document)?;
+        self.packed(document, self.raw_numbers(document)?, size)
+    }
+
+    /// [`numbers`](Self::numbers), from raw ones that have been read already.
+    pub(super) fn packed(
+        &self,
+        document: &Document<'a>,
+        numbers: Vec<f64>,
+        size: usize,
+    ) -> Result<Vec<f64>, Finding> {
         if self.stride > size {
             return Ok(self.strided(&numbers, size));
         }
         // A number too few or too many shifts every later value.
-        if numbers.len() % size != 0 {
+        if !numbers.len().is_multiple_of(size) {
             let message =
                 format!("the array has {} numbers, which is no multiple of {size}", numbers.len());
             return Err(document.error(Code::WrongCount, self.array, message));

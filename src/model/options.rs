@@ -86,7 +86,7 @@ impl Options {
             ("the angle error", self.max_angle_error),
         ];
         for (what, value) in positive {
-            if let Some(value) = value.filter(|&v| !(v > 0.0 && (v as f32).is_normal())) {
+            if let Some(value) = value.filter(|&v| !is_positive(v)) {
                 return Err(format!("{what} must be a positive number, not {value}"));
             }
         }
@@ -102,6 +102,11 @@ impl Options {
         }
         Ok(())
     }
+}
+
+/// Whether a unit or a bound is above zero, and still is as the f32 that a blob stores.
+pub(crate) fn is_positive(number: f64) -> bool {
+    number > 0.0 && (number as f32).is_normal()
 }
 
 /// A named stretch of a file's timeline.

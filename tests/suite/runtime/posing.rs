@@ -182,7 +182,6 @@ fn the_bind_pose_undoes_the_inverse_binds() {
 
 #[test]
 fn a_refused_bind_pose_or_root_matrix_changes_nothing() {
-    use crate::support::dae::{body, controller, file, joint};
     let scale = |s| format!("{s} 0 0 0 0 {s} 0 0 0 0 {s} 0 0 0 0 1 ");
     let skin = controller("skin", "a b", &(scale("1e20") + &scale("1e-20")));
     let rig = bake(file(&skin, &(joint("a", &joint("b", "")) + &body("skin", &[]))));

@@ -1,0 +1,37 @@
+//! Shares a list of work out among threads.
+
+use std::sync::Mutex;
+
+/// The threads of a run. With one, or if none can be started, the caller's thread does the work.
+pub(super) struct Workers(Option<rayon::ThreadPool>);
+
+impl Workers {
+    pub(super) fn new(jobs: usize, items: usize) -> Self {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = if jobs == 0 { cores() } else { jobs }.min(items);
+        Self(
+            (threads > 1)
+                .then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build().ok())
+                .flatten(),
+        )
+    }
+
+    /// Works through items in the order given, each thread with a buffer of its own. A parallel
+    /// iterator would split the list instead, and leave all the large files to one thread.
+    pub(super) fn each<T>(
+        &self,
+        items: impl Iterator<Item = T> + Send,
+        work: impl Fn(T, &mut Vec<u8>) + Sync,
+    ) {
+        let queue = Mutex::new(items);
+        let next = || queue.lock().ok()?.next();
+        let drain = || {
+            let mut buffer = Vec::new();
+            std::iter::from_fn(next).for_each(|item| work(item, &mut buffer));
+        };
+        match &self.0 {
+            Some(pool) => drop(pool.broadcast(|_| drain())),
+            None => drain(),
+        }
+    }
+}
