@@ -6,7 +6,7 @@ use std::rc::Rc;
 use glam::DAffine3;
 
 use super::document::{Document, Kind, Node, attribute, child, decode_url, url_id};
-use super::resolve::Names;
+use super::names::Names;
 use super::source::Source;
 use super::transform;
 use crate::model::text::{counted, quoted};

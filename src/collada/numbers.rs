@@ -41,6 +41,14 @@ pub(super) fn of_attribute(
 
 fn of_text(document: &Document<'_>, element: Node<'_>, text: &[u8]) -> Result<Vec<f64>, Finding> {
     let most = document.values_left();
+    if text.len() / 2 > most {
+        // Counting is far quicker than storing, if a refusal is all that would come of it.
+        let starts = |(blank, next): &(&u8, &u8)| (**blank <= b' ') & (**next > b' ');
+        let words = text.iter().zip(&text[1..]).filter(starts).count();
+        if words > most {
+            document.count_values(words, element)?;
+        }
+    }
     let mut numbers = Vec::with_capacity((text.len() / 8).clamp(16, 1 << 16));
     let (mut rest, mut has_point) = (text, None);
     while let Some(start) =

@@ -1,126 +1,170 @@
 //! Finds the node that a skin's joint name means.
+//!
+//! A crowd can have a thousand skins and a thousand nodes with each id and SID. Skins with the same
+//! starts therefore share one search, and only the last choice, by nearness, is made for each.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::collections::HashMap;
-use std::ops::Range;
 
-use super::document::by_url;
-use super::scene::{ID, NAME, SID, Scene};
-use crate::model::limits;
+use super::document::{Document, Node, by_url, is};
+use super::names::{Names, within};
+use super::scene::{ID, NAME, SID};
+use super::starts::Starts;
+use crate::model::{Finding, limits};
 
-/// The scene's nodes that share one string, depth first.
+/// What a look-up by hash, or the storing of a start, costs beside looking at one node.
+const SLOW_STEP: usize = 8;
+
+/// What the searches of a file's skins share. A set of matches is known by its first node.
+pub(super) struct Resolver<'n, 'a> {
+    document: &'n Document<'a>,
+    names: &'n Names<'n, 'a>,
+    namesakes: HashMap<usize, Namesakes>,
+    searches: HashMap<Vec<Origin>, Shared>,
+    steps: Cell<usize>,
+}
+
+/// The nodes with one id.
 #[derive(Default)]
-struct Matches {
-    all: Vec<usize>,
-    typed_joints: Vec<usize>,
+struct Namesakes {
+    /// Those that stand in the scene once. Each is a start.
+    single: Vec<usize>,
+    /// The `instance_node` copies of each of the others. The nearest copy is a start.
+    copied: Vec<Vec<usize>>,
 }
 
-/// The scene's nodes by SID, id and name.
-pub(super) struct Names<'s, 'a> {
-    pub scene: &'s Scene<'a>,
-    /// Each is built when first needed: most skins are resolved by SID alone.
-    indices: [OnceCell<Index<'a>>; 3],
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Origin {
+    SinglesOf(usize),
+    Copy(usize),
 }
 
-struct Index<'a> {
-    positions: HashMap<&'a str, usize>,
-    matches: Vec<Matches>,
-}
-
-impl<'s, 'a> Names<'s, 'a> {
-    pub(super) fn new(scene: &'s Scene<'a>) -> Self {
-        Self { scene, indices: Default::default() }
-    }
-
-    fn matches(&self, field: usize, text: &str) -> Option<&Matches> {
-        let index = self.indices[field].get_or_init(|| self.index(field));
-        Some(&index.matches[*index.positions.get(text)?])
-    }
-
-    fn index(&self, field: usize) -> Index<'a> {
-        let mut positions = HashMap::with_capacity(self.scene.definitions.len());
-        // Strings are hashed per definition, not per instance.
-        let mut position_of = |text| {
-            let next = positions.len();
-            *positions.entry(text).or_insert(next)
-        };
-        let of_definition: Vec<_> =
-            self.scene.definitions.iter().map(|d| d.names[field].map(&mut position_of)).collect();
-        let mut matches: Vec<Matches> =
-            std::iter::repeat_with(Matches::default).take(positions.len()).collect();
-        for (node, instance) in self.scene.nodes.iter().enumerate() {
-            if let Some(position) = of_definition[instance.definition] {
-                matches[position].all.push(node);
-                matches[position]
-                    .typed_joints
-                    .extend(self.scene.definition(node).is_typed_joint.then_some(node));
-            }
-        }
-        Index { positions, matches }
-    }
-
-    pub(super) fn knows(&self, text: &str) -> bool {
-        [SID, ID, NAME].into_iter().any(|field| self.matches(field, text).is_some())
-    }
-
-    /// The nodes with this name, else with this id, else with this SID.
-    pub(super) fn nodes_called(&self, text: &str) -> &[usize] {
-        [NAME, ID, SID]
-            .into_iter()
-            .find_map(|field| self.matches(field, text))
-            .map_or(&[], |m| &m.all)
-    }
+struct Shared {
+    starts: Starts,
+    /// For each SID that several nodes have.
+    first_met: HashMap<usize, Vec<usize>>,
 }
 
 /// The search for the joints of one `<instance_controller>`.
-pub(super) struct Search<'n, 's, 'a> {
-    names: &'n Names<'s, 'a>,
-    holder: usize,
-    /// The holder and its ancestors, upwards.
-    lineage: OnceCell<Vec<usize>>,
-    /// Sorted.
-    pub starts: Vec<usize>,
-    /// The subtrees of the starts that lie below no other start.
-    reach: Vec<Range<usize>>,
+pub(super) struct Search<'r, 'a> {
+    shared: &'r mut Shared,
+    holder: Holder<'r, 'a>,
 }
 
-impl<'n, 's, 'a> Search<'n, 's, 'a> {
-    pub(super) fn new(names: &'n Names<'s, 'a>, holder: usize) -> Self {
-        Self { names, holder, lineage: OnceCell::new(), starts: Vec::new(), reach: Vec::new() }
+/// The node that holds an `<instance_controller>`, from which nearness is judged.
+struct Holder<'r, 'a> {
+    document: &'r Document<'a>,
+    names: &'r Names<'r, 'a>,
+    steps: &'r Cell<usize>,
+    node: usize,
+    instance: Node<'a>,
+    /// The node and its ancestors, upwards.
+    lineage: OnceCell<Vec<usize>>,
+}
+
+impl<'n, 'a> Resolver<'n, 'a> {
+    pub(super) fn new(document: &'n Document<'a>, names: &'n Names<'n, 'a>) -> Self {
+        let (namesakes, searches, steps) = Default::default();
+        Self { document, names, namesakes, searches, steps }
     }
 
-    /// Adds the starts that a `<skeleton>` names, and returns how many nodes have that id.
-    pub(super) fn start_at(&mut self, url: &str) -> usize {
-        let Some(matches) = by_url(url, |id| self.names.matches(ID, id)) else { return 0 };
-        let definition = |&node: &usize| self.names.scene.nodes[node].definition;
-        let mut nodes = matches.all.clone();
+    /// Begins the search of an instance, and marks its starts among the `seeds`.
+    pub(super) fn search(
+        &mut self,
+        node: usize,
+        instance: Node<'a>,
+        seeds: &mut [bool],
+    ) -> Result<Search<'_, 'a>, Finding> {
+        let Self { document, names, namesakes, searches, steps } = self;
+        let holder = Holder { document, names, steps, node, instance, lineage: OnceCell::new() };
+        let origins = holder.origins(namesakes)?;
+        let shared = searches.entry(origins).or_insert_with_key(|origins| {
+            let nodes = origins.iter().flat_map(|origin| match origin {
+                Origin::SinglesOf(id) => &namesakes[id].single,
+                Origin::Copy(node) => std::slice::from_ref(node),
+            });
+            let starts: Vec<usize> = nodes.copied().collect();
+            starts.iter().for_each(|&start| seeds[start] = true);
+            holder.spend(starts.len() * SLOW_STEP);
+            Shared { starts: Starts::new(names.scene, starts), first_met: HashMap::new() }
+        });
+        holder.check()?;
+        Ok(Search { shared, holder })
+    }
+}
+
+impl Namesakes {
+    fn of(names: &Names<'_, '_>, nodes: &[usize]) -> Self {
+        let definition = |&node: &usize| names.scene.nodes[node].definition;
+        let (mut nodes, mut namesakes) = (nodes.to_vec(), Self::default());
         nodes.sort_by_key(definition);
-        let copies = nodes.chunk_by(|a, b| definition(a) == definition(b));
-        let nearest: Vec<_> = copies.filter_map(|copies| self.nearest(copies)).collect();
-        self.starts.extend(nearest);
-        nodes.len()
-    }
-
-    /// Ends the list of starts.
-    pub(super) fn prepare(&mut self) {
-        self.starts.sort_unstable();
-        self.starts.dedup();
-        for &start in &self.starts {
-            if self.reach.last().is_none_or(|last| !last.contains(&start)) {
-                self.reach.push(self.names.scene.subtree(start));
+        for copies in nodes.chunk_by(|a, b| definition(a) == definition(b)) {
+            match *copies {
+                [only] => namesakes.single.push(only),
+                _ => namesakes.copied.push(copies.into()),
             }
         }
+        namesakes
+    }
+}
+
+impl Search<'_, '_> {
+    pub(super) fn find(&mut self, name: &str, ids_first: bool) -> Result<Option<usize>, Finding> {
+        let found = (ids_first.then(|| self.holder.anywhere(ID, name)).flatten())
+            .or_else(|| self.below_starts(name))
+            .or_else(|| [SID, ID, NAME].into_iter().find_map(|by| self.holder.anywhere(by, name)))
+            .or_else(|| self.holder.at_path(name));
+        self.holder.check().map(|()| found)
     }
 
-    pub(super) fn find(&self, name: &str, ids_first: bool) -> Option<usize> {
-        let anywhere = |field| {
-            let Matches { all, typed_joints } = self.names.matches(field, name)?;
-            self.nearest(typed_joints).or_else(|| self.nearest(all))
+    /// The node with this SID that a breadth-first search from the starts meets first.
+    fn below_starts(&mut self, sid: &str) -> Option<usize> {
+        let (holder, Shared { starts, first_met }) = (&self.holder, &mut *self.shared);
+        let nodes = &holder.names.matches(SID, sid)?.all;
+        let search = || {
+            let (first, steps) = starts.first_met(holder.names.scene, nodes);
+            holder.spend(steps);
+            first
         };
-        (ids_first.then(|| anywhere(ID)).flatten())
-            .or_else(|| self.below_starts(name))
-            .or_else(|| [SID, ID, NAME].into_iter().find_map(anywhere))
-            .or_else(|| self.at_path(name))
+        match nodes[..] {
+            [_] => search().pop(),
+            _ => holder.nearest(first_met.entry(nodes[0]).or_insert_with(search)),
+        }
+    }
+}
+
+impl Holder<'_, '_> {
+    /// What the instance's `<skeleton>` elements name, sorted.
+    fn origins(&self, known: &mut HashMap<usize, Namesakes>) -> Result<Vec<Origin>, Finding> {
+        let mut origins = Vec::new();
+        for child in self.instance.children() {
+            let url = child.text().unwrap_or_default();
+            self.spend(SLOW_STEP + url.len() / SLOW_STEP);
+            self.check()?;
+            if !is(child, "skeleton") {
+                continue;
+            }
+            let Some(matches) = by_url(url, |id| self.names.matches(ID, id)) else {
+                if url.trim().find('#').is_some_and(|at| at > 0) {
+                    self.document.warn_unresolved(child, url);
+                }
+                continue;
+            };
+            let id = matches.all[0];
+            let Namesakes { copied, .. } =
+                known.entry(id).or_insert_with(|| Namesakes::of(self.names, &matches.all));
+            self.spend(copied.len() * SLOW_STEP);
+            origins.push(Origin::SinglesOf(id));
+            origins.extend(copied.iter().filter_map(|nodes| self.nearest(nodes)).map(Origin::Copy));
+        }
+        origins.sort_unstable();
+        origins.dedup();
+        Ok(origins)
+    }
+
+    fn anywhere(&self, field: usize, name: &str) -> Option<usize> {
+        let matches = self.names.matches(field, name)?;
+        self.nearest(&matches.typed_joints).or_else(|| self.nearest(&matches.all))
     }
 
     /// The node that a `SIDREF_array` can spell as `id/sid`, with more SIDs between.
@@ -130,41 +174,10 @@ impl<'n, 's, 'a> Search<'n, 's, 'a> {
         let start = self.nearest(&self.names.matches(ID, id)?.all)?;
         sids.split('/').try_fold(start, |above, sid| {
             let below = within(&self.names.matches(SID, sid)?.all, &scene.subtree(above));
-            below
-                .iter()
-                .copied()
-                .take(limits::STACK.most)
-                .min_by_key(|&node| scene.nodes[node].depth)
+            self.spend(SLOW_STEP + below.len());
+            self.check().ok()?;
+            below.iter().copied().min_by_key(|&node| scene.nodes[node].depth)
         })
-    }
-
-    /// The node with this SID that a breadth-first search from the starts meets first.
-    fn below_starts(&self, sid: &str) -> Option<usize> {
-        let (scene, all) = (self.names.scene, &self.names.matches(SID, sid)?.all);
-        // Whichever list is shorter drives the intersection.
-        let mut reached: Vec<usize> = if all.len() <= self.reach.len() {
-            let is_reached = |node: &usize| {
-                let range = self.reach.get(self.reach.partition_point(|range| range.end <= *node));
-                range.is_some_and(|range| range.contains(node))
-            };
-            all.iter().copied().filter(is_reached).collect()
-        } else {
-            self.reach.iter().flat_map(|range| within(all, range)).copied().collect()
-        };
-        if reached.len() > 1 {
-            let rank = |&node: &usize| {
-                let distance = match self.starts[..] {
-                    [_] => Some(scene.nodes[node].depth),
-                    _ => scene
-                        .lineage(node)
-                        .position(|above| self.starts.binary_search(&above).is_ok()),
-                };
-                (distance, !scene.definition(node).is_typed_joint)
-            };
-            let best = reached.iter().map(rank).min();
-            reached.retain(|node| Some(rank(node)) == best);
-        }
-        self.nearest(&reached)
     }
 
     /// Of sorted nodes, the first of those that share the most ancestors with the holder.
@@ -173,14 +186,21 @@ impl<'n, 's, 'a> Search<'n, 's, 'a> {
             return nodes.first().copied();
         }
         let scene = self.names.scene;
-        let lineage = self.lineage.get_or_init(|| scene.lineage(self.holder).collect());
+        let lineage = self.lineage.get_or_init(|| {
+            self.spend(scene.nodes[self.node].depth);
+            scene.lineage(self.node).collect()
+        });
         let below = |&ancestor: &usize| within(nodes, &scene.subtree(ancestor));
         let lowest = lineage.get(lineage.partition_point(|ancestor| below(ancestor).is_empty()));
         lowest.map_or(nodes, below).first().copied()
     }
-}
 
-fn within<'n>(sorted: &'n [usize], range: &Range<usize>) -> &'n [usize] {
-    let end_of = |bound: usize| sorted.partition_point(|&node| node < bound);
-    &sorted[end_of(range.start)..end_of(range.end)]
+    fn spend(&self, steps: usize) {
+        self.steps.set(self.steps.get() + steps);
+    }
+
+    /// Sharing cannot help a file in which every skin has other starts among the same namesakes.
+    fn check(&self) -> Result<(), Finding> {
+        self.document.check(limits::SEARCH_STEPS, self.steps.get(), self.instance)
+    }
 }

@@ -7,8 +7,9 @@ use std::rc::Rc;
 use glam::DAffine3;
 
 use super::controller::Controller;
-use super::document::{Document, Kind, Node, children};
-use super::resolve::{Names, Search};
+use super::document::{Document, Kind, Node};
+use super::names::Names;
+use super::resolve::Resolver;
 use super::scene::{ID, NAME, Scene};
 use super::transform;
 use crate::model::options::Options;
@@ -89,22 +90,10 @@ fn bind_skins<'a>(
     seeds: &mut [bool],
 ) -> Result<Vec<Bound<'a>>, Finding> {
     let mut controllers = HashMap::new();
-    let (mut skins, mut slots, mut references) = (Vec::new(), 0, 0);
+    let (mut resolver, mut skins, mut slots) = (Resolver::new(document, names), Vec::new(), 0);
     for (count, &(holder, instance)) in names.scene.controllers.iter().enumerate() {
         document.check(limits::SKINS, count + 1, instance)?;
-        let mut search = Search::new(names, holder);
-        for start in children(instance, "skeleton") {
-            let url = start.text().unwrap_or_default();
-            let found = search.start_at(url);
-            if found == 0 && url.trim().find('#').is_some_and(|at| at > 0) {
-                document.warn_unresolved(start, url);
-            }
-            references += 1 + found / 64;
-            document.check(limits::SCENE_NODES, references, start)?;
-        }
-        search.prepare();
-        search.starts.iter().for_each(|&start| seeds[start] = true);
-
+        let mut search = resolver.search(holder, instance, seeds)?;
         let Some(element) = document.follow(Kind::Controller, instance, "url") else { continue };
         let controller = match controllers.entry(element.id()) {
             Entry::Occupied(known) => known.into_mut(),
@@ -119,7 +108,7 @@ fn bind_skins<'a>(
             .slots
             .iter()
             .map(|(name, _)| search.find(name, controller.names_are_ids))
-            .collect();
+            .collect::<Result<_, _>>()?;
         let skin = Bound { controller, holder, nodes };
         if is_usable(document, &skin) {
             skin.nodes.iter().flatten().for_each(|&node| seeds[node] = true);

@@ -1,4 +1,4 @@
-//! Files past each limit, and large ones below them, in 512 MB and 2 s of processor time.
+//! Files past each limit are refused in 512 MB and 2 s of processor time.
 #![cfg(unix)]
 
 use crate::support::dae::*;
@@ -8,19 +8,11 @@ fn confined(project: &Project) -> Run {
     project.shell("ulimit -v 524288; ulimit -t 2; rigbake bake in.dae -o out.rig")
 }
 
-fn bake_confined(source: impl AsRef<[u8]>) -> Run {
-    let project = Project::with(&[]);
-    project.write("in.dae", source);
-    confined(&project)
-}
-
 #[track_caller]
 fn assert_past(limit: &str, source: impl AsRef<[u8]>) {
-    bake_confined(source).exits(1).says("error[limit]").says(limit);
-}
-
-fn each(count: usize, text: impl Fn(usize) -> String) -> String {
-    (0..count).map(text).collect()
+    let project = Project::with(&[]);
+    project.write("in.dae", source);
+    confined(&project).exits(1).says("error[limit]").says(limit);
 }
 
 /// A scene of 2 to the power of `levels` copies of `leaf`.
@@ -67,6 +59,8 @@ fn rigs_past_a_limit_are_refused() {
         file(&skin(1), &(joint("a", "") + &body("skin", &[]).repeat(70_000))),
     );
     assert_past("slots in all skins", doubling(12, &figure, &skin(1000)));
+    let own_start = |n| node(&format!("n{n}"), &body("skin", &["a", &format!("n{n}")]));
+    assert_past("steps in the search", file(&skin(1), &each(5000, |n| joint("a", &own_start(n)))));
     assert_past("bytes in a name", scene(&joint(&"n".repeat(1_000_000), "")));
     assert_past("transform elements", scene(&joint("a", &"<scale>1 1 1</scale>".repeat(100_000))));
 }
@@ -93,27 +87,4 @@ fn clips_past_a_limit_are_refused() {
     let long = each(100_000, |n| format!("{n} "));
     let jitter = each(100_000, |n| format!("{} ", n * n % 17));
     assert_past("keys in all clips", with_clips(4000, keys("arm/t.X", &long, &jitter), &arm()));
-}
-
-#[test]
-#[ignore = "needs RIGBAKE to name an optimised build"]
-fn large_files_below_the_limits_take_no_quadratic_work() {
-    let names = each(10_000, |n| format!("j{n} "));
-    let open =
-        |n| format!("<node id='j{n}' sid='j{n}' type='JOINT'><translate sid='t'>0 1 0</translate>");
-    let chain = each(10_000, open) + &"</node>".repeat(10_000);
-    let curves = each(10_000, |n| keys(&format!("j{n}/t.X"), &format!("0 {}", n + 1), "0 1"));
-    let libraries = controller("skin", &names, &IDENTITY.repeat(10_000))
-        + &format!("<library_animations>{curves}</library_animations>");
-    bake_confined(file(&libraries, &(chain + &body("skin", &["j0"])))).exits(0);
-
-    let skins =
-        each(1000, |n| controller(&format!("c{n}"), &"a ".repeat(30), &IDENTITY.repeat(30)));
-    let figure = |n| {
-        node("figure", &(joint("a", &joint("b", "").repeat(9)) + &body(&format!("c{n}"), &["a"])))
-    };
-    bake_confined(file(&skins, &each(1000, figure))).exits(0);
-
-    let dangling = joint("a", &"<instance_node url='#gone'/>\n".repeat(100_000));
-    bake_confined(scene(&dangling)).exits(0).says("and 99999 more like it");
 }

@@ -2,6 +2,7 @@
 
 mod archives;
 mod errors;
+mod growth;
 mod limits;
 mod messy;
 mod nodes;

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use rigbake::batch::Options;
 use rigbake::glam::{DMat4, DVec3};
 
-use crate::support::dae::{file, joint};
+use crate::support::dae::{IDENTITY, controller, file, joint};
 use crate::support::*;
 
 /// An element's name, its numbers, and the matrix that they stand for.
@@ -111,6 +111,42 @@ proptest! {
             largest = expected.to_cols_array().iter().fold(largest, |most, n| most.max(n.abs()));
             assert_within(largest * 1e-6, rest(&rig, &name), expected);
             assert_within(largest * 1e-4, posed[index(&rig, &name).get()], expected);
+        }
+    }
+
+    #[test]
+    fn a_slot_is_bound_as_a_plain_walk_from_the_starts_would_bind_it(
+        nodes in prop::collection::vec((any::<prop::sample::Index>(), 0..4_usize, 0..3_usize, any::<bool>(), prop::collection::vec(0..5_usize, 0..3)), 1..16),
+    ) {
+        let parent = |node: usize| nodes[node].0.index(node + 1).checked_sub(1);
+        let lineage = |node| std::iter::successors(Some(node), |&node| parent(node)).collect::<Vec<_>>();
+        let depth_first = |node| lineage(node).into_iter().rev().collect::<Vec<_>>();
+        let (mut insides, mut roots) = (vec![String::new(); nodes.len()], String::new());
+        for (index, (_, id, sid, is_joint, starts)) in nodes.iter().enumerate().rev() {
+            let starts: String = starts.iter().map(|id| format!("<skeleton>#i{id}</skeleton>")).collect();
+            let (kind, inside) = (if *is_joint { "JOINT" } else { "NODE" }, &insides[index]);
+            let text = format!(
+                "<node id='i{id}' sid='s{sid}' name='{index}' type='{kind}'>\
+                 <instance_controller url='#skin'>{starts}</instance_controller>{inside}</node>"
+            );
+            parent(index).map_or(&mut roots, |parent| &mut insides[parent]).insert_str(0, &text);
+        }
+        let sids: Vec<usize> = nodes.iter().map(|node| node.2).collect();
+        let names: String = sids.iter().map(|sid| format!("s{sid} ")).collect();
+        let rig = bake(file(&controller("skin", &names, &IDENTITY.repeat(sids.len())), &roots));
+
+        assert_eq!(rig.rig().skins().count(), nodes.len());
+        for skin in rig.rig().skins() {
+            let holder: usize = skin.node_name().unwrap().parse().unwrap();
+            let rank = |&node: &usize| {
+                let distance = lineage(node).iter().position(|&above| nodes[holder].4.contains(&nodes[above].1));
+                let apart = lineage(holder).iter().filter(|above| !lineage(node).contains(above)).count();
+                (distance.unwrap_or(usize::MAX), !nodes[node].3, apart, depth_first(node))
+            };
+            for (slot, &sid) in skin.slots().zip(&sids) {
+                let expected = (0..nodes.len()).filter(|&node| sids[node] == sid).min_by_key(rank);
+                assert_eq!(slot.joint, Some(index(&rig, &expected.unwrap().to_string())));
+            }
         }
     }
 

@@ -4,6 +4,10 @@ use std::io::{Cursor, Write};
 
 pub(crate) const IDENTITY: &str = "1 0 0 0 0 1 0 0 0 0 1 0 0 0 0 1 ";
 
+pub(crate) fn each(count: usize, text: impl Fn(usize) -> String) -> String {
+    (0..count).map(text).collect()
+}
+
 pub(crate) fn file(libraries: &str, nodes: &str) -> String {
     format!(
         "<COLLADA>{libraries}<library_visual_scenes><visual_scene id='scene'>\n{nodes}\n\
