@@ -1,13 +1,13 @@
-//! Reading, stamping and replacing files.
+//! Stamping and replacing files.
 
 use std::fs::{self, File, Metadata};
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::UNIX_EPOCH;
 
+use crate::model::Code;
 use crate::model::diagnostic::Diagnostic;
-use crate::model::{Code, limits};
 
 /// A file's size and modification time: while they stay, so is its content taken to.
 #[derive(
@@ -44,27 +44,6 @@ pub(super) fn read_failed(path: &Path, cause: impl std::fmt::Display) -> Diagnos
 
 pub(super) fn write_failed(path: &Path, cause: &io::Error) -> Diagnostic {
     Diagnostic::error(Code::WriteFailed, path, format!("cannot write it: {cause}"))
-}
-
-/// Reads a source into a buffer that is reused, since fresh pages cost as much as the reading.
-pub(super) fn read_source(path: &Path, buffer: &mut Vec<u8>) -> Result<(), Diagnostic> {
-    const KEPT_BYTES: usize = 8 << 20;
-    let file = File::open(path).map_err(|cause| read_failed(path, cause))?;
-    let size = file.metadata().map_or(0, |metadata| metadata.len());
-    let size = usize::try_from(size).unwrap_or(usize::MAX);
-    limits::FILE_BYTES.check(size, None).map_err(|fault| fault.locate(path, &[]))?;
-    if buffer.capacity() > KEPT_BYTES || buffer.capacity() <= size {
-        *buffer = Vec::new();
-    }
-    buffer.clear();
-    buffer.try_reserve_exact(size + 1).map_err(|cause| read_failed(path, cause))?;
-    // A pipe has no size and may have no end. Files go without `take`, which reads in small steps.
-    let read = if size > 0 {
-        (&file).read_to_end(buffer)
-    } else {
-        file.take(limits::FILE_BYTES.most as u64 + 1).read_to_end(buffer)
-    };
-    read.map(drop).map_err(|cause| read_failed(path, cause))
 }
 
 /// Where a file is written before it gets its name, by a run that holds the folder's lock.

@@ -92,11 +92,11 @@ fn convert_due(batch: &Batch, workers: &Workers, jobs: &mut [Job<'_>]) {
     let mut due: Vec<_> = jobs.iter_mut().filter(|job| job.is_due).collect();
     due.sort_by_key(|job| Reverse(job.stamp.size));
     let (done, total) = (AtomicUsize::new(0), due.len());
-    workers.each(due.into_iter(), |job, buffer| {
+    workers.each(due.into_iter(), |job, reader| {
         if job.entry.is_pending {
             let _ = fs::remove_file(draft_of(&job.blob));
         }
-        job.run(batch, buffer);
+        job.run(batch, reader);
         if let Some(progress) = &batch.progress {
             progress(done.fetch_add(1, Ordering::Relaxed) + 1, total);
         }

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::cache::{Entry, Fingerprint, State, Warning, to_path};
-use super::files::{Stamp, draft_of, holds, read_source, replace, write_failed};
+use super::files::{Stamp, draft_of, holds, replace, write_failed};
 use super::plan::Source;
+use super::reader::Reader;
 use super::report::{FileReport, Outcome, has_error, judged};
 use super::{Batch, convert};
 use crate::model::Code;
@@ -53,14 +54,14 @@ impl Job<'_> {
         }
     }
 
-    pub(super) fn run(&mut self, batch: &Batch, buffer: &mut Vec<u8>) {
-        self.errors = self.update(batch, buffer).err().unwrap_or_default();
+    pub(super) fn run(&mut self, batch: &Batch, reader: &mut Reader) {
+        self.errors = self.update(batch, reader).err().unwrap_or_default();
     }
 
-    fn update(&mut self, batch: &Batch, buffer: &mut Vec<u8>) -> Result<(), Vec<Diagnostic>> {
+    fn update(&mut self, batch: &Batch, reader: &mut Reader) -> Result<(), Vec<Diagnostic>> {
         let path = &self.source.path;
-        read_source(path, buffer).map_err(|error| vec![error])?;
-        let source = Fingerprint { stamp: self.stamp, hash: xxh3_64(buffer) };
+        let bytes = reader.read(path).map_err(|error| vec![error])?;
+        let source = Fingerprint { stamp: self.stamp, hash: xxh3_64(bytes) };
         let is_same = |state: &&mut State| {
             !batch.is_forced && state.settings == self.settings && state.source.hash == source.hash
         };
@@ -72,7 +73,7 @@ impl Job<'_> {
             }
         }
 
-        let converted = convert(buffer, path, &self.source.options).map_err(|error| vec![error])?;
+        let converted = convert(bytes, path, &self.source.options).map_err(|error| vec![error])?;
         if batch.is_strict && !converted.warnings.is_empty() {
             return Err(judged(converted.warnings, true));
         }

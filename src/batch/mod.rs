@@ -21,6 +21,7 @@ mod files;
 mod folder;
 mod job;
 mod plan;
+mod reader;
 mod report;
 mod single;
 mod workers;

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use super::files::{read_source, write_atomically};
+use super::files::write_atomically;
 use super::plan::{Source, Wanted, plan};
+use super::reader::Reader;
 use super::report::{FileReport, Outcome, Report, has_error, judged};
 use super::{Batch, convert};
 use crate::model::Code;
@@ -61,10 +62,9 @@ pub(super) fn bake(batch: &Batch, blob: &Path) -> Report {
     match plan(batch, Wanted::Sources, &mut report) {
         Err(error) => report.general.push(error),
         Ok(plan) => report.files.extend(plan.sources.iter().map(|source| {
-            let mut bytes = Vec::new();
             // Always written: Make and Ninja take an output that is older than its input as stale.
-            let mut file = match read_source(&source.path, &mut bytes) {
-                Ok(()) => converted(source, &bytes, batch.is_strict, |bytes| {
+            let mut file = match Reader::default().read(&source.path) {
+                Ok(bytes) => converted(source, bytes, batch.is_strict, |bytes| {
                     write_atomically(blob, &bytes)
                 }),
                 Err(error) => source.report(Outcome::Failed, vec![error]),
@@ -101,7 +101,7 @@ pub(super) fn load(
     let mut results: Vec<_> = sources.iter().map(|_| (None, None)).collect();
     super::workers::Workers::new(batch.jobs, sources.len()).each(
         sources.iter().zip(&mut results),
-        |(source, (file, seen)), bytes| {
+        |(source, (file, seen)), reader| {
             let mut load = |blob: &[u8]| {
                 let rig = OwnedRig::from_bytes(blob)
                     .map_err(|cause| Diagnostic::error(Code::BadBlob, &source.path, cause))?;
@@ -112,7 +112,7 @@ pub(super) fn load(
                 bytes.starts_with(&MAGIC) || is_blob(&source.path) || wanted == Wanted::Blobs
             };
             let unchanged = |()| source.report(Outcome::Unchanged, vec![]);
-            let done = read_source(&source.path, bytes).and_then(|()| match is_baked(bytes) {
+            let done = reader.read(&source.path).and_then(|bytes| match is_baked(bytes) {
                 true => load(bytes).map(unchanged),
                 false => Ok(converted(source, bytes, batch.is_strict, |blob| load(&blob))),
             });

@@ -2,6 +2,8 @@
 
 use std::sync::Mutex;
 
+use super::reader::Reader;
+
 /// The threads of a run. With one, or if none can be started, the caller's thread does the work.
 pub(super) struct Workers(Option<rayon::ThreadPool>);
 
@@ -16,18 +18,18 @@ impl Workers {
         )
     }
 
-    /// Works through items in the order given, each thread with a buffer of its own. A parallel
+    /// Works through items in the order given, each thread with a reader of its own. A parallel
     /// iterator would split the list instead, and leave all the large files to one thread.
     pub(super) fn each<T>(
         &self,
         items: impl Iterator<Item = T> + Send,
-        work: impl Fn(T, &mut Vec<u8>) + Sync,
+        work: impl Fn(T, &mut Reader) + Sync,
     ) {
         let queue = Mutex::new(items);
         let next = || queue.lock().ok()?.next();
         let drain = || {
-            let mut buffer = Vec::new();
-            std::iter::from_fn(next).for_each(|item| work(item, &mut buffer));
+            let mut reader = Reader::default();
+            std::iter::from_fn(next).for_each(|item| work(item, &mut reader));
         };
         match &self.0 {
             Some(pool) => drop(pool.broadcast(|_| drain())),

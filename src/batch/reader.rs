@@ -1,0 +1,42 @@
+//! Reads sources whole.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use super::files::read_failed;
+use crate::model::diagnostic::Diagnostic;
+use crate::model::limits;
+
+const KEPT_BYTES: usize = 8 << 20;
+const PAGE: usize = 4096;
+
+/// A buffer that is reused, since fresh pages cost as much as the reading.
+#[derive(Default)]
+pub(super) struct Reader(Vec<u8>);
+
+impl Reader {
+    pub(super) fn read(&mut self, path: &Path) -> Result<&[u8], Diagnostic> {
+        let file = File::open(path).map_err(|cause| read_failed(path, cause))?;
+        let size = file.metadata().map_or(0, |metadata| metadata.len());
+        let size = usize::try_from(size).unwrap_or(usize::MAX);
+        limits::FILE_BYTES.check(size, None).map_err(|fault| fault.locate(path, &[]))?;
+        let (buffer, room) = (&mut self.0, PAGE + size);
+        if !(room..=KEPT_BYTES).contains(&buffer.capacity()) {
+            *buffer = Vec::new();
+        }
+        buffer.clear();
+        buffer.try_reserve_exact(room).map_err(|cause| read_failed(path, cause))?;
+        // A large allocation starts 16 bytes into a page, where AMD's processors copy out of the
+        // page cache at a quarter of their speed.
+        let start = buffer.as_ptr().addr().wrapping_neg() % PAGE;
+        buffer.resize(start, 0);
+        // A pipe has no size and may have no end. Files go without `take`, which reads in small steps.
+        let read = if size > 0 {
+            (&file).read_to_end(buffer)
+        } else {
+            file.take(limits::FILE_BYTES.most as u64 + 1).read_to_end(buffer)
+        };
+        read.map(|_| &buffer[start..]).map_err(|cause| read_failed(path, cause))
+    }
+}
