@@ -1,8 +1,7 @@
 //! Assembles sections into a blob.
 
-use std::collections::HashMap;
-
 use bytemuck::{TransparentWrapper, Zeroable};
+use foldhash::HashMap;
 use glam::DAffine3;
 use rkyv::api::high::HighSerializer;
 use rkyv::rancor::Failure;

@@ -1,8 +1,8 @@
 //! A `<skin>` as the file writes it, before its joint names are resolved.
 
-use std::collections::HashSet;
 use std::rc::Rc;
 
+use foldhash::HashSet;
 use glam::DAffine3;
 
 use super::document::{Document, Kind, Node, attribute, child, decode_url, url_id};
@@ -27,7 +27,7 @@ pub(super) struct Controller<'a> {
 
 /// A controller, then the controller that is its source, and so on.
 fn chain<'a>(document: &Document<'a>, first: Node<'a>) -> impl Iterator<Item = Node<'a>> {
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     let next =
         |&controller: &Node<'a>| document.find(Kind::Controller, source_url(controller)?, None);
     std::iter::successors(Some(first), next)

@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
 use std::rc::Rc;
+
+use foldhash::HashMap;
 
 use super::xml::Trimmed;
 use crate::model::text::quoted;
@@ -98,7 +99,7 @@ impl<'a> Document<'a> {
         text: &'a [u8],
         warnings: &'a mut Warnings,
     ) -> Self {
-        let mut ids: HashMap<_, Vec<_>> = HashMap::new();
+        let mut ids: HashMap<_, Vec<_>> = HashMap::default();
         for element in root.descendants() {
             if let Some((id, kind)) =
                 attribute(element, "id").and_then(|id| Some((id, Kind::of(element)?)))

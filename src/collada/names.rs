@@ -1,8 +1,9 @@
 //! The scene's nodes by SID, id and name.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
 use std::ops::Range;
+
+use foldhash::{HashMap, HashMapExt};
 
 use super::scene::{ID, NAME, SID, Scene};
 

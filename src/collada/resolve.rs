@@ -4,7 +4,8 @@
 //! starts therefore share one search, and only the last choice, by nearness, is made for each.
 
 use std::cell::{Cell, OnceCell};
-use std::collections::HashMap;
+
+use foldhash::HashMap;
 
 use super::document::{Document, Node, by_url, is};
 use super::names::{Names, within};
@@ -86,7 +87,7 @@ impl<'n, 'a> Resolver<'n, 'a> {
             let starts: Vec<usize> = nodes.copied().collect();
             starts.iter().for_each(|&start| seeds[start] = true);
             holder.spend(starts.len() * SLOW_STEP);
-            Shared { starts: Starts::new(names.scene, starts), first_met: HashMap::new() }
+            Shared { starts: Starts::new(names.scene, starts), first_met: HashMap::default() }
         });
         holder.check()?;
         Ok(Search { shared, holder })

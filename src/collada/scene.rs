@@ -1,8 +1,8 @@
 //! The visual scene, with every `instance_node` expanded in place.
 
-use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use foldhash::{HashMap, HashSet};
 use roxmltree::NodeId;
 
 use super::document::{Document, Kind, Node, attribute, child, children, is, is_keyword};
@@ -50,8 +50,8 @@ impl<'a> Scene<'a> {
         let mut scene = Self::default();
         let Some(visual_scene) = visual_scene else { return Ok(scene) };
         let roots = contents(document, visual_scene);
-        let mut defined: HashMap<NodeId, usize> = HashMap::new();
-        let mut on_path: HashSet<NodeId> = HashSet::new();
+        let mut defined: HashMap<NodeId, usize> = HashMap::default();
+        let mut on_path: HashSet<NodeId> = HashSet::default();
         // Each open node, with how many of its contents have been visited.
         let mut path: Vec<(Option<usize>, usize)> = vec![(None, 0)];
         while let Some((parent, visited)) = path.last_mut() {

@@ -1,9 +1,10 @@
 //! Decides which nodes are joints, and binds the skins to them.
 
-use std::collections::hash_map::{Entry, HashMap};
+use std::collections::hash_map::Entry;
 use std::ops::Range;
 use std::rc::Rc;
 
+use foldhash::HashMap;
 use glam::DAffine3;
 
 use super::controller::Controller;
@@ -73,8 +74,8 @@ pub(super) fn read<'a>(
         document,
         scene,
         skeleton: &skeleton,
-        known: HashMap::new(),
-        locals: HashMap::new(),
+        known: HashMap::default(),
+        locals: HashMap::default(),
     };
     let skins = skins
         .iter()
@@ -89,7 +90,7 @@ fn bind_skins<'a>(
     names: &Names<'_, 'a>,
     seeds: &mut [bool],
 ) -> Result<Vec<Bound<'a>>, Finding> {
-    let mut controllers = HashMap::new();
+    let mut controllers = HashMap::default();
     let (mut resolver, mut skins, mut slots) = (Resolver::new(document, names), Vec::new(), 0);
     for (count, &(holder, instance)) in names.scene.controllers.iter().enumerate() {
         document.check(limits::SKINS, count + 1, instance)?;

@@ -1,6 +1,6 @@
 //! Finds the values that a channel's `target` means.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::document::{Node, attribute, decode_url};
 use super::scene::{ID, SID, Scene};
@@ -49,8 +49,8 @@ pub(super) struct Targets<'a> {
 
 impl<'a> Targets<'a> {
     pub(super) fn new(scene: &Scene<'a>, skeleton: &Skeleton) -> Self {
-        let (mut nodes, mut by_id) = (Vec::<Addressed<'a>>::new(), HashMap::new());
-        let mut by_sid: HashMap<_, Vec<usize>> = HashMap::new();
+        let (mut nodes, mut by_id) = (Vec::<Addressed<'a>>::new(), HashMap::default());
+        let mut by_sid: HashMap<_, Vec<usize>> = HashMap::default();
         for (index, (definition, &stack)) in
             scene.definitions.iter().zip(&skeleton.stack_of).enumerate()
         {

@@ -105,7 +105,8 @@ fn times(joints: &[Option<Box<Animated<'_>>>], compared: usize) -> impl Iterator
         .collect();
     let affordable =
         (times.len() * COMPARISONS_PER_SAMPLE).max(LEAST_COMPARISONS) / compared.max(1);
-    times.sort_unstable();
+    // The stable sort merges the joints' sorted runs.
+    times.sort();
     times.dedup();
     let count = times.len().min(affordable.max(64));
     // Steps of the golden ratio within each stride keep the selection out of step with the keys.

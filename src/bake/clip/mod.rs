@@ -9,7 +9,7 @@ mod section;
 mod track;
 mod workload;
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use budget::{Budget, Reach, Tolerance};
 use motion::Motion;
@@ -89,7 +89,7 @@ fn evaluate<'m>(
             "its length overflows 32-bit numbers",
         ));
     }
-    let mut by_stack: HashMap<usize, Vec<&Channel>> = HashMap::new();
+    let mut by_stack: HashMap<usize, Vec<&Channel>> = HashMap::default();
     for channel in clip.channels.iter().map(|&channel| &model.channels[channel]) {
         let channels = by_stack.entry(channel.stack).or_default();
         channels.push(channel);
