@@ -55,7 +55,12 @@ fn of_text(document: &Document<'_>, element: Node<'_>, text: &[u8]) -> Result<Ve
         rest.iter().position(|&byte| byte > b' ').filter(|_| numbers.len() <= most)
     {
         rest = &rest[start..];
-        let (number, length) = match fast_float2::parse_partial::<f64, _>(rest) {
+        // A third of the numbers in real animations are a lone digit.
+        let parsed = match *rest {
+            [digit @ b'0'..=b'9', b' ', ..] => Ok((f64::from(digit - b'0'), 1)),
+            _ => fast_float2::parse_partial::<f64, _>(rest),
+        };
+        let (number, length) = match parsed {
             Ok((number, length))
                 if is_storable(number) && rest.get(length).is_none_or(u8::is_ascii_whitespace) =>
             {

@@ -32,7 +32,7 @@ impl Parts {
     /// quaternion, the direction of a collapsed axis) the result stays close to `near`.
     pub(crate) fn from_affine(matrix: &DAffine3, near: &Self) -> Self {
         let DMat3 { x_axis: a, y_axis: b, z_axis: c } = matrix.matrix3;
-        let near_axes = rotation_axes(near.rotation);
+        let near_axes = || rotation_axes(near.rotation);
         let floor = (a.length_squared().max(b.length_squared()).max(c.length_squared())
             * (DEGENERATE * DEGENERATE))
             .max(f64::MIN_POSITIVE);
@@ -50,15 +50,16 @@ impl Parts {
         };
         let keep_sign = |axis: DVec3, scale: f64| if scale < 0.0 { -axis } else { axis };
         let x = unit(a, floor).map(|x| keep_sign(x, near.scale.x));
-        let mut x_axis = x.unwrap_or_else(|| free(unit(b, floor), c, near_axes.x_axis));
+        let mut x_axis = x.unwrap_or_else(|| free(unit(b, floor), c, near_axes().x_axis));
         let y = unit(across(b, x_axis), floor).map(|y| keep_sign(y, near.scale.y));
-        let mut y_axis = y.unwrap_or_else(|| free(Some(x_axis), c, near_axes.y_axis));
+        let mut y_axis = y.unwrap_or_else(|| free(Some(x_axis), c, near_axes().y_axis));
         let mut z_axis = x_axis.cross(y_axis);
 
         let z_scale = z_axis.dot(c);
         let has_z = z_scale * z_scale > floor;
         if has_z && (z_scale < 0.0) != (near.scale.z < 0.0) {
             // The handedness changed. Mirror the axis that has turned furthest.
+            let near_axes = near_axes();
             let x_fit = x_axis.dot(near_axes.x_axis);
             let y_fit = y_axis.dot(near_axes.y_axis);
             let z_fit = -z_axis.dot(near_axes.z_axis);
@@ -93,8 +94,17 @@ impl Parts {
     /// The parts in the order of [`Part`].
     #[inline]
     pub(crate) fn to_vectors(self) -> [DVec4; Part::ALL.len()] {
-        let Self { translation, rotation, scale, shear } = self;
-        [translation.extend(0.0), rotation.into(), scale.extend(0.0), shear.extend(0.0)]
+        Part::ALL.map(|part| self.get(part))
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&self, part: Part) -> DVec4 {
+        match part {
+            Part::Translation => self.translation.extend(0.0),
+            Part::Rotation => self.rotation.into(),
+            Part::Scale => self.scale.extend(0.0),
+            Part::Shear => self.shear.extend(0.0),
+        }
     }
 
     #[inline]

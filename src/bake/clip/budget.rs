@@ -87,9 +87,8 @@ impl Tolerance {
 
     /// By how many tolerances the worst part is off.
     pub(super) fn miss(&self, value: &Parts, truth: &Parts) -> f64 {
-        let (value, truth) = (value.to_vectors(), truth.to_vectors());
         let squared = |part: Part| {
-            self.error_squared(part, value[part as usize], truth[part as usize])
+            self.error_squared(part, value.get(part), truth.get(part))
                 / (self.of(part) * self.of(part))
         };
         Part::ALL.map(squared).into_iter().fold(0.0, f64::max).sqrt()
@@ -152,15 +151,9 @@ impl Reach {
                     angle: 4e-5,
                     least_scale: 1e-9,
                 };
-                let first = samples[0].parts.to_vectors();
                 let moves = |&part: &Part| {
-                    let change = |parts: &Parts| {
-                        noise.error_squared(
-                            part,
-                            parts.to_vectors()[part as usize],
-                            first[part as usize],
-                        )
-                    };
+                    let first = samples[0].parts.get(part);
+                    let change = |parts: &Parts| noise.error_squared(part, parts.get(part), first);
                     samples
                         .iter()
                         .any(|sample| change(&sample.parts) > noise.of(part) * noise.of(part))

@@ -77,12 +77,11 @@ impl Track {
         tolerance: &Tolerance,
         may_pack: bool,
     ) -> Self {
-        let truth = || samples.iter().map(|sample| sample.parts.to_vectors()[part as usize]);
+        let truth = || samples.iter().map(|sample| sample.parts.get(part));
         let limit = tolerance.of(part) * tolerance.of(part);
         let error = |value, truth| tolerance.error_squared(part, value, truth);
 
-        let (rest, first) =
-            (rest.to_vectors()[part as usize], samples[0].parts.to_vectors()[part as usize]);
+        let (rest, first) = (rest.get(part), samples[0].parts.get(part));
         for (value, is_stored) in [(rest, false), (Encoding::Exact.stored(first), true)] {
             if let Some(worst) = worst_within(limit, truth().map(|truth| error(value, truth))) {
                 return Self {
