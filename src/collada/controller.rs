@@ -1,5 +1,6 @@
 //! A `<skin>` as the file writes it, before its joint names are resolved.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use foldhash::HashSet;
@@ -100,14 +101,14 @@ impl<'a> Controller<'a> {
 }
 
 /// Undoes the splitting of names that hold spaces (`Bip01 L Calf`), while there are too many.
-fn join_words(words: &[&str], wanted: usize, names: &Names<'_, '_>) -> Vec<String> {
+fn join_words<'w>(words: &[&'w str], wanted: usize, names: &Names<'_, '_>) -> Vec<Cow<'w, str>> {
     let mut surplus = words.len().saturating_sub(wanted);
     let (mut joined, mut rest) = (Vec::new(), words);
     while !rest.is_empty() {
         let longest = rest.len().min(surplus + 1).min(MOST_WORDS);
         let count =
             (2..=longest).rfind(|&count| names.knows(&rest[..count].join(" "))).unwrap_or(1);
-        joined.push(rest[..count].join(" "));
+        joined.push(if count == 1 { rest[0].into() } else { rest[..count].join(" ").into() });
         (rest, surplus) = (&rest[count..], surplus - (count - 1));
     }
     joined

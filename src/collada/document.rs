@@ -12,12 +12,15 @@ use crate::model::{Code, Finding, Place, Warnings, limits};
 
 pub(super) type Node<'a> = roxmltree::Node<'a, 'a>;
 
+/// Ids repeat in real files, so each kind of element has its own: the first with an id, then the
+/// later ones in document order, which most ids need no allocation for.
+type Ids<'k, 'a> = HashMap<(Kind, &'k str), (Node<'a>, Vec<Node<'a>>)>;
+
 pub(super) struct Document<'a> {
     pub root: Node<'a>,
     trimmed: &'a Trimmed,
     pub text: &'a [u8],
-    /// Ids repeat in real files, so each kind of element has its own. In document order.
-    ids: HashMap<(Kind, &'a str), Vec<Node<'a>>>,
+    ids: Ids<'a, 'a>,
     warnings: RefCell<&'a mut Warnings>,
     values_read: Cell<usize>,
 }
@@ -99,12 +102,14 @@ impl<'a> Document<'a> {
         text: &'a [u8],
         warnings: &'a mut Warnings,
     ) -> Self {
-        let mut ids: HashMap<_, Vec<_>> = HashMap::default();
+        let mut ids = Ids::default();
         for element in root.descendants() {
             if let Some((id, kind)) =
                 attribute(element, "id").and_then(|id| Some((id, Kind::of(element)?)))
             {
-                ids.entry((kind, id)).or_default().push(element);
+                ids.entry((kind, id))
+                    .and_modify(|(_, later)| later.push(element))
+                    .or_insert((element, Vec::new()));
             }
         }
         Self {
@@ -129,17 +134,24 @@ impl<'a> Document<'a> {
     /// The element of this kind that a URL names: the one inside `scope` if there is one, else the
     /// one inside the scope's parent, else the first.
     pub(super) fn find(&self, kind: Kind, url: &str, scope: Option<Node<'a>>) -> Option<Node<'a>> {
-        // The map's keys borrow from the tree, and a shorter borrow can only look through a view.
-        let ids: &HashMap<(Kind, &str), Vec<Node<'a>>> = &self.ids;
         by_url(url, |id| {
-            let ids: &HashMap<(Kind, &str), Vec<Node<'a>>> = ids;
-            let found = ids.get(&(kind, id))?;
+            // The map's keys borrow from the tree, and a shorter borrow can only look through a view.
+            let ids: &Ids<'_, 'a> = &self.ids;
+            let (first, later) = ids.get(&(kind, id))?;
             let inside = |scope: Node<'a>| {
-                let first = found.partition_point(|node| node.range().start < scope.range().start);
-                found.get(first).filter(|node| node.range().end <= scope.range().end)
+                let is_before = |node: &Node<'a>| node.range().start < scope.range().start;
+                let next = if is_before(first) {
+                    later.get(later.partition_point(is_before))?
+                } else {
+                    first
+                };
+                (next.range().end <= scope.range().end).then_some(*next)
             };
-            let scopes = scope.into_iter().flat_map(|scope| scope.ancestors().take(2));
-            scopes.filter_map(inside).chain(found).next().copied()
+            let mut scopes = scope
+                .filter(|_| !later.is_empty())
+                .into_iter()
+                .flat_map(|scope| scope.ancestors().take(2));
+            scopes.find_map(inside).or(Some(*first))
         })
     }
 

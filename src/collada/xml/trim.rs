@@ -55,8 +55,9 @@ pub(super) fn trim(
     warnings: &mut Warnings,
 ) -> Result<Trimmed, Finding> {
     let repairer = with_repairs.then(Repairer::default);
-    let mut trimmer =
-        Trimmer { text, lexer: Lexer::new(text), out: Trimmed::default(), repairer, warnings };
+    // Growing would copy, and pages that are never written cost nothing.
+    let out = Trimmed { xml: Vec::with_capacity(text.len().min(1 << 20)), ..Trimmed::default() };
+    let mut trimmer = Trimmer { text, lexer: Lexer::new(text), out, repairer, warnings };
     trimmer.prolog(root)?;
     trimmer.elements(is_wanted)?;
     trimmer.epilog()?;
