@@ -4,8 +4,8 @@ use glam::{DAffine3, DMat3, DQuat, DVec3, Mat4, Quat, Vec3, Vec4};
 
 use super::{Clip, Playback, Playhead};
 use crate::runtime::format::{NO_JOINT, Part};
-use crate::runtime::parts::{Parts, narrow, rotation_axes};
-use crate::runtime::{Joint, JointIndex, Pose, PoseError, block};
+use crate::runtime::parts::{Parts, invert, narrow, rotation_axes};
+use crate::runtime::{Joint, JointIndex, Pose, PoseBlock, PoseError, block};
 
 /// A step of a character in its own space: its new matrix is its old one × [`to_matrix`](Self::to_matrix).
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,8 +29,8 @@ impl RootMotion {
 /// [`Clip::root_path`] or [`Binding::root_path`](super::Binding::root_path).
 ///
 /// Move the character by each frame's [`motion`](Self::motion), and [remove](Self::remove_from) the
-/// path from the sampled pose. The joint and all below it are then where the clip puts them,
-/// as long as the clip does not change an ancestor's scale.
+/// path from the sampled pose. The joint and all below it are then where the clip puts them.
+/// Only an ancestor that the clip stretches unevenly can leave them turned.
 #[derive(Clone, Copy, Debug)]
 pub struct RootPath<'a> {
     pub(super) clip: Clip<'a>,
@@ -69,18 +69,42 @@ impl<'a> RootPath<'a> {
     }
 
     /// Makes a sampled pose play on the spot: the joint and its ancestors get the translation and
-    /// rotation that they have at the clip's start.
+    /// rotation that they have at the clip's start. Their scale goes on playing.
     pub fn remove_from(self, pose: &mut Pose<'_>) -> Result<(), PoseError> {
         pose.identity.expect(self.joint.skeleton.identity())?;
         let start = Playhead::new(self.clip, 0.0);
+        let mut is_rescaled = false;
         for joint in self.lineage() {
-            if let Some([translation, rotation, ..]) = self.driven(joint, &start) {
-                block::set(pose.blocks_mut(), joint.index().get(), Part::Translation, translation);
-                block::set(pose.blocks_mut(), joint.index().get(), Part::Rotation, rotation);
+            if let Some([translation, rotation, scale, _]) = self.driven(joint, &start) {
+                let (blocks, index) = (pose.blocks_mut(), joint.index().get());
+                block::set(blocks, index, Part::Translation, translation);
+                block::set(blocks, index, Part::Rotation, rotation);
+                let [_, _, posed_scale, _] = block::get(blocks, index);
+                is_rescaled |= joint.index() != self.joint.index() && posed_scale != scale;
             }
+        }
+        if is_rescaled {
+            self.hold_in_place(&start, pose.blocks_mut());
         }
         block::normalize_all(pose.blocks_mut());
         Ok(())
+    }
+
+    /// An ancestor's scale carries the joint too, and that travel is part of the motion already.
+    fn hold_in_place(self, start: &Playhead<'_>, blocks: &mut [PoseBlock]) {
+        let parent = self.lineage().skip(1).fold(DAffine3::IDENTITY, |below, joint| {
+            let index = joint.index().get();
+            let parts = match self.driven(joint, start) {
+                Some(_) => block::get(blocks, index),
+                None => joint.skeleton.rest_parts(index),
+            };
+            Parts::from_f32(parts).to_affine() * below
+        });
+        if let (Some(back), Some(_)) = (invert(&parent), self.driven(self.joint, start)) {
+            let local = back.matrix3 * self.placement(0.0).0 + back.translation;
+            let local = local.as_vec3().extend(0.0);
+            block::set(blocks, self.joint.index().get(), Part::Translation, local);
+        }
     }
 
     fn lineage(self) -> impl Iterator<Item = Joint<'a>> {

@@ -66,6 +66,22 @@ fn steps_and_a_pose_on_the_spot_add_up_to_the_clip() {
 }
 
 #[test]
+fn travel_by_an_ancestors_scale_is_counted_once() {
+    let curves = keys("arm/s", "0 1", "1 1 1 3 3 3") + &keys("arm/r.ANGLE", "0 1", "0 90");
+    let rig = bake(animated(&curves, &arm()));
+    let (skeleton, clip) = (rig.rig().skeleton(), rig.rig().clip(0).unwrap());
+    let path = clip.root_path(index(&rig, "tip")).unwrap();
+    let mut pose = Pose::rest(skeleton);
+    clip.sample(1.0, Clamp, &mut pose).unwrap();
+    path.remove_from(&mut pose).unwrap();
+    let tip = path.motion(0.0, 1.0, Clamp).to_matrix() * world(skeleton, &pose)[1];
+    let quarter_turn = Quat::from_rotation_z(90_f32.to_radians());
+    let expected =
+        Mat4::from_scale_rotation_translation(Vec3::splat(3.0), quarter_turn, Vec3::Y * 3.0);
+    assert_within(3e-3, tip, expected);
+}
+
+#[test]
 fn a_bound_path_follows_the_targets_ancestors_and_the_translation_scale() {
     let source = bake(animated(&keys("arm/t.X", "0 1", "0 1"), &arm()));
     let target = bake(scene(&node("group", &("<rotate>0 0 1 90</rotate>".to_owned() + &arm()))));
