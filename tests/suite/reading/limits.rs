@@ -41,10 +41,8 @@ fn documents_past_a_limit_are_refused() {
         "attributes on one",
         scene(&format!("<node {}/>", each(100_000, |n| format!("a{n}='' ")))),
     );
-    assert_past(
-        "numbers and names",
-        scene(&joint("a", &format!("<matrix>{}</matrix>", "0 ".repeat(40_000_000)))),
-    );
+    let skin = controller("skin", "a", &"0 ".repeat(40_000_000));
+    assert_past("numbers and names", file(&skin, &joint("a", &body("skin", &[]))));
 }
 
 #[test]

@@ -74,12 +74,14 @@ fn verify_catches_every_flipped_bit() {
     }
 }
 
+/// Two values for each byte, or all with `EVERY_VALUE` set, which wants an optimised build.
 #[test]
 fn no_changed_byte_makes_a_call_panic() {
     let (mut blob, mut accepted) = (blob(), 0);
+    let tries_all = std::env::var_os("EVERY_VALUE").is_some();
     for at in 0..blob.len() {
         let original = blob[at];
-        for byte in [0xFF, original ^ 1] {
+        for byte in (0..=0xFF).filter(|&byte| tries_all || byte == 0xFF || byte == original ^ 1) {
             blob[at] = byte;
             accepted += usize::from(placed(&blob, 0, |rig| rig.map(exercise::everything).is_ok()));
         }
