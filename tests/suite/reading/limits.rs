@@ -41,7 +41,9 @@ fn documents_past_a_limit_are_refused() {
         "attributes on one",
         scene(&format!("<node {}/>", each(100_000, |n| format!("a{n}='' ")))),
     );
-    let skin = controller("skin", "a", &"0 ".repeat(40_000_000));
+    let zeros = "0 ".repeat(40_000_000);
+    assert_past("numbers and names", scene(&joint("a", &format!("<matrix>{zeros}</matrix>"))));
+    let skin = controller("skin", "a", &zeros);
     assert_past("numbers and names", file(&skin, &joint("a", &body("skin", &[]))));
 }
 
