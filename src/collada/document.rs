@@ -91,6 +91,11 @@ pub(super) fn by_url<T>(url: &str, find: impl Fn(&str) -> Option<T>) -> Option<T
     find(id).or_else(|| find(&decode_url(id))).or_else(|| find(url.strip_prefix('#')?))
 }
 
+/// Whether something stands before a URL's `#`.
+pub(super) fn has_file_part(url: &str) -> bool {
+    url.trim().find('#').is_some_and(|at| at > 0)
+}
+
 pub(super) fn url_id(url: &str) -> &str {
     url.trim().strip_prefix('#').unwrap_or(url.trim())
 }
@@ -138,6 +143,9 @@ impl<'a> Document<'a> {
             // The map's keys borrow from the tree, and a shorter borrow can only look through a view.
             let ids: &Ids<'_, 'a> = &self.ids;
             let (first, later) = ids.get(&(kind, id))?;
+            if later.is_empty() {
+                return Some(*first);
+            }
             let inside = |scope: Node<'a>| {
                 let is_before = |node: &Node<'a>| node.range().start < scope.range().start;
                 let next = if is_before(first) {
@@ -147,10 +155,7 @@ impl<'a> Document<'a> {
                 };
                 (next.range().end <= scope.range().end).then_some(*next)
             };
-            let mut scopes = scope
-                .filter(|_| !later.is_empty())
-                .into_iter()
-                .flat_map(|scope| scope.ancestors().take(2));
+            let mut scopes = scope.into_iter().flat_map(|scope| scope.ancestors().take(2));
             scopes.find_map(inside).or(Some(*first))
         })
     }
@@ -171,8 +176,7 @@ impl<'a> Document<'a> {
     }
 
     pub(super) fn warn_unresolved(&self, from: Node<'a>, url: &str) {
-        let is_external = url.trim().find('#').is_some_and(|at| at > 0)
-            || url.to_ascii_lowercase().ends_with(".dae");
+        let is_external = has_file_part(url) || url.to_ascii_lowercase().ends_with(".dae");
         let (code, cause) = match is_external {
             true => (Code::ExternalReference, "is in another file, which is not opened"),
             false => (Code::MissingReference, "does not exist"),

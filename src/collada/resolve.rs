@@ -7,7 +7,7 @@ use std::cell::{Cell, OnceCell};
 
 use foldhash::HashMap;
 
-use super::document::{Document, Node, by_url, is};
+use super::document::{Document, Node, by_url, has_file_part, is};
 use super::names::{Names, within};
 use super::scene::{ID, NAME, SID};
 use super::starts::Starts;
@@ -146,7 +146,7 @@ impl Holder<'_, '_> {
                 continue;
             }
             let Some(matches) = by_url(url, |id| self.names.matches(ID, id)) else {
-                if url.trim().find('#').is_some_and(|at| at > 0) {
+                if has_file_part(url) {
                     self.document.warn_unresolved(child, url);
                 }
                 continue;

@@ -83,24 +83,24 @@ impl<'a> RootPath<'a> {
                 is_rescaled |= joint.index() != self.joint.index() && posed_scale != scale;
             }
         }
-        if is_rescaled {
-            self.hold_in_place(&start, pose.blocks_mut());
+        if is_rescaled && self.source(self.joint).is_some() {
+            self.hold_in_place(pose.blocks_mut());
         }
         block::normalize_all(pose.blocks_mut());
         Ok(())
     }
 
     /// An ancestor's scale carries the joint too, and that travel is part of the motion already.
-    fn hold_in_place(self, start: &Playhead<'_>, blocks: &mut [PoseBlock]) {
+    fn hold_in_place(self, blocks: &mut [PoseBlock]) {
         let parent = self.lineage().skip(1).fold(DAffine3::IDENTITY, |below, joint| {
             let index = joint.index().get();
-            let parts = match self.driven(joint, start) {
+            let parts = match self.source(joint) {
                 Some(_) => block::get(blocks, index),
                 None => joint.skeleton.rest_parts(index),
             };
             Parts::from_f32(parts).to_affine() * below
         });
-        if let (Some(back), Some(_)) = (invert(&parent), self.driven(self.joint, start)) {
+        if let Some(back) = invert(&parent) {
             let local = back.matrix3 * self.placement(0.0).0 + back.translation;
             let local = local.as_vec3().extend(0.0);
             block::set(blocks, self.joint.index().get(), Part::Translation, local);
@@ -111,14 +111,18 @@ impl<'a> RootPath<'a> {
         core::iter::successors(Some(self.joint), |joint| joint.parent())
     }
 
+    /// The clip's joint that writes this one, if any does.
+    fn source(self, joint: Joint<'_>) -> Option<usize> {
+        let index = joint.index().get();
+        match self.sources {
+            Some(sources) => sources.get(index).filter(|&&s| s != NO_JOINT).map(|&s| s.into()),
+            None => Some(index),
+        }
+    }
+
     /// A joint's transform by [`Part`], if the clip writes it.
     fn driven(self, joint: Joint<'_>, playhead: &Playhead<'_>) -> Option<[Vec4; Part::ALL.len()]> {
-        let source = match self.sources {
-            Some(sources) => {
-                usize::from(*sources.get(joint.index().get()).filter(|&&s| s != NO_JOINT)?)
-            }
-            None => joint.index().get(),
-        };
+        let source = self.source(joint)?;
         let mut parts = self.clip.skeleton.rest_parts(source);
         playhead.values(
             |joint| joint == source,

@@ -39,12 +39,14 @@ fn a_handle_past_its_segment_counts_while_time_runs_forwards() {
     assert_tip(&eased("9 0 1 1"), (3.0 * (1.0 + 0.8) + 1.0) / 8.0, [1.0, 0.5, 0.0]);
 }
 
+/// A node around the joint `x`, which has the SID of `arm`.
+fn holding_another_arm(id: &str) -> String {
+    node(id, &joint("x", "<translate sid='t'>0 0 0</translate>").replace("sid='x'", "sid='arm'"))
+}
+
 #[test]
 fn a_target_may_lead_through_the_sids_of_nodes() {
-    let decoy = node(
-        "other",
-        &joint("x", "<translate sid='t'>0 0 0</translate>").replace("sid='x'", "sid='arm'"),
-    );
+    let decoy = holding_another_arm("other");
     let rig =
         bake(animated(&keys("group/arm/t.Y", "0 1", "0 2"), &(decoy + &node("group", &arm()))));
     assert_tip(&rig, 0.5, [1.0, 1.0, 0.0]);
@@ -52,10 +54,7 @@ fn a_target_may_lead_through_the_sids_of_nodes() {
 
 #[test]
 fn a_path_moves_the_nearest_node_with_its_sid_and_no_other() {
-    let deep = node(
-        "deep",
-        &joint("x", "<translate sid='t'>0 0 0</translate>").replace("sid='x'", "sid='arm'"),
-    );
+    let deep = holding_another_arm("deep");
     let rig =
         bake(animated(&keys("group/arm/t.Y", "0 1", "0 2"), &node("group", &(deep + &arm()))));
     assert_tip(&rig, 0.5, [1.0, 1.0, 0.0]);
