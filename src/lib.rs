@@ -42,8 +42,6 @@
 #![cfg_attr(not(feature = "std"), no_std)]
 
 #[cfg(feature = "bake")]
-mod bake;
-#[cfg(feature = "bake")]
 pub mod batch;
 #[cfg(feature = "bake")]
 pub mod build;
@@ -51,13 +49,31 @@ pub mod build;
 #[doc(hidden)]
 pub mod cli;
 #[cfg(feature = "bake")]
-mod collada;
+mod convert;
+#[cfg(feature = "bake")]
+mod diagnostic;
+#[cfg(feature = "bake")]
+mod encode;
+mod format;
+#[cfg(feature = "bake")]
+mod import;
+mod math;
 #[cfg(feature = "bake")]
 mod model;
+#[cfg(feature = "bake")]
+mod options;
 mod runtime;
 #[cfg(feature = "std")]
 pub mod scene;
 
+#[cfg(feature = "bake")]
+pub use convert::{Converted, convert};
+#[cfg(feature = "bake")]
+pub use diagnostic::Diagnostic;
+pub use format::error::LoadError;
+pub use math::{Matrix, Rows3x4, Transform, UpAxis};
+#[cfg(feature = "bake")]
+pub use options::Options;
 pub use runtime::*;
 pub use {bytemuck, glam};
 

@@ -24,8 +24,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use glam::{DAffine3, Mat4};
 use thiserror::Error;
 
-use crate::runtime::parts::{invert, narrow, widen};
-use crate::runtime::{JointIndex, Matrix, Pose, Skeleton, UpAxis, to_mat4};
+use crate::math::{Matrix, UpAxis, invert, narrow, to_mat4, widen};
+use crate::runtime::{JointIndex, Pose, Skeleton};
 
 /// Names one node of one scene and of its clones. Using it with another scene is an error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -13,8 +13,7 @@ use rkyv::{Archive, Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::files::{Stamp, draft_of, replace, write_failed};
-use crate::model::Code;
-use crate::model::diagnostic::{Diagnostic, Location};
+use crate::diagnostic::{Code, Diagnostic, Location};
 
 const CACHE_NAME: &str = ".rigbake-cache";
 const LOCK_NAME: &str = ".rigbake-lock";
@@ -22,7 +21,7 @@ const LOCK_NAME: &str = ".rigbake-lock";
 const LAYOUT: u64 = 2;
 
 #[derive(Clone, Default, PartialEq, Archive, Serialize, Deserialize)]
-pub(super) struct Entry {
+pub(crate) struct CacheEntry {
     /// The input folder, relative to the output folder, so that a project can move.
     pub root: Vec<u8>,
     /// Relative to the root. The blob has the same path in the output folder, ending in `.rig`.
@@ -32,27 +31,27 @@ pub(super) struct Entry {
     /// The file that stood in the blob's place then, which that run did not write.
     pub found: Option<Stamp>,
     /// The last conversion that succeeded.
-    pub state: Option<State>,
+    pub state: Option<CachedResult>,
 }
 
 #[derive(Clone, PartialEq, Archive, Serialize, Deserialize)]
-pub(super) struct State {
-    pub source: Fingerprint,
+pub(crate) struct CachedResult {
+    pub source: FileFingerprint,
     /// A hash of the options and the tool's version.
     pub settings: u64,
     /// `None` for a source without a skeleton.
-    pub blob: Option<Fingerprint>,
-    pub warnings: Vec<Warning>,
+    pub blob: Option<FileFingerprint>,
+    pub warnings: Vec<CachedWarning>,
 }
 
 #[derive(Clone, Copy, PartialEq, Archive, Serialize, Deserialize)]
-pub(super) struct Fingerprint {
+pub(crate) struct FileFingerprint {
     pub stamp: Stamp,
     pub hash: u64,
 }
 
 #[derive(Clone, PartialEq, Archive, Serialize, Deserialize)]
-pub(super) struct Warning {
+pub(crate) struct CachedWarning {
     code: String,
     message: String,
     count: u64,
@@ -60,8 +59,8 @@ pub(super) struct Warning {
     location: Option<(u64, u64, u64, String)>,
 }
 
-impl Warning {
-    pub(super) fn of(diagnostic: &Diagnostic) -> Self {
+impl CachedWarning {
+    pub(crate) fn of(diagnostic: &Diagnostic) -> Self {
         let location = diagnostic.location.as_ref().map(|at| {
             (at.line as u64, at.column as u64, at.excerpt_offset as u64, at.excerpt.clone())
         });
@@ -73,7 +72,7 @@ impl Warning {
         }
     }
 
-    pub(super) fn to_diagnostic(&self, path: &Path) -> Diagnostic {
+    pub(crate) fn to_diagnostic(&self, path: &Path) -> Diagnostic {
         let code = Code::ALL
             .iter()
             .copied()
@@ -94,13 +93,13 @@ impl Warning {
 }
 
 /// An output folder, locked against other runs for as long as this lives.
-pub(super) struct Cache {
+pub(crate) struct Cache {
     path: PathBuf,
     _lock: File,
 }
 
 impl Cache {
-    pub(super) fn lock(folder: &Path) -> Result<Self, Diagnostic> {
+    pub(crate) fn lock(folder: &Path) -> Result<Self, Diagnostic> {
         let path = folder.join(LOCK_NAME);
         fs::create_dir_all(folder).map_err(|cause| write_failed(folder, &cause))?;
         // A read-only folder that is up to date is no error.
@@ -118,17 +117,17 @@ impl Cache {
         }
     }
 
-    pub(super) fn read(&self) -> Vec<Entry> {
+    pub(crate) fn read(&self) -> Vec<CacheEntry> {
         let entries = || {
             let file = fs::read(&self.path).ok()?;
             let (archive, checksum) = file.split_last_chunk()?;
             (u64::from_le_bytes(*checksum) == checksum_of(archive)).then_some(())?;
             let mut aligned = AlignedVec::<16>::with_capacity(archive.len());
             aligned.extend_from_slice(archive);
-            rkyv::from_bytes::<Vec<Entry>, Failure>(&aligned).ok()
+            rkyv::from_bytes::<Vec<CacheEntry>, Failure>(&aligned).ok()
         };
         // A cache can arrive with a download, and must not name a file outside its folder.
-        let stays_inside = |entry: &Entry| {
+        let stays_inside = |entry: &CacheEntry| {
             to_path(&entry.source).components().all(|part| matches!(part, Component::Normal(_)))
         };
         let mut entries = entries().unwrap_or_default();
@@ -136,9 +135,9 @@ impl Cache {
         entries
     }
 
-    pub(super) fn write(&self, entries: &[&Entry]) -> Result<(), Diagnostic> {
+    pub(crate) fn write(&self, entries: &[&CacheEntry]) -> Result<(), Diagnostic> {
         #[derive(Archive, Serialize)]
-        struct Borrowed<'e>(#[rkyv(with = rkyv::with::Inline)] &'e Entry);
+        struct Borrowed<'e>(#[rkyv(with = rkyv::with::Inline)] &'e CacheEntry);
 
         let entries: Vec<_> = entries.iter().map(|entry| Borrowed(entry)).collect();
         let written =
@@ -151,26 +150,26 @@ impl Cache {
 }
 
 fn checksum_of(archive: &[u8]) -> u64 {
-    xxh3_64_with_seed(archive, LAYOUT << 16 | u64::from(crate::runtime::format::rkyv_features()))
+    xxh3_64_with_seed(archive, LAYOUT << 16 | u64::from(crate::format::container::rkyv_features()))
 }
 
-pub(super) fn to_bytes(path: &Path) -> &[u8] {
+pub(crate) fn to_bytes(path: &Path) -> &[u8] {
     path.as_os_str().as_encoded_bytes()
 }
 
 #[cfg(unix)]
-pub(super) fn to_path(bytes: &[u8]) -> &Path {
+pub(crate) fn to_path(bytes: &[u8]) -> &Path {
     Path::new(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes))
 }
 
 /// A name that is not Unicode comes back empty, and its entry is forgotten.
 #[cfg(not(unix))]
-pub(super) fn to_path(bytes: &[u8]) -> &Path {
+pub(crate) fn to_path(bytes: &[u8]) -> &Path {
     Path::new(str::from_utf8(bytes).unwrap_or_default())
 }
 
 /// The way from one canonical folder to another.
-pub(super) fn relative_to(from: &Path, to: &Path) -> PathBuf {
+pub(crate) fn relative_to(from: &Path, to: &Path) -> PathBuf {
     let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
     from.components()
         .skip(shared)

@@ -7,12 +7,12 @@ use std::path::{Component, Path, PathBuf};
 
 use super::config::Config;
 use super::files::{folder_of, read_failed};
-use crate::model::diagnostic::Diagnostic;
-use crate::model::options::Options;
+use crate::diagnostic::Diagnostic;
+use crate::options::Options;
 
-pub(super) const CONFIG_NAME: &str = "rigbake.toml";
+pub(crate) const CONFIG_NAME: &str = "rigbake.toml";
 
-pub(super) struct Cascade {
+pub(crate) struct Cascade {
     /// The input folder, absolute.
     root: PathBuf,
     /// By the absolute folder that their globs are relative to.
@@ -31,7 +31,7 @@ fn absolute(folder: &Path) -> Result<PathBuf, Diagnostic> {
 
 impl Cascade {
     /// One configuration that the user named, in place of all others. Its path goes into `read`.
-    pub(super) fn named(
+    pub(crate) fn named(
         path: &Path,
         folder: &Path,
         read: &mut Vec<PathBuf>,
@@ -44,7 +44,7 @@ impl Cascade {
 
     /// The configurations at and above the input `folder`, and in the given subfolders of it.
     /// Their paths go into `read`, spelled from `folder`, so that a depfile stays relative.
-    pub(super) fn found(
+    pub(crate) fn found(
         folder: &Path,
         subfolders: &[PathBuf],
         read: &mut Vec<PathBuf>,
@@ -70,7 +70,7 @@ impl Cascade {
 
     /// The options for a path within the input folder, and whether it is excluded. An inner
     /// configuration wins over an outer one.
-    pub(super) fn options_for(&mut self, relative: &Path) -> (Options, bool) {
+    pub(crate) fn options_for(&mut self, relative: &Path) -> (Options, bool) {
         let (mut options, mut is_excluded) = (Options::new(), false);
         if !self.configs.is_empty() {
             let source = self.root.join(relative);
@@ -85,7 +85,7 @@ impl Cascade {
     }
 
     /// Only of configurations within the input: one above it may well have rules for other folders.
-    pub(super) fn unused_rules(self) -> impl Iterator<Item = Diagnostic> {
+    pub(crate) fn unused_rules(self) -> impl Iterator<Item = Diagnostic> {
         let inner =
             self.configs.into_iter().filter(move |(folder, _)| folder.starts_with(&self.root));
         inner.flat_map(|(_, config)| config.unused_rules())

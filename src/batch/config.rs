@@ -7,11 +7,10 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::files::read_failed;
-use crate::model::diagnostic::Diagnostic;
-use crate::model::options::{Cut, Options};
-use crate::model::text::quoted;
-use crate::model::{Code, Finding};
-use crate::runtime::UpAxis;
+use crate::diagnostic::text::quoted;
+use crate::diagnostic::{Code, Diagnostic, Finding};
+use crate::math::UpAxis;
+use crate::options::{Cut, Options};
 
 type Value<'a> = Spanned<DeValue<'a>>;
 
@@ -48,16 +47,16 @@ struct Rule {
     unused: Option<Diagnostic>,
 }
 
-pub(super) struct Config(Vec<Rule>);
+pub(crate) struct Config(Vec<Rule>);
 
 impl Config {
-    pub(super) fn read(path: &Path) -> Result<Self, Diagnostic> {
+    pub(crate) fn read(path: &Path) -> Result<Self, Diagnostic> {
         let bytes = std::fs::read(path).map_err(|cause| read_failed(path, cause))?;
         parse(&bytes, path).map(Self).map_err(|fault| fault.locate(path, &bytes))
     }
 
     /// Applies the rules that match a path within the configuration's folder, in order.
-    pub(super) fn apply(&mut self, relative: &Path, options: &mut Options, is_excluded: &mut bool) {
+    pub(crate) fn apply(&mut self, relative: &Path, options: &mut Options, is_excluded: &mut bool) {
         let matches =
             |rule: &&mut Rule| rule.globs.as_ref().is_none_or(|set| set.is_match(relative));
         for rule in self.0.iter_mut().filter(matches) {
@@ -68,7 +67,7 @@ impl Config {
     }
 
     /// A misspelt glob would otherwise leave files in the wrong unit without a word.
-    pub(super) fn unused_rules(self) -> impl Iterator<Item = Diagnostic> {
+    pub(crate) fn unused_rules(self) -> impl Iterator<Item = Diagnostic> {
         self.0
             .into_iter()
             .filter(|rule| rule.is_excluded != Some(true))

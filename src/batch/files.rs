@@ -6,20 +6,19 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::UNIX_EPOCH;
 
-use crate::model::Code;
-use crate::model::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 
 /// A file's size and modification time: while they stay, so is its content taken to.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize,
 )]
-pub(super) struct Stamp {
+pub(crate) struct Stamp {
     pub size: u64,
     nanoseconds: u64,
 }
 
 impl Stamp {
-    pub(super) fn of(metadata: &Metadata) -> Self {
+    pub(crate) fn of(metadata: &Metadata) -> Self {
         let since_epoch = metadata
             .modified()
             .map(|time| time.duration_since(UNIX_EPOCH).unwrap_or_else(|before| before.duration()));
@@ -29,32 +28,32 @@ impl Stamp {
         }
     }
 
-    pub(super) fn at(path: &Path) -> Option<Self> {
+    pub(crate) fn at(path: &Path) -> Option<Self> {
         fs::metadata(path).ok().map(|metadata| Self::of(&metadata))
     }
 }
 
-pub(super) fn folder_of(file: &Path) -> &Path {
+pub(crate) fn folder_of(file: &Path) -> &Path {
     file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-pub(super) fn read_failed(path: &Path, cause: impl std::fmt::Display) -> Diagnostic {
+pub(crate) fn read_failed(path: &Path, cause: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::error(Code::ReadFailed, path, format!("cannot read it: {cause}"))
 }
 
-pub(super) fn write_failed(path: &Path, cause: &io::Error) -> Diagnostic {
+pub(crate) fn write_failed(path: &Path, cause: &io::Error) -> Diagnostic {
     Diagnostic::error(Code::WriteFailed, path, format!("cannot write it: {cause}"))
 }
 
 /// Where a file is written before it gets its name, by a run that holds the folder's lock.
 /// The name is fixed, so that the next run finds what a killed one left.
-pub(super) fn draft_of(path: &Path) -> PathBuf {
+pub(crate) fn draft_of(path: &Path) -> PathBuf {
     let name = path.file_name().unwrap_or_default().as_encoded_bytes();
     path.with_file_name(format!(".rigbake-{:016x}.tmp", xxhash_rust::xxh3::xxh3_64(name)))
 }
 
 /// Writes a draft and renames it, so that `path` is always whole. Returns the new file's stamp.
-pub(super) fn replace(path: &Path, draft: &Path, bytes: &[u8]) -> io::Result<Stamp> {
+pub(crate) fn replace(path: &Path, draft: &Path, bytes: &[u8]) -> io::Result<Stamp> {
     let create = || File::options().write(true).create_new(true).open(draft);
     let mut file = create().or_else(|error| {
         match error.kind() {
@@ -85,7 +84,7 @@ pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), Diagnost
 }
 
 /// The stamp of a file that holds exactly these bytes.
-pub(super) fn holds(path: &Path, bytes: &[u8]) -> Option<Stamp> {
+pub(crate) fn holds(path: &Path, bytes: &[u8]) -> Option<Stamp> {
     Stamp::at(path).filter(|stamp| {
         stamp.size == bytes.len() as u64 && fs::read(path).is_ok_and(|old| old == bytes)
     })

@@ -8,17 +8,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::Batch;
-use super::cache::{Cache, Entry, relative_to, to_bytes, to_path};
+use super::cache::{Cache, CacheEntry, relative_to, to_bytes, to_path};
 use super::files::{Stamp, draft_of, read_failed};
 use super::job::{Job, remove_own_blob, settings_hash};
-use super::plan::{Plan, Source, Wanted, clashes, plan};
+use super::plan::{Plan, SourceFile, Wanted, clashes, plan};
 use super::report::{Outcome, Report};
+use super::settings::Batch;
 use super::workers::Workers;
-use crate::model::Code;
-use crate::model::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 
-pub(super) fn bake(batch: &Batch, folder: &Path) -> Report {
+pub(crate) fn bake(batch: &Batch, folder: &Path) -> Report {
     let mut report = Report::default();
     if let Err(errors) = run(batch, folder, &mut report) {
         report.general.extend(errors);
@@ -35,7 +34,8 @@ fn run(batch: &Batch, folder: &Path, report: &mut Report) -> Result<(), Vec<Diag
     let cache = Cache::lock(folder).map_err(|error| vec![error])?;
     let canonical = fs::canonicalize(folder).map_err(|cause| vec![read_failed(folder, cause)])?;
     let roots = plan.roots.iter().map(|root| relative_to(&canonical, &root.canonical)).collect();
-    let output = Output { folder, canonical, roots, plan: &plan, is_owned: batch.owns_output };
+    let output =
+        OutputFolder { folder, canonical, roots, plan: &plan, is_owned: batch.owns_output };
 
     let (mut jobs, mut others) = output.match_entries(cache.read(), batch)?;
     let workers = Workers::new(batch.jobs, jobs.len());
@@ -78,11 +78,11 @@ fn refuse(errors: Vec<Diagnostic>) -> Result<(), Vec<Diagnostic>> {
 }
 
 /// Records which blobs are about to be written, in case the run does not live to say so.
-fn announce(cache: &Cache, jobs: &[Job<'_>], others: &[Entry]) -> Result<(), Diagnostic> {
+fn announce(cache: &Cache, jobs: &[Job<'_>], others: &[CacheEntry]) -> Result<(), Diagnostic> {
     let pending: Vec<_> = jobs
         .iter()
         .filter(|job| job.is_due)
-        .map(|job| Entry { is_pending: true, ..job.entry.clone() })
+        .map(|job| CacheEntry { is_pending: true, ..job.entry.clone() })
         .collect();
     let settled = jobs.iter().filter(|job| !job.is_due).map(|job| &job.entry);
     cache.write(&settled.chain(&pending).chain(others).collect::<Vec<_>>())
@@ -103,7 +103,7 @@ fn convert_due(batch: &Batch, workers: &Workers, jobs: &mut [Job<'_>]) {
     });
 }
 
-struct Output<'p> {
+struct OutputFolder<'p> {
     folder: &'p Path,
     canonical: PathBuf,
     /// The plan's roots as the cache spells them.
@@ -112,13 +112,13 @@ struct Output<'p> {
     is_owned: bool,
 }
 
-impl<'p> Output<'p> {
+impl<'p> OutputFolder<'p> {
     /// Gives each source the entry of its blob. Returns the jobs, and the entries that are left.
     fn match_entries(
         &self,
-        entries: Vec<Entry>,
+        entries: Vec<CacheEntry>,
         batch: &Batch,
-    ) -> Result<(Vec<Job<'p>>, Vec<Entry>), Vec<Diagnostic>> {
+    ) -> Result<(Vec<Job<'p>>, Vec<CacheEntry>), Vec<Diagnostic>> {
         let mut by_blob: HashMap<_, _> =
             entries.into_iter().map(|entry| (entry.blob().into_os_string(), entry)).collect();
         let (mut jobs, mut clashes) =
@@ -133,7 +133,7 @@ impl<'p> Output<'p> {
                         (!batch.is_forced).then(|| self.clash(&entry, source, &blob)).flatten(),
                     );
                     // Another folder's blob may be replaced here, but never removed.
-                    entry = Entry::default();
+                    entry = CacheEntry::default();
                 }
                 // The old blob's record stays, but says nothing about the new source.
                 entry.state.iter_mut().for_each(|state| state.settings = 0);
@@ -161,7 +161,7 @@ impl<'p> Output<'p> {
     }
 
     /// The error for a blob that another folder's source, which still exists, was baked into.
-    fn clash(&self, entry: &Entry, source: &Source, blob: &Path) -> Option<Diagnostic> {
+    fn clash(&self, entry: &CacheEntry, source: &SourceFile, blob: &Path) -> Option<Diagnostic> {
         entry.state.as_ref()?.blob.filter(|_| blob.exists())?;
         let owner = fs::canonicalize(self.source_of(entry)).ok()?;
         (fs::canonicalize(&source.path).ok()? != owner).then(|| {
@@ -174,12 +174,12 @@ impl<'p> Output<'p> {
         })
     }
 
-    fn source_of(&self, entry: &Entry) -> PathBuf {
+    fn source_of(&self, entry: &CacheEntry) -> PathBuf {
         self.canonical.join(to_path(&entry.root)).join(to_path(&entry.source))
     }
 
     /// Whether an entry that no source of this run matches has lost its source for good.
-    fn is_obsolete(&self, entry: &Entry) -> bool {
+    fn is_obsolete(&self, entry: &CacheEntry) -> bool {
         let is_gone = || is_gone(&self.source_of(entry));
         let mut roots = self.roots.iter().zip(&self.plan.roots);
         match roots.find(|(path, root)| root.is_complete && to_bytes(path) == entry.root) {
@@ -194,7 +194,7 @@ impl<'p> Output<'p> {
     }
 
     /// Removes an entry's blob. Returns whether the entry can be forgotten.
-    fn prune(&self, entry: &Entry, report: &mut Report) -> bool {
+    fn prune(&self, entry: &CacheEntry, report: &mut Report) -> bool {
         let relative = entry.blob();
         let blob = self.folder.join(&relative);
         let _ = fs::remove_file(draft_of(&blob));

@@ -5,32 +5,32 @@ use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::cache::{Entry, Fingerprint, State, Warning, to_path};
+use super::cache::{CacheEntry, CachedResult, CachedWarning, FileFingerprint, to_path};
 use super::files::{Stamp, draft_of, holds, replace, write_failed};
-use super::plan::Source;
+use super::plan::SourceFile;
 use super::reader::Reader;
-use super::report::{FileReport, Outcome, has_error, judged};
-use super::{Batch, convert};
-use crate::model::Code;
-use crate::model::diagnostic::Diagnostic;
-use crate::model::options::Options;
+use super::report::{FileReport, Outcome, has_error, promote_warnings};
+use super::settings::Batch;
+use crate::convert::convert;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::options::Options;
 use crate::runtime::OwnedRig;
 
 /// Raise this when the same source and options give other bytes or warnings, so that caches notice
 /// even between two builds with one version number.
 const REVISION: u32 = 1;
 
-pub(super) fn settings_hash(options: &Options) -> u64 {
+pub(crate) fn settings_hash(options: &Options) -> u64 {
     xxh3_64(format!("{} {REVISION} {options:?}", env!("CARGO_PKG_VERSION")).as_bytes())
 }
 
-pub(super) struct Job<'p> {
-    pub source: &'p Source,
+pub(crate) struct Job<'p> {
+    pub source: &'p SourceFile,
     pub blob: PathBuf,
     pub settings: u64,
     /// Taken before the source is read, so that an edit during the run is seen by the next.
     pub stamp: Stamp,
-    pub entry: Entry,
+    pub entry: CacheEntry,
     pub is_due: bool,
     pub outcome: Outcome,
     pub errors: Vec<Diagnostic>,
@@ -39,9 +39,9 @@ pub(super) struct Job<'p> {
 
 impl Job<'_> {
     /// Decides from sizes and times alone whether there is anything to do.
-    pub(super) fn look(&mut self, is_forced: bool) {
+    pub(crate) fn look(&mut self, is_forced: bool) {
         self.stamp = Stamp::at(&self.source.path).unwrap_or_default();
-        let is_current = |state: &State| {
+        let is_current = |state: &CachedResult| {
             state.settings == self.settings
                 && state.source.stamp == self.stamp
                 && state.blob.is_none_or(|blob| Stamp::at(&self.blob) == Some(blob.stamp))
@@ -54,15 +54,15 @@ impl Job<'_> {
         }
     }
 
-    pub(super) fn run(&mut self, batch: &Batch, reader: &mut Reader) {
+    pub(crate) fn run(&mut self, batch: &Batch, reader: &mut Reader) {
         self.errors = self.update(batch, reader).err().unwrap_or_default();
     }
 
     fn update(&mut self, batch: &Batch, reader: &mut Reader) -> Result<(), Vec<Diagnostic>> {
         let path = &self.source.path;
         let bytes = reader.read(path).map_err(|error| vec![error])?;
-        let source = Fingerprint { stamp: self.stamp, hash: xxh3_64(bytes) };
-        let is_same = |state: &&mut State| {
+        let source = FileFingerprint { stamp: self.stamp, hash: xxh3_64(bytes) };
+        let is_same = |state: &&mut CachedResult| {
             !batch.is_forced && state.settings == self.settings && state.source.hash == source.hash
         };
         if let Some(state) = self.entry.state.as_mut().filter(is_same) {
@@ -75,14 +75,14 @@ impl Job<'_> {
 
         let converted = convert(bytes, path, &self.source.options).map_err(|error| vec![error])?;
         if batch.is_strict && !converted.warnings.is_empty() {
-            return Err(judged(converted.warnings, true));
+            return Err(promote_warnings(converted.warnings, true));
         }
         let blob = match &converted.blob {
             Some(bytes) => {
                 let stamp = holds(&self.blob, bytes)
                     .map_or_else(|| replace(&self.blob, &draft_of(&self.blob), bytes), Ok);
                 let stamp = stamp.map_err(|cause| vec![write_failed(&self.blob, &cause)])?;
-                Some(Fingerprint { stamp, hash: xxh3_64(bytes) })
+                Some(FileFingerprint { stamp, hash: xxh3_64(bytes) })
             }
             None => {
                 self.has_removed_blob =
@@ -90,17 +90,17 @@ impl Job<'_> {
                 None
             }
         };
-        let warnings = converted.warnings.iter().map(Warning::of).collect();
-        self.entry.state = Some(State { source, settings: self.settings, blob, warnings });
+        let warnings = converted.warnings.iter().map(CachedWarning::of).collect();
+        self.entry.state = Some(CachedResult { source, settings: self.settings, blob, warnings });
         (self.entry.is_pending, self.outcome) = (false, Outcome::Converted);
         Ok(())
     }
 
-    pub(super) fn into_report(self, is_strict: bool) -> FileReport {
+    pub(crate) fn into_report(self, is_strict: bool) -> FileReport {
         let source = self.source.path.clone();
         let (diagnostics, has_blob) = match &self.entry.state {
             Some(state) if self.errors.is_empty() => (
-                judged(
+                promote_warnings(
                     state.warnings.iter().map(|w| w.to_diagnostic(&source)).collect(),
                     is_strict,
                 ),
@@ -118,15 +118,15 @@ impl Job<'_> {
 }
 
 /// The file's fingerprint as of now, if it still has the content that was written.
-fn intact(path: &Path, written: Fingerprint) -> Option<Fingerprint> {
+fn intact(path: &Path, written: FileFingerprint) -> Option<FileFingerprint> {
     let stamp = Stamp::at(path).filter(|stamp| stamp.size == written.stamp.size)?;
     let is_same =
         stamp == written.stamp || fs::read(path).is_ok_and(|bytes| xxh3_64(&bytes) == written.hash);
-    is_same.then_some(Fingerprint { stamp, ..written })
+    is_same.then_some(FileFingerprint { stamp, ..written })
 }
 
 /// Removes an entry's blob if the file there is the one that rigbake wrote. Returns whether it did.
-pub(super) fn remove_own_blob(entry: &Entry, blob: &Path) -> Result<bool, Diagnostic> {
+pub(crate) fn remove_own_blob(entry: &CacheEntry, blob: &Path) -> Result<bool, Diagnostic> {
     let written = entry.state.as_ref().and_then(|state| state.blob);
     let is_ours = written.is_some_and(|written| intact(blob, written).is_some())
         || (entry.is_pending && Stamp::at(blob) != entry.found && OwnedRig::open(blob).is_ok());
@@ -139,9 +139,9 @@ pub(super) fn remove_own_blob(entry: &Entry, blob: &Path) -> Result<bool, Diagno
     Ok(is_ours)
 }
 
-impl Entry {
+impl CacheEntry {
     /// Relative to the output folder.
-    pub(super) fn blob(&self) -> PathBuf {
+    pub(crate) fn blob(&self) -> PathBuf {
         to_path(&self.source).with_extension("rig")
     }
 }

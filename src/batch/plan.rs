@@ -9,14 +9,13 @@ use std::sync::Arc;
 use globset::GlobSet;
 use walkdir::WalkDir;
 
-use super::Batch;
 use super::cascade::{CONFIG_NAME, Cascade};
 use super::config::globs;
 use super::files::{folder_of, read_failed};
-use super::report::{Report, judged};
-use crate::model::Code;
-use crate::model::diagnostic::Diagnostic;
-use crate::model::options::Options;
+use super::report::{Report, promote_warnings};
+use super::settings::Batch;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::options::Options;
 
 /// Which files of a folder to take.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,7 +36,7 @@ pub(crate) fn is_blob(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("rig"))
 }
 
-pub(super) fn is_source(path: &Path) -> bool {
+pub(crate) fn is_source(path: &Path) -> bool {
     // macOS leaves a `._name` beside each file that it copies to another file system.
     let is_fork = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"._"));
     let is_collada = |extension: &OsStr| {
@@ -54,7 +53,7 @@ pub(crate) fn is_read_by_rigbake(path: &Path) -> bool {
 }
 
 /// An input folder, or the folder of a file that was given directly.
-pub(super) struct Root {
+pub(crate) struct InputFolder {
     pub canonical: PathBuf,
     /// Whether the folder was searched without a fault, so that what was not found is gone.
     pub is_complete: bool,
@@ -62,7 +61,7 @@ pub(super) struct Root {
     pub excluded: HashSet<PathBuf>,
 }
 
-pub(super) struct Source {
+pub(crate) struct SourceFile {
     pub path: PathBuf,
     pub root: usize,
     /// Relative to the root.
@@ -74,10 +73,10 @@ pub(super) struct Source {
 }
 
 #[derive(Default)]
-pub(super) struct Plan {
-    pub roots: Vec<Root>,
+pub(crate) struct Plan {
+    pub roots: Vec<InputFolder>,
     /// In the order of their blobs' paths.
-    pub sources: Vec<Source>,
+    pub sources: Vec<SourceFile>,
 }
 
 struct Planner<'p> {
@@ -90,7 +89,7 @@ struct Planner<'p> {
 }
 
 /// Faults that cost one input go to the report. An error stops the run: it would go wrong as a whole.
-pub(super) fn plan(batch: &Batch, wanted: Wanted, report: &mut Report) -> Result<Plan, Diagnostic> {
+pub(crate) fn plan(batch: &Batch, wanted: Wanted, report: &mut Report) -> Result<Plan, Diagnostic> {
     let bad_option = |cause| Diagnostic::error(Code::BadOption, "options", cause);
     batch.options.validate().map_err(bad_option)?;
     let (include, exclude) =
@@ -121,13 +120,13 @@ pub(super) fn plan(batch: &Batch, wanted: Wanted, report: &mut Report) -> Result
         let message = "no file was found and chosen; globs are relative to the input folder";
         report.general.push(Diagnostic::warning(Code::NoSources, input, message));
     }
-    report.general = judged(std::mem::take(&mut report.general), batch.is_strict);
+    report.general = promote_warnings(std::mem::take(&mut report.general), batch.is_strict);
     Ok(plan)
 }
 
 /// What an input holds.
 #[derive(Default)]
-struct Found {
+struct FoundFiles {
     /// Each wanted file, with its path relative to the input folder.
     files: Vec<(PathBuf, PathBuf)>,
     /// The subfolders that have a configuration of their own.
@@ -140,10 +139,10 @@ impl Planner<'_> {
         let folder = if is_folder { input } else { folder_of(input) };
         let root = fs::canonicalize(folder).map_err(|cause| read_failed(folder, cause))?;
         let alone = || (input.to_owned(), input.file_name().unwrap_or_default().into());
-        let Found { files, configured, is_complete } = if is_folder {
+        let FoundFiles { files, configured, is_complete } = if is_folder {
             self.walk(input)
         } else {
-            Found { files: vec![alone()], ..Found::default() }
+            FoundFiles { files: vec![alone()], ..FoundFiles::default() }
         };
         let mut cascade = match &self.batch.config {
             Some(path) => Cascade::named(path, folder, &mut self.report.configs)?,
@@ -171,17 +170,17 @@ impl Planner<'_> {
                 .filter(|&last| **last == options);
             let options = shared.cloned().unwrap_or_else(|| Arc::new(options));
             let (root, blob) = (self.plan.roots.len(), relative.with_extension("rig"));
-            self.plan.sources.push(Source { path, root, relative, blob, options });
+            self.plan.sources.push(SourceFile { path, root, relative, blob, options });
         }
         if is_complete && found_sources && self.batch.config.is_none() && self.exclude.is_empty() {
             self.report.general.extend(cascade.unused_rules());
         }
-        self.plan.roots.push(Root { canonical: root, is_complete, excluded });
+        self.plan.roots.push(InputFolder { canonical: root, is_complete, excluded });
         Ok(())
     }
 
-    fn walk(&mut self, folder: &Path) -> Found {
-        let (mut found, mut faults, mut notes) = (Found::default(), Vec::new(), Vec::new());
+    fn walk(&mut self, folder: &Path) -> FoundFiles {
+        let (mut found, mut faults, mut notes) = (FoundFiles::default(), Vec::new(), Vec::new());
         let relative = |path: &Path| path.strip_prefix(folder).unwrap_or(path).to_owned();
         let is_excluded =
             |path: &Path| !self.exclude.is_empty() && self.exclude.is_match(relative(path));
@@ -236,10 +235,10 @@ impl Planner<'_> {
 
 /// The sources that would write one output on a file system that ignores letter case, or whose
 /// blob would stand where another's folder must.
-pub(super) fn clashes(sources: &[Source]) -> Vec<Diagnostic> {
+pub(crate) fn clashes(sources: &[SourceFile]) -> Vec<Diagnostic> {
     let folded: Vec<Vec<u8>> = sources.iter().map(|source| fold(&source.blob)).collect();
-    let mut owners: HashMap<&[u8], &Source> = HashMap::with_capacity(sources.len());
-    let clash = |source: &Source, other: &Source| {
+    let mut owners: HashMap<&[u8], &SourceFile> = HashMap::with_capacity(sources.len());
+    let clash = |source: &SourceFile, other: &SourceFile| {
         let (blob, other) = (other.blob.display(), other.path.display());
         Diagnostic::error(
             Code::OutputClash,

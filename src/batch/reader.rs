@@ -5,18 +5,17 @@ use std::io::Read;
 use std::path::Path;
 
 use super::files::read_failed;
-use crate::model::diagnostic::Diagnostic;
-use crate::model::limits;
+use crate::diagnostic::{Diagnostic, limits};
 
 const KEPT_BYTES: usize = 8 << 20;
 const PAGE: usize = 4096;
 
 /// A buffer that is reused, since fresh pages cost as much as the reading.
 #[derive(Default)]
-pub(super) struct Reader(Vec<u8>);
+pub(crate) struct Reader(Vec<u8>);
 
 impl Reader {
-    pub(super) fn read(&mut self, path: &Path) -> Result<&[u8], Diagnostic> {
+    pub(crate) fn read(&mut self, path: &Path) -> Result<&[u8], Diagnostic> {
         let file = File::open(path).map_err(|cause| read_failed(path, cause))?;
         let size = file.metadata().map_or(0, |metadata| metadata.len());
         let size = usize::try_from(size).unwrap_or(usize::MAX);

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use crate::model::diagnostic::{Diagnostic, Severity};
-use crate::model::text::counted;
+use crate::diagnostic::text::counted;
+use crate::diagnostic::{Diagnostic, Severity};
 
 /// What became of one source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,12 +91,15 @@ impl fmt::Display for Report {
     }
 }
 
-pub(super) fn has_error<'d>(diagnostics: impl IntoIterator<Item = &'d Diagnostic>) -> bool {
+pub(crate) fn has_error<'d>(diagnostics: impl IntoIterator<Item = &'d Diagnostic>) -> bool {
     diagnostics.into_iter().any(|diagnostic| diagnostic.severity == Severity::Error)
 }
 
 /// Turns warnings into errors if the run is strict.
-pub(super) fn judged(mut diagnostics: Vec<Diagnostic>, is_strict: bool) -> Vec<Diagnostic> {
+pub(crate) fn promote_warnings(
+    mut diagnostics: Vec<Diagnostic>,
+    is_strict: bool,
+) -> Vec<Diagnostic> {
     if is_strict {
         diagnostics.iter_mut().for_each(|diagnostic| diagnostic.severity = Severity::Error);
     }

@@ -3,22 +3,25 @@
 use std::path::Path;
 
 use super::files::write_atomically;
-use super::plan::{Source, Wanted, plan};
+use super::plan::{SourceFile, Wanted, is_blob, is_source, plan};
 use super::reader::Reader;
-use super::report::{FileReport, Outcome, Report, has_error, judged};
-use super::{Batch, convert};
-use crate::model::Code;
-use crate::model::diagnostic::Diagnostic;
+use super::report::{FileReport, Outcome, Report, has_error, promote_warnings};
+use super::settings::Batch;
+use super::workers::Workers;
+use crate::convert::convert;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::format::container::MAGIC;
+use crate::runtime::OwnedRig;
 
 /// Converts bytes that have been read, and hands the blob to `deliver` unless the source fails.
 fn converted(
-    source: &Source,
+    source: &SourceFile,
     bytes: &[u8],
     is_strict: bool,
     deliver: impl FnOnce(Vec<u8>) -> Result<(), Diagnostic>,
 ) -> FileReport {
     let (blob, diagnostics) = match convert(bytes, &source.path, &source.options) {
-        Ok(converted) => (converted.blob, judged(converted.warnings, is_strict)),
+        Ok(converted) => (converted.blob, promote_warnings(converted.warnings, is_strict)),
         Err(error) => (None, vec![error]),
     };
     match blob {
@@ -31,7 +34,7 @@ fn converted(
     }
 }
 
-impl Source {
+impl SourceFile {
     fn report(&self, outcome: Outcome, diagnostics: Vec<Diagnostic>) -> FileReport {
         FileReport { source: self.path.clone(), blob: self.blob.clone(), outcome, diagnostics }
     }
@@ -49,7 +52,7 @@ impl FileReport {
     }
 }
 
-pub(super) fn bake(batch: &Batch, blob: &Path) -> Report {
+pub(crate) fn bake(batch: &Batch, blob: &Path) -> Report {
     let mut report = Report::default();
     if !matches!(&batch.inputs[..], [only] if !only.is_dir()) {
         report.general.push(Diagnostic::error(
@@ -77,14 +80,7 @@ pub(super) fn bake(batch: &Batch, blob: &Path) -> Report {
 }
 
 #[cfg(feature = "cli")]
-pub(super) fn load(
-    batch: &Batch,
-    wanted: Wanted,
-) -> (Report, Vec<Option<crate::runtime::OwnedRig>>) {
-    use super::plan::{is_blob, is_source};
-    use crate::runtime::OwnedRig;
-    use crate::runtime::format::MAGIC;
-
+pub(crate) fn load(batch: &Batch, wanted: Wanted) -> (Report, Vec<Option<OwnedRig>>) {
     let mut report = Report::default();
     let mut sources =
         plan(batch, wanted, &mut report).map(|plan| plan.sources).unwrap_or_else(|error| {
@@ -99,7 +95,7 @@ pub(super) fn load(
         .collect();
     sources.retain(|source| batch.inputs.contains(&source.path) || !baked.contains(&source.path));
     let mut results: Vec<_> = sources.iter().map(|_| (None, None)).collect();
-    super::workers::Workers::new(batch.jobs, sources.len()).each(
+    Workers::new(batch.jobs, sources.len()).each(
         sources.iter().zip(&mut results),
         |(source, (file, seen)), reader| {
             let mut load = |blob: &[u8]| {

@@ -5,10 +5,10 @@ use std::sync::Mutex;
 use super::reader::Reader;
 
 /// The threads of a run. With one, or if none can be started, the caller's thread does the work.
-pub(super) struct Workers(Option<rayon::ThreadPool>);
+pub(crate) struct Workers(Option<rayon::ThreadPool>);
 
 impl Workers {
-    pub(super) fn new(jobs: usize, items: usize) -> Self {
+    pub(crate) fn new(jobs: usize, items: usize) -> Self {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         let threads = if jobs == 0 { cores() } else { jobs }.min(items);
         Self(
@@ -20,7 +20,7 @@ impl Workers {
 
     /// Works through items in the order given, each thread with a reader of its own. A parallel
     /// iterator would split the list instead, and leave all the large files to one thread.
-    pub(super) fn each<T>(
+    pub(crate) fn each<T>(
         &self,
         items: impl Iterator<Item = T> + Send,
         work: impl Fn(T, &mut Reader) + Sync,

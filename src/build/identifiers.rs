@@ -12,7 +12,7 @@ const KEYWORDS: &str = "abstract as async await become box break const continue 
 
 /// `LeftHand 2` as `left_hand_2`. Letters outside ASCII are spelled as code points: Rust allows
 /// only some of them, and warns about those that look alike.
-pub(super) fn snake_case(text: &str) -> String {
+pub(crate) fn snake_case(text: &str) -> String {
     let mut words = String::new();
     let chars: Vec<char> = text.chars().collect();
     for (index, &c) in chars.iter().enumerate() {
@@ -38,14 +38,14 @@ pub(super) fn snake_case(text: &str) -> String {
     }
 }
 
-pub(super) fn module_name(text: &str) -> String {
+pub(crate) fn module_name(text: &str) -> String {
     let name = snake_case(text);
     if KEYWORDS.split(' ').any(|keyword| keyword == name) { name + "_" } else { name }
 }
 
 /// Makes names distinct. Each comes with a hash of what it stands for, and *all* that collide get
 /// that as a suffix: if the first kept the plain name, a reordering would silently rebind it.
-pub(super) fn distinct(names: Vec<(String, u64)>) -> Vec<String> {
+pub(crate) fn distinct(names: Vec<(String, u64)>) -> Vec<String> {
     let mut counts: HashMap<String, usize> = HashMap::new();
     names.iter().for_each(|(name, _)| *counts.entry(name.clone()).or_default() += 1);
     let mut taken: HashSet<String> = counts.keys().cloned().collect();
@@ -67,7 +67,7 @@ pub(super) fn distinct(names: Vec<(String, u64)>) -> Vec<String> {
     names.into_iter().map(settle).collect()
 }
 
-pub(super) fn identity(text: &str, within: u64) -> u64 {
+pub(crate) fn identity(text: &str, within: u64) -> u64 {
     xxh3_64(&[text.as_bytes(), &within.to_le_bytes()].concat())
 }
 

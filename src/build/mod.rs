@@ -18,7 +18,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::{env, fmt, fs};
 
-use crate::batch::{Batch, Code, Diagnostic, Options, Outcome, Report, Severity, write_if_changed};
+use crate::batch::files::write_if_changed;
+use crate::batch::{Batch, Outcome, Report};
+use crate::diagnostic::{Code, Diagnostic, Severity};
+use crate::options::Options;
 use crate::runtime::OwnedRig;
 
 /// Bakes a folder with the default options, or with those of its `rigbake.toml`.

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use clap::{ArgGroup, Args, Parser, Subcommand};
+use clap::{ArgGroup, Args, CommandFactory, Parser, Subcommand};
 use glam::{DQuat, DVec3, Quat};
 
-use crate::batch::{Batch, Options};
-use crate::model::options::is_positive;
-use crate::runtime::UpAxis;
+use crate::batch::Batch;
+use crate::batch::config::globs;
+use crate::math::UpAxis;
+use crate::options::{Options, is_positive};
 
 /// Bakes COLLADA skeletons, skins and clips into blobs that games use in place
 #[derive(Parser)]
@@ -16,19 +17,19 @@ use crate::runtime::UpAxis;
     version,
     after_help = "Exit status: 0 done, 1 some input failed, 2 wrong usage."
 )]
-pub(super) struct Cli {
+pub(crate) struct Cli {
     #[command(subcommand)]
     pub command: Command,
 }
 
 #[derive(Subcommand)]
-pub(super) enum Command {
+pub(crate) enum Command {
     /// Convert .dae and .zae files to .rig blobs
-    Bake(Bake),
+    Bake(BakeArgs),
     /// Show the joints, skins and clips of a blob or source
-    Inspect(Inspect),
+    Inspect(InspectArgs),
     /// Compute world matrices and palettes with the runtime
-    Pose(Pose),
+    Pose(PoseArgs),
     /// Check blobs in full, checksum included
     Verify {
         /// Blobs, or folders of them
@@ -36,9 +37,9 @@ pub(super) enum Command {
         blobs: Vec<PathBuf>,
     },
     /// Say which clips fit which skeletons, and which joints are missing
-    Check(Check),
+    Check(CheckArgs),
     /// Draw one rig as SVG, or a whole folder as one HTML page
-    Preview(Preview),
+    Preview(PreviewArgs),
     /// Print a shell's completion script
     Completions {
         /// The shell to complete for
@@ -47,7 +48,7 @@ pub(super) enum Command {
 }
 
 #[derive(Args)]
-pub(super) struct Bake {
+pub(crate) struct BakeArgs {
     /// Files, and folders to search
     #[arg(required = true, value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
@@ -76,7 +77,7 @@ pub(super) struct Bake {
 }
 
 #[derive(Args)]
-pub(super) struct Inspect {
+pub(crate) struct InspectArgs {
     /// A blob, .dae or .zae
     #[arg(value_name = "BLOB")]
     pub file: PathBuf,
@@ -88,7 +89,7 @@ pub(super) struct Inspect {
 }
 
 #[derive(Args)]
-pub(super) struct Pose {
+pub(crate) struct PoseArgs {
     /// A blob, .dae or .zae
     #[arg(value_name = "BLOB")]
     pub file: PathBuf,
@@ -102,7 +103,7 @@ pub(super) struct Pose {
 }
 
 #[derive(Args)]
-pub(super) struct Check {
+pub(crate) struct CheckArgs {
     /// Folders or files: blobs, .dae or .zae
     #[arg(required = true, value_name = "DIR")]
     pub inputs: Vec<PathBuf>,
@@ -116,7 +117,7 @@ pub(super) struct Check {
 }
 
 #[derive(Args)]
-pub(super) struct Preview {
+pub(crate) struct PreviewArgs {
     /// A blob, .dae or .zae; for a page also a folder of them
     #[arg(value_name = "INPUT")]
     pub input: PathBuf,
@@ -133,7 +134,7 @@ pub(super) struct Preview {
 
 #[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "Posing", group(ArgGroup::new("played").args(["clip", "from"]).multiple(true)))]
-pub(super) struct Posing {
+pub(crate) struct Posing {
     /// Play this clip: a name or #index
     #[arg(long)]
     pub clip: Option<String>,
@@ -163,7 +164,7 @@ pub(super) struct Posing {
 
 #[derive(Args)]
 #[command(next_help_heading = "Folders")]
-pub(super) struct Selection {
+pub(crate) struct Selection {
     /// Take only the files that match one of these globs
     #[arg(long, value_name = "GLOB", value_parser = glob)]
     include: Vec<String>,
@@ -177,7 +178,7 @@ pub(super) struct Selection {
 
 #[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "Conversion (a flag wins over rigbake.toml)")]
-pub(super) struct Conversion {
+pub(crate) struct Conversion {
     /// Convert to this up axis
     #[arg(long, value_name = "x|y|z", value_parser = axis)]
     up: Option<UpAxis>,
@@ -214,7 +215,7 @@ pub(super) struct Conversion {
 }
 
 impl Conversion {
-    pub(super) fn batch<P: Into<PathBuf>>(&self, inputs: impl IntoIterator<Item = P>) -> Batch {
+    pub(crate) fn batch<P: Into<PathBuf>>(&self, inputs: impl IntoIterator<Item = P>) -> Batch {
         let options = Options {
             up: self.up,
             meters: self.meters.then_some(true),
@@ -234,7 +235,7 @@ impl Conversion {
 }
 
 impl Selection {
-    pub(super) fn apply(&self, batch: Batch) -> Batch {
+    pub(crate) fn apply(&self, batch: Batch) -> Batch {
         let batch = self.include.iter().fold(batch, Batch::include);
         self.exclude.iter().fold(batch, Batch::exclude).jobs(self.jobs.unwrap_or(0))
     }
@@ -245,7 +246,7 @@ fn axis(text: &str) -> Result<UpAxis, &'static str> {
 }
 
 fn glob(text: &str) -> Result<String, String> {
-    crate::batch::globs(&[text]).map(|_| text.into())
+    globs(&[text]).map(|_| text.into())
 }
 
 fn positive(text: &str) -> Result<f64, &'static str> {
@@ -264,4 +265,9 @@ fn turn(text: &str) -> Result<(String, Quat), &'static str> {
     let [x, y, z, degrees] = numbers.ok_or(FORM)?[..] else { return Err(FORM) };
     let axis = DVec3::new(x, y, z).try_normalize().ok_or("the axis has no direction")?;
     Ok((joint.into(), DQuat::from_axis_angle(axis, degrees.to_radians()).as_quat()))
+}
+
+/// Ends the process as clap does for wrong usage, with status 2.
+pub(crate) fn wrong_usage(message: &str) -> ! {
+    Cli::command().error(clap::error::ErrorKind::ArgumentConflict, message).exit()
 }

@@ -3,12 +3,15 @@
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 
-use super::args::Bake;
-use super::{Done, depfile, json, output, watch, wrong_usage};
-use crate::batch::{FileReport, Outcome, Report, is_blob, is_read_by_rigbake, write_atomically};
+use super::args::{BakeArgs, wrong_usage};
+use super::output::{self, Done};
+use super::{depfile, json, watch};
+use crate::batch::files::write_atomically;
+use crate::batch::plan::{is_blob, is_read_by_rigbake};
+use crate::batch::{FileReport, Outcome, Report};
 use crate::runtime::OwnedRig;
 
-pub(super) fn run(args: &Bake) -> Done {
+pub(crate) fn run(args: &BakeArgs) -> Done {
     let names_blob = is_blob(&args.output) && !args.output.is_dir();
     if names_blob && !matches!(&args.inputs[..], [only] if !only.is_dir()) {
         wrong_usage("-o FILE.rig takes exactly one input file");
@@ -32,7 +35,7 @@ pub(super) fn run(args: &Bake) -> Done {
     bake(args, names_blob, args.force).1
 }
 
-fn bake(args: &Bake, names_blob: bool, is_forced: bool) -> (Report, Done) {
+fn bake(args: &BakeArgs, names_blob: bool, is_forced: bool) -> (Report, Done) {
     // It draws only on a terminal.
     let bar = ProgressBar::no_length();
     if let Ok(style) = ProgressStyle::with_template("{wide_bar} {pos}/{len}") {

@@ -5,11 +5,12 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::args::Check;
+use super::args::CheckArgs;
+use super::json;
+use super::output::{self, Done};
 use super::pose::{labels, listed};
-use super::{Done, json, output};
-use crate::batch::Wanted;
-use crate::model::text::{counted, printable};
+use crate::batch::plan::Wanted;
+use crate::diagnostic::text::{counted, printable};
 use crate::runtime::{Binding, Clip, Rig, Skeleton};
 
 /// Files with one skeleton at one size. Listing them together keeps the output short.
@@ -26,13 +27,13 @@ struct Fit<'a> {
     ratio: Option<f32>,
 }
 
-struct Row<'a> {
+struct ClipFits<'a> {
     file: &'a Path,
     clip: Clip<'a>,
     fits: Vec<Fit<'a>>,
 }
 
-pub(super) fn run(args: &Check) -> Done {
+pub(crate) fn run(args: &CheckArgs) -> Done {
     let (report, rigs) =
         args.selection.apply(args.conversion.batch(&args.inputs)).load(Wanted::Both);
     let done = output::diagnostics(&report);
@@ -75,7 +76,7 @@ fn families<'a>(loaded: &[(&'a Path, Rig<'a>)]) -> Vec<Family<'a>> {
 }
 
 /// A family is listed for a clip if it has at least half of the joints that the clip moves.
-fn rows<'a>(file: &'a Path, rig: Rig<'a>, families: &[Family<'a>]) -> Vec<Row<'a>> {
+fn rows<'a>(file: &'a Path, rig: Rig<'a>, families: &[Family<'a>]) -> Vec<ClipFits<'a>> {
     let skeleton = rig.skeleton();
     let bindings = families
         .iter()
@@ -99,12 +100,12 @@ fn rows<'a>(file: &'a Path, rig: Rig<'a>, families: &[Family<'a>]) -> Vec<Row<'a
                 ratio: binding.bone_length_ratio(),
             })
         };
-        Row { file, clip, fits: bindings.iter().enumerate().filter_map(fit).collect() }
+        ClipFits { file, clip, fits: bindings.iter().enumerate().filter_map(fit).collect() }
     };
     rig.clips().map(row).collect()
 }
 
-fn lines(row: &Row<'_>, families: &[Family<'_>]) -> Vec<String> {
+fn lines(row: &ClipFits<'_>, families: &[Family<'_>]) -> Vec<String> {
     let mut lines = vec![format!("{}: clip {}", row.file.display(), row.clip.name())];
     for Fit { family, missing, ratio } in &row.fits {
         let Family { skeleton, files } = &families[*family];
@@ -138,7 +139,7 @@ fn lines(row: &Row<'_>, families: &[Family<'_>]) -> Vec<String> {
     lines
 }
 
-fn to_json(families: &[Family<'_>], rows: &[Row<'_>]) -> Value {
+fn to_json(families: &[Family<'_>], rows: &[ClipFits<'_>]) -> Value {
     let family = |family: &Family<'_>| {
         json!({
             "paths": family.files.iter().map(|file| json::path(file)).collect::<Value>(),
@@ -153,7 +154,7 @@ fn to_json(families: &[Family<'_>], rows: &[Row<'_>]) -> Value {
             "bone_length_ratio": fit.ratio.map(json::number),
         })
     };
-    let row = |row: &Row<'_>| {
+    let row = |row: &ClipFits<'_>| {
         json!({
             "path": json::path(row.file),
             "name": row.clip.name(),

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::batch::{Code, Diagnostic, write_atomically};
+use crate::batch::files::write_atomically;
+use crate::diagnostic::{Code, Diagnostic};
 
-pub(super) fn write<'p>(
+pub(crate) fn write<'p>(
     path: &Path,
     blob: &Path,
     inputs: impl Iterator<Item = &'p PathBuf>,

@@ -2,15 +2,16 @@
 
 use serde_json::{Value, json};
 
-use super::args::Inspect;
-use super::{Done, json, load, output};
-use crate::model::text::{counted, printable};
+use super::args::InspectArgs;
+use super::output::{self, Done};
+use super::{json, load};
+use crate::diagnostic::text::{counted, printable};
 use crate::runtime::{Clip, Joint, JointIndex, Rig, Skeleton, Skin};
 
 /// Deeper joints are not indented further, which keeps the output linear in the joints.
 const MOST_INDENTS: usize = 40;
 
-pub(super) fn run(args: &Inspect) -> Done {
+pub(crate) fn run(args: &InspectArgs) -> Done {
     let owned = load::one(&args.file, &args.conversion)?;
     let rig = owned.rig();
     if args.json {
@@ -24,7 +25,7 @@ pub(super) fn run(args: &Inspect) -> Done {
     output::data(lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n"))
 }
 
-pub(super) fn summary(rig: Rig<'_>) -> String {
+pub(crate) fn summary(rig: Rig<'_>) -> String {
     let skeleton = rig.skeleton();
     let counts = [
         (skeleton.joint_count(), "joint"),

@@ -6,11 +6,12 @@ use std::path::Path;
 use glam::Mat4;
 use serde_json::{Value, json};
 
-use crate::batch::Diagnostic;
-use crate::model::text::is_printable;
+use crate::diagnostic::Diagnostic;
+use crate::diagnostic::text::is_printable;
+use crate::runtime::Clip;
 
 /// JSON text that is safe on a terminal and inside an HTML `<script>`.
-pub(super) fn text(value: &Value) -> String {
+pub(crate) fn text(value: &Value) -> String {
     let mut safe = String::new();
     for c in value.to_string().chars() {
         if is_printable(c) && c != '<' {
@@ -23,23 +24,23 @@ pub(super) fn text(value: &Value) -> String {
 }
 
 /// The shortest decimal that reads back as this f32: 0.01, not 0.009999999776.
-pub(super) fn number(value: f32) -> Value {
+pub(crate) fn number(value: f32) -> Value {
     value.to_string().parse::<f64>().map_or(Value::Null, Value::from)
 }
 
-pub(super) fn matrix(matrix: Mat4) -> Value {
+pub(crate) fn matrix(matrix: Mat4) -> Value {
     matrix.to_cols_array().into_iter().map(number).collect()
 }
 
-pub(super) fn matrices(matrices: &[Mat4]) -> Value {
+pub(crate) fn matrices(matrices: &[Mat4]) -> Value {
     matrices.iter().copied().map(matrix).collect()
 }
 
-pub(super) fn path(path: &Path) -> Value {
+pub(crate) fn path(path: &Path) -> Value {
     path.to_string_lossy().into()
 }
 
-pub(super) fn diagnostics(diagnostics: &[Diagnostic]) -> Value {
+pub(crate) fn diagnostics(diagnostics: &[Diagnostic]) -> Value {
     let one = |diagnostic: &Diagnostic| {
         json!({
             "severity": diagnostic.severity.to_string(),
@@ -54,7 +55,7 @@ pub(super) fn diagnostics(diagnostics: &[Diagnostic]) -> Value {
     diagnostics.iter().map(one).collect()
 }
 
-pub(super) fn clip(clip: crate::runtime::Clip<'_>) -> Value {
+pub(crate) fn clip(clip: Clip<'_>) -> Value {
     json!({
         "name": clip.name(),
         "start": number(clip.start()),

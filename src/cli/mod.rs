@@ -10,17 +10,14 @@ mod load;
 mod output;
 mod pose;
 mod preview;
+mod verify;
 mod watch;
 
 use std::process::ExitCode;
 
-use args::{Cli, Command};
 use clap::{CommandFactory, Parser};
 
-/// A failure that has been reported on stderr.
-struct Failed;
-
-type Done<T = ()> = Result<T, Failed>;
+use args::{Cli, Command};
 
 /// Runs the command with the process's arguments.
 pub fn main() -> ExitCode {
@@ -28,7 +25,7 @@ pub fn main() -> ExitCode {
         Command::Bake(args) => bake::run(&args),
         Command::Inspect(args) => inspect::run(&args),
         Command::Pose(args) => pose::run(&args),
-        Command::Verify { blobs } => load::verify(&blobs),
+        Command::Verify { blobs } => verify::run(&blobs),
         Command::Check(args) => check::run(&args),
         Command::Preview(args) => preview::run(&args),
         Command::Completions { shell } => {
@@ -38,9 +35,4 @@ pub fn main() -> ExitCode {
         }
     };
     done.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
-}
-
-/// Ends the process as clap does for wrong usage, with status 2.
-fn wrong_usage(message: &str) -> ! {
-    Cli::command().error(clap::error::ErrorKind::ArgumentConflict, message).exit()
 }

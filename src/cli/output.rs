@@ -5,11 +5,11 @@ use std::io::{self, IsTerminal, Write};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-use super::{Done, Failed};
-use crate::batch::{Diagnostic, Location, Report, Severity};
-use crate::model::text::printable;
+use crate::batch::Report;
+use crate::diagnostic::text::printable;
+use crate::diagnostic::{Diagnostic, Location, Severity};
 
-pub(super) fn data(text: impl Display) -> Done {
+pub(crate) fn data(text: impl Display) -> Done {
     match writeln!(io::stdout().lock(), "{text}") {
         // A reader such as `head` has seen what it wanted.
         Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
@@ -19,23 +19,23 @@ pub(super) fn data(text: impl Display) -> Done {
     }
 }
 
-pub(super) fn note(text: impl Display) {
+pub(crate) fn note(text: impl Display) {
     // In one write, so that the lines of parallel runs do not mix.
     let _ = io::stderr().write_all((printable(&text.to_string()) + "\n").as_bytes());
 }
 
-pub(super) fn fail(cause: impl Display) -> Failed {
+pub(crate) fn fail(cause: impl Display) -> Failed {
     note(format_args!("error: {cause}"));
     Failed
 }
 
-pub(super) fn fail_with(error: Diagnostic) -> Failed {
+pub(crate) fn fail_with(error: Diagnostic) -> Failed {
     diagnostic(&error);
     Failed
 }
 
 /// Prints a report's diagnostics, and fails if one is an error.
-pub(super) fn diagnostics(report: &Report) -> Done {
+pub(crate) fn diagnostics(report: &Report) -> Done {
     report.diagnostics().for_each(diagnostic);
     if report.is_success() { Ok(()) } else { Err(Failed) }
 }
@@ -58,3 +58,8 @@ fn snippet(location: &Location, severity: Severity) -> String {
     let source = Snippet::source(excerpt).line_start(*line).annotation(mark);
     Renderer::styled().render(&[Group::with_level(level).element(source)])
 }
+
+/// A failure that has been reported on stderr.
+pub(crate) struct Failed;
+
+pub(crate) type Done<T = ()> = Result<T, Failed>;

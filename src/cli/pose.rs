@@ -3,12 +3,13 @@
 use glam::Mat4;
 use serde_json::{Value, json};
 
-use super::args::{self, Conversion, Posing};
-use super::{Done, json, load, output};
-use crate::model::text::{printable, quoted};
+use super::args::{Conversion, PoseArgs, Posing};
+use super::output::{self, Done};
+use super::{json, load};
+use crate::diagnostic::text::{printable, quoted};
 use crate::runtime::{Binding, Clip, Joint, JointIndex, Kernel, Playback, Pose, Rig, Skeleton};
 
-pub(super) struct Posed {
+pub(crate) struct Posed {
     pub world: Vec<Mat4>,
     /// What the pose is, in words.
     pub caption: String,
@@ -16,7 +17,7 @@ pub(super) struct Posed {
     binding: Option<Value>,
 }
 
-pub(super) fn run(args: &args::Pose) -> Done {
+pub(crate) fn run(args: &PoseArgs) -> Done {
     let kernel = if args.posing.portable { Kernel::Portable } else { Kernel::Auto };
     let owned = load::one(&args.file, &args.conversion)?.with_kernel(kernel);
     let rig = owned.rig();
@@ -45,7 +46,7 @@ pub(super) fn run(args: &args::Pose) -> Done {
     ))
 }
 
-pub(super) fn pose(rig: Rig<'_>, posing: &Posing, conversion: &Conversion) -> Done<Posed> {
+pub(crate) fn pose(rig: Rig<'_>, posing: &Posing, conversion: &Conversion) -> Done<Posed> {
     let skeleton = rig.skeleton();
     let mut pose = Pose::rest(skeleton);
     let mut posed = Posed {
@@ -120,7 +121,7 @@ fn choose<'n, T>(
 }
 
 /// The first few names, for a message.
-pub(super) fn listed(names: &[&str]) -> String {
+pub(crate) fn listed(names: &[&str]) -> String {
     const SHOWN: usize = 12;
     match names.split_at_checked(SHOWN) {
         _ if names.is_empty() => "none".into(),
@@ -129,7 +130,7 @@ pub(super) fn listed(names: &[&str]) -> String {
     }
 }
 
-pub(super) fn labels<'a>(
+pub(crate) fn labels<'a>(
     skeleton: Skeleton<'a>,
     joints: impl Iterator<Item = JointIndex>,
 ) -> Vec<&'a str> {

@@ -8,16 +8,17 @@ use notify::{
     Event, EventHandler, EventKind, RecommendedWatcher, RecursiveMode, Watcher, recommended_watcher,
 };
 
-use super::args::Bake;
-use super::{Done, output};
-use crate::batch::{Report, is_blob, is_read_by_rigbake};
+use super::args::BakeArgs;
+use super::output::{self, Done};
+use crate::batch::Report;
+use crate::batch::plan::{is_blob, is_read_by_rigbake};
 
 /// Exporters write a file in many pieces, so a bake waits for this much quiet.
 const QUIET: Duration = Duration::from_millis(200);
 /// How often to look for an input that cannot be watched because it is missing.
 const RETRY: Duration = Duration::from_secs(1);
 
-pub(super) fn run(args: &Bake, mut bake: impl FnMut() -> Report) -> Done {
+pub(crate) fn run(args: &BakeArgs, mut bake: impl FnMut() -> Report) -> Done {
     let own_outputs: Vec<_> = [&args.report, &args.depfile]
         .into_iter()
         .flatten()

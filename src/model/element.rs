@@ -4,7 +4,7 @@
 
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
-use crate::runtime::parts::rotation_axes;
+use crate::math::rotation_axes;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ElementKind {

@@ -5,23 +5,24 @@ use core::ops::{Add, Mul};
 use bytemuck::{Pod, Zeroable};
 use glam::Vec4;
 
-use super::format::{Part, REST_PLANES};
+use crate::format::skeleton_v1::REST_PLANES;
+use crate::math::Component;
 
-pub(super) const LANES: usize = 8;
+pub(crate) const LANES: usize = 8;
 /// Translation, rotation and scale in the order of the blob's rest planes, then shear.
-pub(super) const ROWS: usize = REST_PLANES + 3;
+pub(crate) const ROWS: usize = REST_PLANES + 3;
 
-pub(super) type Row = [f32; LANES];
+pub(crate) type Row = [f32; LANES];
 
-/// Opaque storage for a few joints of a [`Pose`](super::Pose), for lending to
-/// [`Pose::rest_in`](super::Pose::rest_in).
+/// Opaque storage for a few joints of a [`Pose`](crate::Pose), for lending to
+/// [`Pose::rest_in`](crate::Pose::rest_in).
 #[derive(Clone, Copy, Debug)]
 #[repr(C, align(32))]
-pub struct PoseBlock(pub(super) Rows);
+pub struct PoseBlock(pub(crate) BlockRows);
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Rows {
+pub(crate) struct BlockRows {
     pub translation: [Row; 3],
     pub rotation: [Row; 4],
     pub scale: [Row; 3],
@@ -30,7 +31,7 @@ pub(super) struct Rows {
 
 impl PoseBlock {
     /// A block to fill an array with.
-    pub const EMPTY: Self = Self(Rows {
+    pub const EMPTY: Self = Self(BlockRows {
         translation: [[0.0; LANES]; 3],
         rotation: [[0.0; LANES], [0.0; LANES], [0.0; LANES], [1.0; LANES]],
         scale: [[1.0; LANES]; 3],
@@ -43,7 +44,7 @@ impl PoseBlock {
     }
 
     #[inline]
-    pub(super) fn rows_mut(&mut self) -> &mut [Row; ROWS] {
+    pub(crate) fn rows_mut(&mut self) -> &mut [Row; ROWS] {
         bytemuck::cast_mut(&mut self.0)
     }
 }
@@ -54,9 +55,9 @@ impl Default for PoseBlock {
     }
 }
 
-/// A joint's transform, by [`Part`].
+/// A joint's transform, by [`Component`].
 #[inline]
-pub(super) fn get(blocks: &[PoseBlock], joint: usize) -> [Vec4; Part::ALL.len()] {
+pub(crate) fn get(blocks: &[PoseBlock], joint: usize) -> [Vec4; Component::ALL.len()] {
     let rows = &blocks.get(joint / LANES).unwrap_or(&PoseBlock::EMPTY).0;
     let lane = |row: &Row| row.get(joint % LANES).copied().unwrap_or_default();
     let three = |[x, y, z]: &[Row; 3]| Vec4::new(lane(x), lane(y), lane(z), 0.0);
@@ -65,13 +66,13 @@ pub(super) fn get(blocks: &[PoseBlock], joint: usize) -> [Vec4; Part::ALL.len()]
 }
 
 #[inline(always)]
-pub(super) fn set(blocks: &mut [PoseBlock], joint: usize, part: Part, value: Vec4) {
+pub(crate) fn set(blocks: &mut [PoseBlock], joint: usize, component: Component, value: Vec4) {
     let Some(PoseBlock(rows)) = blocks.get_mut(joint / LANES) else { return };
-    let rows: &mut [Row] = match part {
-        Part::Translation => &mut rows.translation,
-        Part::Rotation => &mut rows.rotation,
-        Part::Scale => &mut rows.scale,
-        Part::Shear => &mut rows.shear,
+    let rows: &mut [Row] = match component {
+        Component::Translation => &mut rows.translation,
+        Component::Rotation => &mut rows.rotation,
+        Component::Scale => &mut rows.scale,
+        Component::Shear => &mut rows.shear,
     };
     for (row, number) in rows.iter_mut().zip(value.to_array()) {
         if let Some(lane) = row.get_mut(joint % LANES) {
@@ -81,29 +82,29 @@ pub(super) fn set(blocks: &mut [PoseBlock], joint: usize, part: Part, value: Vec
 }
 
 #[inline]
-pub(super) fn set_all(blocks: &mut [PoseBlock], joint: usize, parts: [Vec4; Part::ALL.len()]) {
-    for (part, value) in Part::ALL.into_iter().zip(parts) {
-        set(blocks, joint, part, value);
+pub(crate) fn set_all(blocks: &mut [PoseBlock], joint: usize, parts: [Vec4; Component::ALL.len()]) {
+    for (component, value) in Component::ALL.into_iter().zip(parts) {
+        set(blocks, joint, component, value);
     }
 }
 
 /// Combines two rows lane by lane. On `Vec4`, since the compiler will not always vectorise arrays.
 #[inline(always)]
-pub(super) fn combine(a: Row, b: Row, operation: impl Fn(Vec4, Vec4) -> Vec4) -> Row {
+pub(crate) fn combine(a: Row, b: Row, operation: impl Fn(Vec4, Vec4) -> Vec4) -> Row {
     let ([a0, a1], [b0, b1]): ([Vec4; 2], [Vec4; 2]) = (bytemuck::cast(a), bytemuck::cast(b));
     bytemuck::cast([operation(a0, b0), operation(a1, b1)])
 }
 
 /// The lane-wise dot products of two blocks' rotations.
 #[inline(always)]
-pub(super) fn dot(a: &[Row; 4], b: &[Row; 4]) -> Row {
+pub(crate) fn dot(a: &[Row; 4], b: &[Row; 4]) -> Row {
     let products = a.iter().zip(b).map(|(a, b)| combine(*a, *b, Vec4::mul));
     products.reduce(|sum, product| combine(sum, product, Vec4::add)).unwrap_or_default()
 }
 
 /// Gives the rotations unit length. One that has it keeps its bits.
 #[inline(always)]
-pub(super) fn normalize(rotation: &mut [Row; 4]) {
+pub(crate) fn normalize(rotation: &mut [Row; 4]) {
     let factors = combine(dot(rotation, rotation), [f32::MIN_POSITIVE; LANES], |squared, least| {
         let is_unit = (squared - Vec4::ONE).abs().cmplt(Vec4::splat(1e-6));
         Vec4::select(is_unit, Vec4::ONE, squared.max(least).sqrt().recip())
@@ -111,11 +112,11 @@ pub(super) fn normalize(rotation: &mut [Row; 4]) {
     rotation.iter_mut().for_each(|row| *row = combine(*row, factors, Vec4::mul));
 }
 
-pub(super) fn normalize_all(blocks: &mut [PoseBlock]) {
+pub(crate) fn normalize_all(blocks: &mut [PoseBlock]) {
     blocks.iter_mut().for_each(|block| normalize(&mut block.0.rotation));
 }
 
 #[inline(always)]
-pub(super) fn is_sheared(block: &PoseBlock) -> bool {
+pub(crate) fn is_sheared(block: &PoseBlock) -> bool {
     block.0.shear.as_flattened().iter().fold(0, |bits, number| bits | number.to_bits()) != 0
 }

@@ -1,6 +1,6 @@
 //! Embedding blobs in a program.
 
-/// Bytes that start at a multiple of 16, as [`Rig::from_bytes`](super::Rig::from_bytes) needs:
+/// Bytes that start at a multiple of 16, as [`Rig::from_bytes`](crate::Rig::from_bytes) needs:
 /// for a buffer that is filled without an allocator. Pass on only the part that the blob fills.
 #[derive(Clone, Copy, Debug)]
 #[repr(C, align(16))]

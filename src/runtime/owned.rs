@@ -8,7 +8,9 @@ use std::{fmt, fs, io};
 use bytemuck::{Pod, Zeroable};
 use thiserror::Error;
 
-use super::{Kernel, LoadError, Rig};
+use super::kernel::dispatch::Kernel;
+use super::rig::Rig;
+use crate::format::error::LoadError;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(16))]

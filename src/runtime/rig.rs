@@ -7,9 +7,17 @@ use rkyv::api::low::LowValidator;
 use rkyv::bytecheck::CheckBytes;
 use rkyv::rancor::Failure;
 
-use super::error::{LoadError, ensure};
-use super::format::{self, ArchivedClipsSection, ArchivedSkinsSection, Container, table};
-use super::{Clip, Kernel, Skeleton, Skin, clip, skin};
+use super::clip::codec::ClipList;
+use super::clip::view::Clip;
+use super::kernel::dispatch::Kernel;
+use super::skeleton::Skeleton;
+use super::skin::Skin;
+use super::views::Views;
+use crate::format::container::{self, Container, Section, SectionEntry};
+use crate::format::error::{LoadError, ensure};
+use crate::format::records::table;
+use crate::format::skeleton_v1::ArchivedSkeletonSection;
+use crate::format::skins_v1::ArchivedSkinsSection;
 
 /// One skeleton with its skins and clips, borrowed from the bytes of a blob.
 #[derive(Clone, Copy)]
@@ -17,7 +25,7 @@ pub struct Rig<'a> {
     container: Container<'a>,
     skeleton: Skeleton<'a>,
     skins: Option<&'a ArchivedSkinsSection<'static>>,
-    clips: Option<&'a ArchivedClipsSection<'static>>,
+    clips: ClipList<'a>,
 }
 
 impl<'a> Rig<'a> {
@@ -28,35 +36,35 @@ impl<'a> Rig<'a> {
     /// [`verify`](Self::verify).
     pub fn from_bytes(bytes: &'a [u8]) -> Result<Self, LoadError> {
         let container = Container::open(bytes)?;
-        let (mut skeleton, mut skins, mut clips) = (None, None, None);
+        let mut skeleton: Option<&ArchivedSkeletonSection<'static>> = None;
+        let mut skins: Option<&ArchivedSkinsSection<'static>> = None;
+        let mut clips_v1 = None;
         for entry in container.entries {
-            let section = container.section(entry)?;
-            match (entry.kind, entry.version) {
-                (format::SKELETON, format::SECTION_VERSION) => access(section, &mut skeleton)?,
-                (format::SKINS, format::SECTION_VERSION) => access(section, &mut skins)?,
-                (format::CLIPS, format::SECTION_VERSION) => access(section, &mut clips)?,
-                (kind, version) if entry.flags & format::REQUIRED != 0 => {
-                    return Err(LoadError::UnknownSection { kind, version });
-                }
-                _ => {}
+            let bytes = container.section(entry)?;
+            let is_known = access(entry, bytes, &mut skeleton)?
+                || access(entry, bytes, &mut skins)?
+                || access(entry, bytes, &mut clips_v1)?;
+            if !is_known && entry.flags & container::REQUIRED != 0 {
+                return Err(LoadError::UnknownSection { kind: entry.kind, version: entry.version });
             }
         }
-        let skeleton = Skeleton::new(skeleton.ok_or(LoadError::Corrupt { what: "no skeleton" })?)?;
+        let skeleton = skeleton.ok_or(LoadError::Corrupt { what: "no skeleton" })?;
+        skeleton.check()?;
+        let skeleton = Skeleton::new(skeleton);
         if let Some(skins) = skins {
-            skin::check(skins, skeleton.joint_count())?;
+            skins.check(skeleton.joint_count())?;
         }
-        if let Some(clips) = clips {
-            clip::check(clips, skeleton.joint_count())?;
-        }
+        let clips = clips_v1.map_or(ClipList::Empty, ClipList::V1);
+        clips.check(skeleton.joint_count())?;
         Ok(Self { container, skeleton, skins, clips })
     }
 
     /// The full check: the checksum, and that every number is finite and every name is text.
     pub fn verify(&self) -> Result<(), LoadError> {
-        ensure(format::checksum(self.as_bytes()) == self.container.header.checksum, "checksum")?;
-        self.skeleton.verify()?;
-        self.skins.map_or(Ok(()), skin::verify)?;
-        self.clips.map_or(Ok(()), clip::verify)
+        ensure(container::checksum(self.as_bytes()) == self.container.header.checksum, "checksum")?;
+        self.skeleton.section.verify()?;
+        self.skins.map_or(Ok(()), |skins| skins.verify())?;
+        self.clips.verify()
     }
 
     /// The same rig, whose skeleton, skins and clips compute with the given kernel.
@@ -85,15 +93,17 @@ impl<'a> Rig<'a> {
     /// The skins, in the order of the source's scene.
     #[inline]
     pub fn skins(&self) -> impl ExactSizeIterator<Item = Skin<'a>> + Clone + use<'a> {
-        let skeleton = self.skeleton;
-        let view = self.skins.map(|section| (section, table(&section.skins)));
-        Views::new(view, move |section, record| Skin::new(skeleton, section, record))
+        let rig = *self;
+        Views::new(self.skins.map_or(0, |section| section.skins.len()), move |index| {
+            rig.skin(index)
+        })
     }
 
     /// The skin at this position.
     #[inline]
     pub fn skin(&self, index: usize) -> Option<Skin<'a>> {
-        self.skins().nth(index)
+        let section = self.skins?;
+        Some(Skin::new(self.skeleton, section, table(&section.skins).get(index)?))
     }
 
     /// The first skin whose controller or geometry has this id, or whose node has this name.
@@ -104,15 +114,14 @@ impl<'a> Rig<'a> {
     /// The clips.
     #[inline]
     pub fn clips(&self) -> impl ExactSizeIterator<Item = Clip<'a>> + Clone + use<'a> {
-        let skeleton = self.skeleton;
-        let view = self.clips.map(|section| (section, table(&section.clips)));
-        Views::new(view, move |section, record| Clip::new(skeleton, section, record))
+        let rig = *self;
+        Views::new(self.clips.len(), move |index| rig.clip(index))
     }
 
     /// The clip at this position.
     #[inline]
     pub fn clip(&self, index: usize) -> Option<Clip<'a>> {
-        self.clips().nth(index)
+        Some(Clip::new(self.skeleton, self.clips.get(index)?))
     }
 
     /// The first clip with this name.
@@ -131,50 +140,21 @@ impl fmt::Debug for Rig<'_> {
     }
 }
 
+/// Views a section's bytes as a `T`, if its entry says that it is one. Returns whether it does.
 #[inline]
-fn access<'a, T>(bytes: &'a [u8], found: &mut Option<&'a T>) -> Result<(), LoadError>
+fn access<'a, T>(
+    entry: &SectionEntry,
+    bytes: &'a [u8],
+    found: &mut Option<&'a T>,
+) -> Result<bool, LoadError>
 where
-    T: Portable + for<'v> CheckBytes<LowValidator<'v, Failure>>,
+    T: Section + Portable + for<'v> CheckBytes<LowValidator<'v, Failure>>,
 {
+    if (entry.kind, entry.version) != (T::ID.kind, T::ID.version) {
+        return Ok(false);
+    }
     let section = rkyv::api::low::access::<T, Failure>(bytes)
         .map_err(|_| LoadError::Corrupt { what: "section structure" })?;
-    ensure(found.replace(section).is_none(), "repeated section")
+    ensure(found.replace(section).is_none(), "repeated section")?;
+    Ok(true)
 }
-
-/// Views of the records of a section that may be absent.
-struct Views<'a, S, R, F> {
-    section: Option<&'a S>,
-    records: core::slice::Iter<'a, R>,
-    view: F,
-}
-
-impl<'a, S, R, V, F: Fn(&'a S, &'a R) -> V> Views<'a, S, R, F> {
-    fn new(found: Option<(&'a S, &'a [R])>, view: F) -> Self {
-        let (section, records) = found.unzip();
-        Self { section, records: records.unwrap_or_default().iter(), view }
-    }
-}
-
-impl<S, R, F: Clone> Clone for Views<'_, S, R, F> {
-    fn clone(&self) -> Self {
-        Self { section: self.section, records: self.records.clone(), view: self.view.clone() }
-    }
-}
-
-impl<'a, S, R, V, F: Fn(&'a S, &'a R) -> V> Iterator for Views<'a, S, R, F> {
-    type Item = V;
-
-    fn next(&mut self) -> Option<V> {
-        self.nth(0)
-    }
-
-    fn nth(&mut self, n: usize) -> Option<V> {
-        Some((self.view)(self.section?, self.records.nth(n)?))
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        self.records.size_hint()
-    }
-}
-
-impl<'a, S, R, V, F: Fn(&'a S, &'a R) -> V> ExactSizeIterator for Views<'a, S, R, F> {}

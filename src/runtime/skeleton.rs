@@ -4,121 +4,25 @@ use core::fmt;
 
 use glam::{Mat4, Vec4};
 
-use super::Kernel;
-use super::error::{LoadError, PoseError, ensure, front_mut};
-use super::format::{
-    ArchivedSkeletonSection, NO_JOINT, Part, REST_PLANES, ShearRecord, all_finite, all_within,
-    every, matrices, table,
-};
-
-/// The axis that points up.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum UpAxis {
-    /// +X is up.
-    X = 0,
-    /// +Y is up.
-    #[default]
-    Y = 1,
-    /// +Z is up.
-    Z = 2,
-}
-
-impl UpAxis {
-    const ALL: [Self; 3] = [Self::X, Self::Y, Self::Z];
-
-    /// The axis with this letter, in either case.
-    #[cfg(feature = "bake")]
-    pub(crate) fn named(letter: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|axis| axis.to_string().eq_ignore_ascii_case(letter))
-    }
-}
-
-impl fmt::Display for UpAxis {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Debug::fmt(self, f)
-    }
-}
-
-/// Names one joint of one skeleton. Using it with another skeleton is an error.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct JointIndex {
-    index: u16,
-    fingerprint: u64,
-}
-
-impl JointIndex {
-    /// The joint at `index` of the skeleton with this [fingerprint](Skeleton::fingerprint).
-    pub const fn new(index: u16, fingerprint: u64) -> Self {
-        Self { index, fingerprint }
-    }
-
-    /// The joint's position in every per-joint array, such as the world matrices.
-    pub const fn get(self) -> usize {
-        self.index as usize
-    }
-}
-
-/// What tells one skeleton from another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Identity {
-    pub fingerprint: u64,
-    /// Kept beside the fingerprint, which a damaged blob can get wrong.
-    pub joint_count: usize,
-    /// The unit's bits and the up axis: the same joints in another space cannot share transforms.
-    space: [u32; 2],
-}
-
-impl Identity {
-    #[inline]
-    pub(super) fn expect(self, other: Self) -> Result<(), PoseError> {
-        if self == other { Ok(()) } else { Err(PoseError::OtherSkeleton) }
-    }
-
-    #[inline]
-    pub(super) fn position(self, joint: JointIndex) -> Result<usize, PoseError> {
-        let is_ours = joint.fingerprint == self.fingerprint && joint.get() < self.joint_count;
-        if is_ours { Ok(joint.get()) } else { Err(PoseError::OtherSkeleton) }
-    }
-}
+use super::error::{PoseError, front_mut};
+use super::identity::{JointIndex, SkeletonIdentity};
+use super::kernel::dispatch::Kernel;
+use crate::format::records::{matrices, table};
+use crate::format::skeleton_v1::{ArchivedSkeletonSection, ShearRecord};
+use crate::math::{Component, UpAxis};
 
 /// A forest of joints, breadth first, so that a parent precedes its children.
 #[derive(Clone, Copy)]
 pub struct Skeleton<'a> {
-    section: &'a ArchivedSkeletonSection<'static>,
-    pub(super) kernel: Kernel,
+    pub(crate) section: &'a ArchivedSkeletonSection<'static>,
+    pub(crate) kernel: Kernel,
 }
 
 impl<'a> Skeleton<'a> {
+    /// Views a section that has passed its check.
     #[inline]
-    pub(super) fn new(section: &'a ArchivedSkeletonSection<'static>) -> Result<Self, LoadError> {
-        let skeleton = Self { section, kernel: Kernel::default() };
-        let count = skeleton.joint_count();
-        let lengths =
-            [section.names.len(), section.flags.len(), section.local.len(), section.world.len()];
-        ensure(count <= usize::from(NO_JOINT), "joint count")?;
-        ensure(lengths == [count; 4] && section.rest.len() == count * REST_PLANES, "joint arrays")?;
-        // Adding one turns a root's parent into 0, so one comparison covers both cases.
-        let excess = |(excess, joint): (u16, u16), parent: &u16| {
-            (excess | parent.wrapping_add(1).saturating_sub(joint), joint.wrapping_add(1))
-        };
-        ensure(skeleton.parents().iter().fold((0, 0), excess).0 == 0, "parent order")?;
-        let names = table(&section.names).as_flattened();
-        ensure(all_within(names, section.text.len()), "joint names")?;
-        ensure(every(skeleton.shears(), |s| (s.joint as usize) < count), "sheared joint")?;
-        ensure((section.facts.0.up_axis as usize) < UpAxis::ALL.len(), "up axis")?;
-        Ok(skeleton)
-    }
-
-    pub(super) fn verify(self) -> Result<(), LoadError> {
-        let numbers = [
-            bytemuck::cast_slice(self.local_matrices()),
-            bytemuck::cast_slice(self.world_matrices()),
-            self.rest_planes(),
-            &[self.meters_per_unit()],
-        ];
-        let finite = every(numbers, all_finite) && every(self.shears(), |s| all_finite(&s.shear));
-        ensure(finite, "a joint's numbers")?;
-        ensure(str::from_utf8(&self.section.text).is_ok(), "joint names")
+    pub(crate) fn new(section: &'a ArchivedSkeletonSection<'static>) -> Self {
+        Self { section, kernel: Kernel::default() }
     }
 
     /// How many joints there are.
@@ -201,7 +105,7 @@ impl<'a> Skeleton<'a> {
         self.joints().find(|joint| joint.name() == Some(name)).map(Joint::index)
     }
 
-    /// Writes a weight per joint for [`Layer::with_mask`](super::Layer::with_mask): 1 for `root`
+    /// Writes a weight per joint for [`Layer::with_mask`](crate::Layer::with_mask): 1 for `root`
     /// and its descendants, 0 for the others.
     pub fn subtree_mask(self, root: JointIndex, mask: &mut [f32]) -> Result<(), PoseError> {
         let root = self.identity().position(root)?;
@@ -216,29 +120,29 @@ impl<'a> Skeleton<'a> {
     }
 
     #[inline]
-    pub(super) fn identity(self) -> Identity {
+    pub(crate) fn identity(self) -> SkeletonIdentity {
         let facts = &self.section.facts.0;
         let space = [facts.meters_per_unit.to_bits(), facts.up_axis];
-        Identity { fingerprint: facts.fingerprint, joint_count: self.joint_count(), space }
+        SkeletonIdentity { fingerprint: facts.fingerprint, joint_count: self.joint_count(), space }
     }
 
     #[inline]
-    pub(super) fn parents(self) -> &'a [u16] {
+    pub(crate) fn parents(self) -> &'a [u16] {
         table(&self.section.parents)
     }
 
     #[inline]
-    pub(super) fn rest_planes(self) -> &'a [f32] {
+    pub(crate) fn rest_planes(self) -> &'a [f32] {
         table(&self.section.rest)
     }
 
     #[inline]
-    pub(super) fn shears(self) -> &'a [ShearRecord] {
+    pub(crate) fn shears(self) -> &'a [ShearRecord] {
         table(&self.section.shears)
     }
 
-    /// A joint's rest transform, by [`Part`].
-    pub(super) fn rest_parts(self, joint: usize) -> [Vec4; Part::ALL.len()] {
+    /// A joint's rest transform, by [`Component`].
+    pub(crate) fn rest_components(self, joint: usize) -> [Vec4; Component::ALL.len()] {
         let (planes, count) = (self.rest_planes(), self.joint_count());
         let at = |plane: usize| planes.get(plane * count + joint).copied().unwrap_or_default();
         let shears = self.shears();
@@ -262,7 +166,7 @@ impl fmt::Debug for Skeleton<'_> {
 /// One joint of a [`Skeleton`].
 #[derive(Clone, Copy)]
 pub struct Joint<'a> {
-    pub(super) skeleton: Skeleton<'a>,
+    pub(crate) skeleton: Skeleton<'a>,
     index: u16,
 }
 

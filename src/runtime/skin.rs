@@ -4,45 +4,20 @@ use core::fmt;
 
 use glam::{DAffine3, Mat4};
 
-use super::error::{LoadError, PoseError, ensure, front, front_mut};
-use super::format::{
-    ArchivedSkinsSection, SkinRecord, Span, all_finite, all_within, every, matrices, table,
-};
-use super::kernel::Slots;
-use super::parts::{Parts, invert, narrow, widen};
-use super::{Joint, JointIndex, Matrix, Pose, Rows3x4, Skeleton};
-
-type Section = ArchivedSkinsSection<'static>;
-
-#[inline]
-pub(super) fn check(section: &Section, joint_count: usize) -> Result<(), LoadError> {
-    let (slots, text) = (section.joints.len(), section.text.len());
-    let lengths =
-        [section.slot_names.len(), section.inverse_bind.len(), section.mesh_to_joint.len()];
-    ensure(lengths == [slots; 3], "slot arrays")?;
-    // Adding one turns an unbound slot's joint into 0.
-    let excess = |joint: &u16| joint.wrapping_add(1).saturating_sub(joint_count as u16);
-    ensure(table(&section.joints).iter().map(excess).fold(0, |a, b| a | b) == 0, "slot joints")?;
-    ensure(all_within(table(&section.slot_names), text), "slot names")?;
-    let fits = |skin: &SkinRecord| {
-        skin.slots.fits(slots)
-            & every([skin.id, skin.geometry_id, skin.node_name], |name| name.fits(text))
-    };
-    ensure(every(table(&section.skins), fits), "skin ranges")
-}
-
-pub(super) fn verify(section: &Section) -> Result<(), LoadError> {
-    let per_slot = table(&section.inverse_bind).iter().chain(table(&section.mesh_to_joint));
-    let per_skin = table(&section.skins).iter().flat_map(|s| [&s.bind_shape, &s.node_world]);
-    ensure(every(per_slot.chain(per_skin), |matrix| all_finite(&matrix.0)), "a skin's numbers")?;
-    ensure(str::from_utf8(&section.text).is_ok(), "skin names")
-}
+use super::error::{PoseError, front, front_mut};
+use super::identity::JointIndex;
+use super::kernel::palette::PaletteInput;
+use super::pose::storage::Pose;
+use super::skeleton::{Joint, Skeleton};
+use crate::format::records::{Span, matrices, table};
+use crate::format::skins_v1::{ArchivedSkinsSection, SkinRecord};
+use crate::math::{Decomposed, Matrix, Rows3x4, invert, narrow, widen};
 
 /// One mesh's attachment to the skeleton. The mesh's joint indices count this skin's slots.
 #[derive(Clone, Copy)]
 pub struct Skin<'a> {
     skeleton: Skeleton<'a>,
-    section: &'a Section,
+    section: &'a ArchivedSkinsSection<'static>,
     record: &'a SkinRecord,
 }
 
@@ -60,9 +35,9 @@ pub struct Slot<'a> {
 
 impl<'a> Skin<'a> {
     #[inline]
-    pub(super) fn new(
+    pub(crate) fn new(
         skeleton: Skeleton<'a>,
-        section: &'a Section,
+        section: &'a ArchivedSkinsSection<'static>,
         record: &'a SkinRecord,
     ) -> Self {
         Self { skeleton, section, record }
@@ -185,7 +160,7 @@ impl<'a> Skin<'a> {
                     [.., 0.0] => joint.local_matrix(),
                     _ => narrow(&(invert(&parent).ok_or(PoseError::Singular)? * own)),
                 };
-                if !Parts::from_affine(&widen(local), &Parts::IDENTITY).fits_f32() {
+                if !Decomposed::from_affine(&widen(local), &Decomposed::IDENTITY).fits_f32() {
                     return Err(PoseError::Singular);
                 }
                 *matrix = local.to_cols_array();
@@ -208,12 +183,12 @@ impl<'a> Skin<'a> {
     }
 
     #[inline]
-    fn kernel_input<'w>(self, world: &'w [impl Matrix]) -> Result<Slots<'w>, PoseError>
+    fn kernel_input<'w>(self, world: &'w [impl Matrix]) -> Result<PaletteInput<'w>, PoseError>
     where
         'a: 'w,
     {
         let mesh_to_joint = self.record.slots.of(table(&self.section.mesh_to_joint));
-        Ok(Slots {
+        Ok(PaletteInput {
             world: bytemuck::cast_slice(front(world, self.skeleton.joint_count())?),
             joints: self.joints(),
             mesh_to_joint: bytemuck::cast_slice(mesh_to_joint),

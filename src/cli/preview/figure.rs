@@ -2,20 +2,21 @@
 
 use glam::{DVec3, Mat4};
 
-use crate::runtime::{Skeleton, UpAxis};
+use crate::math::UpAxis;
+use crate::runtime::Skeleton;
 
 /// A rig with so few joints shows little but their orientation, so their axes are drawn too.
 const MOST_JOINTS_WITH_AXES: usize = 4;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Stroke {
+pub(crate) enum Stroke {
     Bone,
     /// To or from a node that the source does not type as a joint.
     Link,
     Axis(usize),
 }
 
-pub(super) struct Figure {
+pub(crate) struct Figure {
     up_axis: UpAxis,
     /// Between two points: the joints come first, then the tips of any axes.
     pub lines: Vec<(usize, usize, Stroke)>,
@@ -23,7 +24,7 @@ pub(super) struct Figure {
 }
 
 impl Figure {
-    pub(super) fn new(skeleton: Skeleton<'_>) -> Self {
+    pub(crate) fn new(skeleton: Skeleton<'_>) -> Self {
         let count = skeleton.joint_count();
         let has_types = skeleton.joints().any(|joint| joint.is_typed_joint());
         let bones = skeleton.joints().filter_map(|joint| {
@@ -37,7 +38,7 @@ impl Figure {
         });
         let mut figure =
             Self { up_axis: skeleton.up_axis(), lines: bones.collect(), axis_length: None };
-        let rest = Bounds::of(&figure.points(skeleton.world_matrices()));
+        let rest = Extent::of(&figure.points(skeleton.world_matrices()));
         if count <= MOST_JOINTS_WITH_AXES || rest.longest_side() == 0.0 {
             figure.axis_length =
                 Some(Some(rest.longest_side() / 5.0).filter(|&length| length > 0.0).unwrap_or(1.0));
@@ -49,7 +50,7 @@ impl Figure {
     }
 
     /// With Y up, whatever the rig's up axis.
-    pub(super) fn points(&self, world: &[Mat4]) -> Vec<DVec3> {
+    pub(crate) fn points(&self, world: &[Mat4]) -> Vec<DVec3> {
         let column = |matrix: &Mat4, index| matrix.col(index).truncate().as_dvec3();
         let tips = self.axis_length.into_iter().flat_map(|length| {
             world.iter().flat_map(move |matrix| {
@@ -68,19 +69,19 @@ impl Figure {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Bounds {
+pub(crate) struct Extent {
     pub center: DVec3,
     pub size: DVec3,
 }
 
-impl Bounds {
-    pub(super) fn of(points: &[DVec3]) -> Self {
+impl Extent {
+    pub(crate) fn of(points: &[DVec3]) -> Self {
         let corner = |pick| points.iter().copied().reduce(pick).unwrap_or_default();
         let (min, max) = (corner(DVec3::min as fn(_, _) -> _), corner(DVec3::max));
         Self { center: (min + max) / 2.0, size: max - min }
     }
 
-    pub(super) fn longest_side(self) -> f64 {
+    pub(crate) fn longest_side(self) -> f64 {
         self.size.max_element()
     }
 }

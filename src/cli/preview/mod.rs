@@ -1,15 +1,18 @@
 //! `rigbake preview`.
 
 mod figure;
+mod markup;
 mod page;
 mod svg;
 
-use super::args::{Posing, Preview};
-use super::{Done, load, output, pose, wrong_usage};
-use crate::batch::{Wanted, write_atomically};
-use crate::model::text::{counted, printable};
+use super::args::{Posing, PreviewArgs, wrong_usage};
+use super::output::{self, Done};
+use super::{load, pose};
+use crate::batch::files::write_atomically;
+use crate::batch::plan::Wanted;
+use crate::diagnostic::text::counted;
 
-pub(super) fn run(args: &Preview) -> Done {
+pub(crate) fn run(args: &PreviewArgs) -> Done {
     let extension = args.output.extension().unwrap_or_default().to_ascii_lowercase();
     let write =
         |text: String| write_atomically(&args.output, text.as_bytes()).map_err(output::fail_with);
@@ -46,13 +49,4 @@ pub(super) fn run(args: &Preview) -> Done {
         }
         _ => wrong_usage("the output must end in .svg or .html"),
     }
-}
-
-/// Text that stays text in XML and HTML, in an element or a quoted attribute.
-fn escaped(text: &str) -> String {
-    printable(text)
-        .replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
-        .replace('"', "&quot;")
 }

@@ -9,11 +9,12 @@ use std::path::Path;
 use glam::{DVec3, Mat4};
 use serde_json::{Value, json};
 
-use super::escaped;
-use super::figure::{Bounds, Figure};
-use crate::batch::{Diagnostic, FileReport, Outcome, Report};
+use super::figure::{Extent, Figure};
+use super::markup::escaped;
+use crate::batch::{FileReport, Outcome, Report};
 use crate::cli::{inspect, json};
-use crate::model::text::printable;
+use crate::diagnostic::Diagnostic;
+use crate::diagnostic::text::printable;
 use crate::runtime::{Clip, Joint, OwnedRig, Playback, Pose, PoseError, Rig};
 
 const FRAMES_PER_SECOND: f32 = 30.0;
@@ -23,7 +24,7 @@ const LEAST_FRAMES: usize = 8;
 /// Coordinates are whole numbers, with this many across the rig at rest.
 const GRID: f64 = 2000.0;
 
-pub(super) fn render(
+pub(crate) fn render(
     title: &str,
     input: &Path,
     report: &Report,
@@ -81,7 +82,7 @@ fn card(
     };
     let figure = Figure::new(rig.skeleton());
     let rest = figure.points(rig.skeleton().world_matrices());
-    let bounds = Bounds::of(&rest);
+    let bounds = Extent::of(&rest);
     let clips = rig
         .clips()
         .map(|clip| format!("{} ({:.2} s)", clip.name(), clip.duration()))
@@ -114,7 +115,7 @@ fn diagnostics(diagnostics: &[Diagnostic], with_path: bool) -> String {
 }
 
 /// From the front, or from the side for a rig that is longer than it is wide or tall.
-fn thumbnail(figure: &Figure, points: &[DVec3], Bounds { center, size }: Bounds) -> String {
+fn thumbnail(figure: &Figure, points: &[DVec3], Extent { center, size }: Extent) -> String {
     let across = if size.z > size.x.max(size.y) { DVec3::NEG_Z } else { DVec3::X };
     let scale = (180.0 / size.max_element()).min(1e30);
     let place = |point: usize| {
@@ -137,7 +138,7 @@ fn full_frames(clip: Clip<'_>) -> usize {
     (clip.duration() * FRAMES_PER_SECOND).ceil().min(1e9) as usize + 1
 }
 
-fn rig_data(rig: Rig<'_>, figure: &Figure, rest: Bounds, density: f64) -> Result<Value, PoseError> {
+fn rig_data(rig: Rig<'_>, figure: &Figure, rest: Extent, density: f64) -> Result<Value, PoseError> {
     let skeleton = rig.skeleton();
     let scale = (GRID / rest.longest_side()).min(1e30);
     let frame = |world: &[Mat4]| -> Value {

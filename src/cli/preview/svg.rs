@@ -7,9 +7,9 @@ use std::fmt::Write;
 
 use glam::{DVec2, DVec3, Mat4};
 
-use super::escaped;
-use super::figure::{Bounds, Figure, Stroke};
-use crate::model::text::{counted, printable};
+use super::figure::{Extent, Figure, Stroke};
+use super::markup::escaped;
+use crate::diagnostic::text::{counted, printable};
 use crate::runtime::Skeleton;
 
 const MOST_LABELS: usize = 160;
@@ -27,10 +27,10 @@ const STYLE: &str = "text{font:12px monospace;fill:#24292f}.title{font:bold 15px
     .x,.y,.z{stroke-width:2}.x{stroke:#d1242f}.y{stroke:#1a7f37}.z{stroke:#8250df}\
     circle{fill:#fff;stroke:#09386e;stroke-width:1.2}";
 
-pub(super) fn draw(skeleton: Skeleton<'_>, world: &[Mat4], title: &str) -> String {
+pub(crate) fn draw(skeleton: Skeleton<'_>, world: &[Mat4], title: &str) -> String {
     let figure = Figure::new(skeleton);
     let points = figure.points(world);
-    let Bounds { center, size } = Bounds::of(&points);
+    let Extent { center, size } = Extent::of(&points);
     // Breadth-first order puts the joints that matter most first.
     let labels: Vec<String> = skeleton
         .joints()
@@ -66,7 +66,7 @@ pub(super) fn draw(skeleton: Skeleton<'_>, world: &[Mat4], title: &str) -> Strin
         "{}, {} up, {:.4} units tall",
         counted(skeleton.joint_count(), "joint"),
         skeleton.up_axis(),
-        Bounds::of(&points[..world.len()]).size.y as f32
+        Extent::of(&points[..world.len()]).size.y as f32
     );
     note.extend(
         (labels.len() < skeleton.joint_count())
@@ -122,7 +122,7 @@ fn draw_view(svg: &mut String, skeleton: Skeleton<'_>, figure: &Figure, view: &[
 }
 
 impl Stroke {
-    pub(super) fn class(self) -> &'static str {
+    pub(crate) fn class(self) -> &'static str {
         match self {
             Self::Bone => "bone",
             Self::Link => "link",

@@ -2,10 +2,15 @@
 
 use glam::{DAffine3, DMat3, DQuat, DVec3, Mat4, Quat, Vec3, Vec4};
 
-use super::{Clip, Playback, Playhead};
-use crate::runtime::format::{NO_JOINT, Part};
-use crate::runtime::parts::{Parts, invert, narrow, rotation_axes};
-use crate::runtime::{Joint, JointIndex, Pose, PoseBlock, PoseError, block};
+use super::time::Playback;
+use super::view::Clip;
+use crate::format::records::NO_JOINT;
+use crate::math::{Component, Decomposed, invert, narrow, rotation_axes};
+use crate::runtime::block::{self, PoseBlock};
+use crate::runtime::error::PoseError;
+use crate::runtime::identity::JointIndex;
+use crate::runtime::pose::storage::Pose;
+use crate::runtime::skeleton::Joint;
 
 /// A step of a character in its own space: its new matrix is its old one × [`to_matrix`](Self::to_matrix).
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,25 +31,25 @@ impl RootMotion {
 }
 
 /// The way that a clip carries one joint, its ancestors' motion included. It comes from
-/// [`Clip::root_path`] or [`Binding::root_path`](super::Binding::root_path).
+/// [`Clip::root_path`] or [`Binding::root_path`](crate::Binding::root_path).
 ///
 /// Move the character by each frame's [`motion`](Self::motion), and [remove](Self::remove_from) the
 /// path from the sampled pose. The joint and all below it are then where the clip puts them.
 /// Only an ancestor that the clip stretches unevenly can leave them turned.
 #[derive(Clone, Copy, Debug)]
 pub struct RootPath<'a> {
-    pub(super) clip: Clip<'a>,
+    pub(crate) clip: Clip<'a>,
     /// Of the skeleton that is posed.
-    pub(super) joint: Joint<'a>,
+    pub(crate) joint: Joint<'a>,
     /// The clip's joint for each of that skeleton's, unless the skeleton is the clip's own.
-    pub(super) sources: Option<&'a [u16]>,
-    pub(super) translation_scale: f32,
+    pub(crate) sources: Option<&'a [u16]>,
+    pub(crate) translation_scale: f32,
 }
 
 impl<'a> Clip<'a> {
     /// The path of the joint that carries the character, usually its root bone or its hips.
     pub fn root_path(self, joint: JointIndex) -> Result<RootPath<'a>, PoseError> {
-        let joint = self.skeleton.joint(joint).ok_or(PoseError::OtherSkeleton)?;
+        let joint = self.skeleton().joint(joint).ok_or(PoseError::OtherSkeleton)?;
         Ok(RootPath { clip: self, joint, sources: None, translation_scale: 1.0 })
     }
 }
@@ -72,13 +77,12 @@ impl<'a> RootPath<'a> {
     /// rotation that they have at the clip's start. Their scale goes on playing.
     pub fn remove_from(self, pose: &mut Pose<'_>) -> Result<(), PoseError> {
         pose.identity.expect(self.joint.skeleton.identity())?;
-        let start = Playhead::new(self.clip, 0.0);
         let mut is_rescaled = false;
         for joint in self.lineage() {
-            if let Some([translation, rotation, scale, _]) = self.driven(joint, &start) {
+            if let Some([translation, rotation, scale, _]) = self.driven(joint, 0.0) {
                 let (blocks, index) = (pose.blocks_mut(), joint.index().get());
-                block::set(blocks, index, Part::Translation, translation);
-                block::set(blocks, index, Part::Rotation, rotation);
+                block::set(blocks, index, Component::Translation, translation);
+                block::set(blocks, index, Component::Rotation, rotation);
                 let [_, _, posed_scale, _] = block::get(blocks, index);
                 is_rescaled |= joint.index() != self.joint.index() && posed_scale != scale;
             }
@@ -96,14 +100,14 @@ impl<'a> RootPath<'a> {
             let index = joint.index().get();
             let parts = match self.source(joint) {
                 Some(_) => block::get(blocks, index),
-                None => joint.skeleton.rest_parts(index),
+                None => joint.skeleton.rest_components(index),
             };
-            Parts::from_f32(parts).to_affine() * below
+            Decomposed::from_f32(parts).to_affine() * below
         });
         if let Some(back) = invert(&parent) {
             let local = back.matrix3 * self.placement(0.0).0 + back.translation;
             let local = local.as_vec3().extend(0.0);
-            block::set(blocks, self.joint.index().get(), Part::Translation, local);
+            block::set(blocks, self.joint.index().get(), Component::Translation, local);
         }
     }
 
@@ -120,31 +124,26 @@ impl<'a> RootPath<'a> {
         }
     }
 
-    /// A joint's transform by [`Part`], if the clip writes it.
-    fn driven(self, joint: Joint<'_>, playhead: &Playhead<'_>) -> Option<[Vec4; Part::ALL.len()]> {
+    /// A joint's transform by [`Component`], if the clip writes it.
+    fn driven(self, joint: Joint<'_>, time: f32) -> Option<[Vec4; Component::ALL.len()]> {
         let source = self.source(joint)?;
-        let mut parts = self.clip.skeleton.rest_parts(source);
-        playhead.values(
-            |joint| joint == source,
-            |_, part, value| parts.iter_mut().skip(part as usize).take(1).for_each(|p| *p = value),
-        );
+        let mut parts = self.clip.joint_at(source, time);
         let [translation, ..] = &mut parts;
         *translation *= self.translation_scale;
         Some(parts)
     }
 
     fn placement(self, time: f32) -> Placement {
-        let playhead = Playhead::new(self.clip, time);
         let (mut world, mut rest) = (DAffine3::IDENTITY, DMat3::IDENTITY);
         for joint in self.lineage() {
-            let at_rest = joint.skeleton.rest_parts(joint.index().get());
-            rest = Parts::from_f32(at_rest).to_affine().matrix3 * rest;
-            world = Parts::from_f32(self.driven(joint, &playhead).unwrap_or(at_rest)).to_affine()
+            let at_rest = joint.skeleton.rest_components(joint.index().get());
+            rest = Decomposed::from_f32(at_rest).to_affine().matrix3 * rest;
+            world = Decomposed::from_f32(self.driven(joint, time).unwrap_or(at_rest)).to_affine()
                 * world;
         }
         // Staying near the rest pose mirrors the same axis at every time.
-        let rest = Parts::from_affine(&DAffine3::from_mat3(rest), &Parts::IDENTITY);
-        let parts = Parts::from_affine(&world, &rest);
+        let rest = Decomposed::from_affine(&DAffine3::from_mat3(rest), &Decomposed::IDENTITY);
+        let parts = Decomposed::from_affine(&world, &rest);
         Placement(parts.translation, parts.rotation)
     }
 }

@@ -2,13 +2,10 @@
 
 use glam::{Mat4, Vec4};
 
-use super::Slots;
 use super::affine::{self, Lanes};
-use crate::runtime::block::{LANES, PoseBlock};
-use crate::runtime::clip::Playhead;
-use crate::runtime::format::Part;
-use crate::runtime::matrix::Columns;
-use crate::runtime::{Rows3x4, block};
+use super::palette::PaletteInput;
+use crate::math::{Columns, Rows3x4};
+use crate::runtime::block::{self, LANES, PoseBlock};
 
 impl Lanes for Vec4 {
     #[inline(always)]
@@ -22,7 +19,7 @@ impl Lanes for Vec4 {
     }
 }
 
-pub(super) fn world(blocks: &[PoseBlock], parents: &[u16], root: &Columns, world: &mut [Columns]) {
+pub(crate) fn world(blocks: &[PoseBlock], parents: &[u16], root: &Columns, world: &mut [Columns]) {
     for (index, (block, parents)) in blocks.iter().zip(parents.chunks(LANES)).enumerate() {
         let is_sheared = block::is_sheared(block);
         let (low, high) = parents.split_at(parents.len().min(LANES / 2));
@@ -60,28 +57,17 @@ fn place_four(
     place(3, |v| Vec4::splat(v.w));
 }
 
-pub(super) fn palette(slots: Slots<'_>, palette: &mut [Columns]) {
+pub(crate) fn palette(slots: PaletteInput<'_>, palette: &mut [Columns]) {
     for (out, (world, local)) in palette.iter_mut().zip(slots.factors()) {
         *out = multiply(world, splats(local)).to_cols_array_2d();
     }
 }
 
-pub(super) fn palette_rows(slots: Slots<'_>, palette: &mut [Rows3x4]) {
+pub(crate) fn palette_rows(slots: PaletteInput<'_>, palette: &mut [Rows3x4]) {
     for (out, (world, local)) in palette.iter_mut().zip(slots.factors()) {
         let [rows @ .., _] = multiply(world, splats(local)).transpose().to_cols_array_2d();
         *out = rows;
     }
-}
-
-pub(super) fn sample(playhead: &Playhead<'_>, blocks: &mut [PoseBlock]) {
-    playhead.write_pose(blocks, |tracks, blocks| {
-        for rotation in tracks {
-            if let Some(value) = playhead.rotation(rotation) {
-                block::set(blocks, rotation.track.target.joint.into(), Part::Rotation, value);
-            }
-        }
-        block::normalize_all(blocks);
-    });
 }
 
 #[inline(always)]

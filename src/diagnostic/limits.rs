@@ -1,0 +1,58 @@
+//! The limits that keep any input within bounded time and memory.
+
+use super::code::Code;
+use super::finding::{Finding, Place};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Limit {
+    pub most: usize,
+    what: &'static str,
+}
+
+const fn limit(most: usize, what: &'static str) -> Limit {
+    Limit { most, what }
+}
+
+pub(crate) const FILE_BYTES: Limit = limit(1 << 30, "bytes in a file");
+pub(crate) const INFLATED_BYTES: Limit = limit(1 << 28, "bytes inflated from a .zae");
+pub(crate) const ENTITY_BYTES: Limit = limit(1 << 20, "bytes expanded from entities");
+pub(crate) const XML_DEPTH: Limit = limit(16_384, "levels of nested elements");
+pub(crate) const XML_NODES: Limit = limit(2_000_000, "elements and attributes read");
+pub(crate) const ATTRIBUTES: Limit = limit(64, "attributes on one element");
+pub(crate) const VALUES: Limit = limit(36_000_000, "numbers and names read");
+pub(crate) const SCENE_NODES: Limit = limit(1_000_000, "nodes and references after instancing");
+pub(crate) const JOINTS: Limit = limit(65_535, "joints");
+pub(crate) const SKINS: Limit = limit(65_535, "skins");
+pub(crate) const SLOTS: Limit = limit(500_000, "slots in all skins");
+pub(crate) const SEARCH_STEPS: Limit = limit(20_000_000, "steps in the search for skins' joints");
+pub(crate) const NAME_BYTES: Limit = limit(1_024, "bytes in a name");
+pub(crate) const STACK: Limit = limit(256, "transform elements or channels on one node");
+pub(crate) const CLIPS: Limit = limit(4_096, "clips");
+pub(crate) const CLIP_KEYS: Limit = limit(2_000_000, "keys in a clip, over all joints");
+pub(crate) const FILE_KEYS: Limit = limit(8_000_000, "keys in all clips");
+
+impl Limit {
+    pub(crate) fn check(self, count: usize, place: Place) -> Result<(), Finding> {
+        if count <= self.most { Ok(()) } else { Err(self.exceeded(place)) }
+    }
+
+    #[cold]
+    pub(crate) fn exceeded(self, place: Place) -> Finding {
+        Finding::new(Code::Limit, place, format!("past the limit of {} {}", self.most, self.what))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_lists_every_limit() {
+        let page = include_str!("../../docs/diagnostics.md").replace(',', "");
+        let input = [FILE_BYTES, INFLATED_BYTES, ENTITY_BYTES, XML_DEPTH, XML_NODES, ATTRIBUTES];
+        let rig = [VALUES, SCENE_NODES, JOINTS, SKINS, SLOTS, SEARCH_STEPS, NAME_BYTES, STACK];
+        for Limit { most, what } in [&input[..], &rig, &[CLIPS, CLIP_KEYS, FILE_KEYS]].concat() {
+            assert!(page.contains(&format!("| {most} | {}", what.replace(',', ""))), "{what}");
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! One joint's local matrix as a function of time, exactly as the source's curves define it.
+
+use glam::{DAffine3, DMat4, DQuat};
+
+use crate::encode::space::SpaceChange;
+use crate::math::Decomposed;
+use crate::model::{Channel, Curve, Element, Interpolation, Side, from_rows};
+
+pub(crate) struct Motion<'m> {
+    steps: Vec<Step<'m>>,
+    space: &'m SpaceChange,
+}
+
+enum Step<'m> {
+    /// A run of elements that do not move, multiplied out once.
+    Fixed(DAffine3),
+    Driven(Element, Vec<Driver<'m>>),
+}
+
+struct Driver<'m> {
+    curve: &'m Curve,
+    first_value: usize,
+    keys_passed: usize,
+    /// The whole-matrix segment that was taken apart last.
+    segment: Option<Box<(usize, [Decomposed; 2])>>,
+}
+
+/// What the curves do between two neighbouring key times.
+pub(crate) struct Stretch {
+    /// An upper bound on the degrees that all angles travel.
+    pub degrees: f64,
+    pub is_eased: bool,
+}
+
+impl<'m> Motion<'m> {
+    pub(crate) fn new(stack: &[Element], channels: &[&'m Channel], space: &'m SpaceChange) -> Self {
+        let mut steps = Vec::new();
+        for (index, &(mut element)) in stack.iter().enumerate() {
+            let mut drivers: Vec<Driver<'m>> = Vec::new();
+            for &Channel { curve, first_value, .. } in
+                channels.iter().filter(|c| c.element == index)
+            {
+                let values = *first_value..first_value + curve.width;
+                drivers.retain(|d| {
+                    d.first_value < values.start || d.first_value + d.curve.width > values.end
+                });
+                if curve.is_constant() && drivers.iter().all(|earlier| earlier.curve.width == 1) {
+                    element.values[values].copy_from_slice(curve.key(0));
+                } else {
+                    drivers.push(Driver {
+                        curve,
+                        first_value: *first_value,
+                        keys_passed: 0,
+                        segment: None,
+                    });
+                }
+            }
+            match steps.last_mut() {
+                _ if !drivers.is_empty() => steps.push(Step::Driven(element, drivers)),
+                Some(Step::Fixed(earlier)) => *earlier *= element.matrix(),
+                _ => steps.push(Step::Fixed(element.matrix())),
+            }
+        }
+        steps.retain(|step| !matches!(step, Step::Fixed(matrix) if *matrix == DAffine3::IDENTITY));
+        Self { steps, space }
+    }
+
+    pub(crate) fn curves(&self) -> impl Iterator<Item = &'m Curve> {
+        let drivers = self.steps.iter().flat_map(|step| match step {
+            Step::Fixed(_) => &[][..],
+            Step::Driven(_, drivers) => drivers,
+        });
+        drivers.map(|driver| driver.curve)
+    }
+
+    /// Whether whole-matrix keys are all there is, which the runtime blends nearly as they are meant.
+    pub(crate) fn is_lone_matrix(&self) -> bool {
+        matches!(&self.steps[..], [Step::Driven(_, drivers)] if matches!(&drivers[..], [only] if only.curve.width == 16))
+    }
+
+    /// The local transform, taken apart in the way that is closest to `near`.
+    pub(crate) fn at(&mut self, time: f64, side: Side, near: &Decomposed) -> Decomposed {
+        let matrices = self.steps.iter_mut().map(|step| match step {
+            Step::Fixed(matrix) => *matrix,
+            Step::Driven(element, drivers) => {
+                drivers.iter_mut().for_each(|driver| driver.drive(time, side, &mut element.values));
+                element.matrix()
+            }
+        });
+        let local = matrices.reduce(|a, b| a * b).unwrap_or(DAffine3::IDENTITY);
+        Decomposed::from_affine(&self.space.convert(local), near)
+    }
+
+    /// Describes the stretch that starts at `from`, a key time, and ends at the next, `to`.
+    pub(crate) fn stretch(&mut self, from: f64, to: f64) -> Stretch {
+        let mut stretch = Stretch { degrees: 0.0, is_eased: false };
+        for step in &mut self.steps {
+            let Step::Driven(element, drivers) = step else { continue };
+            for Driver { curve, first_value, keys_passed, .. } in drivers {
+                *keys_passed = curve.keys_passed(from, Side::After, *keys_passed);
+                let Some(key) =
+                    keys_passed.checked_sub(1).filter(|key| key + 1 < curve.times.len())
+                else {
+                    continue;
+                };
+                let is_eased = curve.interpolations[key] == Interpolation::Bezier;
+                stretch.is_eased |= is_eased;
+                if let Some(angle) = element.kind.angle_among(*first_value, curve.width) {
+                    // An eased curve can be three times as fast as its average.
+                    let share = (to - from) / (curve.times[key + 1] - curve.times[key])
+                        * if is_eased { 3.0 } else { 1.0 };
+                    stretch.degrees += curve.travel(key, angle) * share.min(1.0);
+                }
+            }
+        }
+        stretch
+    }
+}
+
+impl Driver<'_> {
+    #[inline]
+    fn drive(&mut self, time: f64, side: Side, values: &mut [f64; 16]) {
+        let curve = self.curve;
+        self.keys_passed = curve.keys_passed(time, side, self.keys_passed);
+        let (key, progress) = curve.position(time, self.keys_passed);
+        if curve.width < 16 || progress == 0.0 || progress == 1.0 {
+            return curve.evaluate((key, progress), &mut values[self.first_value..]);
+        }
+        let segment = match &mut self.segment {
+            Some(segment) if segment.0 == key => segment,
+            stale => stale.insert(Box::new((key, take_apart(curve, key)))),
+        };
+        let [from, to] = segment.1;
+        let blended = Decomposed {
+            rotation: slerp(from.rotation, to.rotation, progress),
+            ..from.lerp(&to, progress)
+        };
+        *values = DMat4::from(blended.to_affine()).transpose().to_cols_array();
+    }
+}
+
+/// Both ends of a whole-matrix segment, mirrored alike and the short way apart. A collapsed end
+/// takes its rotation from the other.
+fn take_apart(curve: &Curve, key: usize) -> [Decomposed; 2] {
+    let (from, to) = (from_rows(curve.key(key)), from_rows(curve.key(key + 1)));
+    let to = Decomposed::from_affine(&to, &Decomposed::from_affine(&from, &Decomposed::IDENTITY));
+    [Decomposed::from_affine(&from, &to), to]
+}
+
+/// Not glam's, whose trigonometry depends on the platform. The result is not normalised.
+fn slerp(from: DQuat, to: DQuat, progress: f64) -> DQuat {
+    let angle = libm::acos(from.dot(to).clamp(-1.0, 1.0));
+    let weight = |share: f64| if angle < 1e-4 { share } else { libm::sin(angle * share) };
+    from * weight(1.0 - progress) + to * weight(progress)
+}

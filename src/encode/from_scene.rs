@@ -1,0 +1,57 @@
+//! Writes a hand-built scene as a blob.
+
+use super::assemble::to_blob;
+use crate::diagnostic::{Code, Diagnostic, Finding, Warnings, limits};
+use crate::model::{Element, ElementKind, Model, NodeNames, RawJoint};
+use crate::options::Options;
+use crate::scene::Scene;
+
+impl Scene {
+    /// A blob with one joint per node, breadth first. Needs the `bake` feature.
+    ///
+    /// A scene that is empty, past a limit or not finite is an error.
+    pub fn to_blob(&self) -> Result<Vec<u8>, Diagnostic> {
+        let blob = model(self)
+            .and_then(|model| to_blob(&model, &Options::new(), &mut Warnings::default()));
+        blob.map_err(|fault| fault.locate("scene", &[]))
+    }
+}
+
+fn model(scene: &Scene) -> Result<Model, Finding> {
+    let nodes = scene.nodes();
+    limits::JOINTS.check(nodes.len(), None)?;
+    if nodes.is_empty() {
+        return Err(Finding::new(Code::NoSkeleton, None, "the scene has no nodes"));
+    }
+    let meters_per_unit = f64::from(scene.meters_per_unit);
+    Options::new()
+        .source_unit(meters_per_unit)
+        .validate()
+        .map_err(|cause| Finding::new(Code::BadUnit, None, cause))?;
+    let (mut joints, mut stacks, mut positions) = (Vec::new(), Vec::new(), vec![0; nodes.len()]);
+    for (position, index) in scene.parents_first().into_iter().enumerate() {
+        let node = &nodes[index.get()];
+        positions[index.get()] = position;
+        let names = [node.sid(), node.id(), node.name()].map(Option::unwrap_or_default);
+        names.iter().try_for_each(|name| limits::NAME_BYTES.check(name.len(), None))?;
+        let values = node.local_matrix().transpose().to_cols_array().map(f64::from);
+        stacks.push(vec![Element { kind: ElementKind::Matrix, values }]);
+        let [sid, id, name] = names.map(Into::into);
+        joints.push(RawJoint {
+            names: NodeNames { sid, id, name },
+            parent: node.parent().map(|parent| positions[parent.get()]),
+            is_typed_joint: node.is_typed_joint(),
+            stack: position,
+            place: None,
+        });
+    }
+    Ok(Model {
+        up_axis: scene.up_axis,
+        meters_per_unit,
+        joints,
+        stacks,
+        skins: vec![],
+        channels: vec![],
+        clips: vec![],
+    })
+}

@@ -1,0 +1,12 @@
+//! Turns a model into the bytes of a blob. No file I/O.
+//!
+//! Everything is computed in f64 without CPU-dependent instructions and rounded once, so the same
+//! model gives the same bytes on every machine.
+
+pub(crate) mod assemble;
+mod clip;
+mod from_scene;
+mod skeleton;
+mod skins;
+mod space;
+mod writer;

@@ -1,0 +1,5 @@
+//! Channels, their curves and targets, and clips.
+
+pub(crate) mod clips;
+mod sampler;
+pub(crate) mod target;

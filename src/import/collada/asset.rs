@@ -1,0 +1,65 @@
+//! The up axis and the unit.
+
+use super::document::{Document, XmlNode, child, children, is_keyword};
+use super::numbers;
+use crate::diagnostic::text::quoted;
+use crate::diagnostic::{Code, Finding};
+use crate::math::UpAxis;
+use crate::options::{Options, is_positive};
+
+/// What the user overrides is not even read, so an override rescues a broken declaration.
+pub(crate) fn read(document: &Document<'_>, options: &Options) -> Result<(UpAxis, f64), Finding> {
+    let declared = |name| children(document.root, "asset").find_map(|asset| child(asset, name));
+    let up_axis = match (options.source_up, declared("up_axis")) {
+        (None, Some(element)) => up_axis(document, element)?,
+        (given, _) => given.unwrap_or_default(),
+    };
+    let unit = match (options.source_unit, declared("unit")) {
+        (None, Some(element)) => unit(document, element)?,
+        (given, _) => given.unwrap_or(1.0),
+    };
+    Ok((up_axis, unit))
+}
+
+/// The specification lets a scene override the document's axis and unit, and importers disagree on it.
+pub(crate) fn warn_of_override(
+    document: &Document<'_>,
+    scene: XmlNode<'_>,
+    options: &Options,
+    (axis, meters): (UpAxis, f64),
+) {
+    let Some(asset) = child(scene, "asset") else { return };
+    let other_axis = child(asset, "up_axis").filter(|&found| {
+        options.source_up.is_none() && up_axis(document, found).ok() != Some(axis)
+    });
+    let other_unit = child(asset, "unit").filter(|&found| {
+        options.source_unit.is_none() && unit(document, found).ok() != Some(meters)
+    });
+    if let Some(element) = other_axis.or(other_unit) {
+        document.warn(Code::SceneAsset, element, || {
+            "the scene declares another up axis or unit than the file, whose own was taken".into()
+        });
+    }
+}
+
+fn up_axis(document: &Document<'_>, element: XmlNode<'_>) -> Result<UpAxis, Finding> {
+    let text = element.text().unwrap_or_default();
+    let keywords = [("X_UP", UpAxis::X), ("Y_UP", UpAxis::Y), ("Z_UP", UpAxis::Z), ("", UpAxis::Y)];
+    let known = keywords.into_iter().find(|(keyword, _)| is_keyword(Some(text), keyword));
+    known.map(|(_, axis)| axis).ok_or_else(|| {
+        let message = format!("the up axis {} is none of X_UP, Y_UP and Z_UP", quoted(text.trim()));
+        document.error(Code::BadUpAxis, element, message)
+    })
+}
+
+fn unit(document: &Document<'_>, element: XmlNode<'_>) -> Result<f64, Finding> {
+    let meters = numbers::of_attribute(document, element, "meter")?.unwrap_or(1.0);
+    if is_positive(meters) {
+        return Ok(meters);
+    }
+    Err(document.error(
+        Code::BadUnit,
+        element,
+        format!("the unit is {meters} metres, and must be positive"),
+    ))
+}

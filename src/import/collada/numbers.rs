@@ -1,0 +1,161 @@
+//! Numbers as exporters spell them.
+
+use super::document::{Document, XmlNode};
+use crate::diagnostic::text::quoted;
+use crate::diagnostic::{Code, Finding, Place};
+
+/// What blanks become in text that was copied from a web page.
+pub(crate) const NO_BREAK_SPACE: &str = "\u{a0}";
+
+pub(crate) fn warn_of_no_break_space(document: &Document<'_>, element: XmlNode<'_>) {
+    document.warn(Code::RepairedXml, element, || "a no-break space was read as a blank".into());
+}
+
+/// The numbers in an element's text. Each is finite as an f32.
+pub(crate) fn of_element<'a>(
+    document: &Document<'a>,
+    element: XmlNode<'a>,
+) -> Result<Vec<f64>, Finding> {
+    if let Some(inner) = element.first_element_child() {
+        return Err(document.error(Code::BadNumber, inner, "an element stands among numbers"));
+    }
+    of_text(document, element, document.content(element))
+}
+
+/// The single number in an attribute, if the attribute is there.
+pub(crate) fn of_attribute(
+    document: &Document<'_>,
+    element: XmlNode<'_>,
+    name: &str,
+) -> Result<Option<f64>, Finding> {
+    let Some(text) = element.attribute(name) else { return Ok(None) };
+    match of_text(document, element, text.as_bytes())?[..] {
+        [number] => Ok(Some(number)),
+        _ => Err(document.error(
+            Code::BadNumber,
+            element,
+            format!("{name}={} is not one number", quoted(text)),
+        )),
+    }
+}
+
+fn of_text(
+    document: &Document<'_>,
+    element: XmlNode<'_>,
+    text: &[u8],
+) -> Result<Vec<f64>, Finding> {
+    let most = document.values_left();
+    if text.len() / 2 > most {
+        // Counting is far quicker than storing, if a refusal is all that would come of it.
+        let starts = |(blank, next): &(&u8, &u8)| (**blank <= b' ') & (**next > b' ');
+        let words = text.iter().zip(&text[1..]).filter(starts).count();
+        if words > most {
+            document.count_values(words, element)?;
+        }
+    }
+    let mut numbers = Vec::with_capacity((text.len() / 8).clamp(16, 1 << 16));
+    let (mut rest, mut has_point) = (text, None);
+    while let Some(start) =
+        rest.iter().position(|&byte| byte > b' ').filter(|_| numbers.len() <= most)
+    {
+        rest = &rest[start..];
+        // A third of the numbers in real animations are a lone digit.
+        let parsed = match *rest {
+            [digit @ b'0'..=b'9', b' ', ..] => Ok((f64::from(digit - b'0'), 1)),
+            _ => fast_float2::parse_partial::<f64, _>(rest),
+        };
+        let (number, length) = match parsed {
+            Ok((number, length))
+                if is_storable(number) && rest.get(length).is_none_or(u8::is_ascii_whitespace) =>
+            {
+                (number, length)
+            }
+            _ if rest.starts_with(NO_BREAK_SPACE.as_bytes()) => {
+                warn_of_no_break_space(document, element);
+                rest = &rest[NO_BREAK_SPACE.len()..];
+                continue;
+            }
+            _ => {
+                let ends = |&at: &usize| {
+                    rest[at].is_ascii_whitespace()
+                        || rest[at..].starts_with(NO_BREAK_SPACE.as_bytes())
+                };
+                let token = &rest[..(0..rest.len()).find(ends).unwrap_or(rest.len())];
+                let has_point = *has_point.get_or_insert_with(|| text.contains(&b'.'));
+                (unusual(document, element, token, has_point)?, token.len())
+            }
+        };
+        if numbers.len() == numbers.capacity() {
+            // Doubling alone would take nearly twice the memory that the limit allows.
+            numbers.reserve_exact(numbers.len().min(most + 1 - numbers.len()));
+        }
+        numbers.push(number);
+        rest = &rest[length..];
+    }
+    // Blanks cost time too, if many channels share them.
+    document.count_values(numbers.len().max(text.len() / 64), element)?;
+    Ok(numbers)
+}
+
+fn is_storable(number: f64) -> bool {
+    (number as f32).is_finite()
+}
+
+#[cold]
+fn unusual(
+    document: &Document<'_>,
+    element: XmlNode<'_>,
+    token: &[u8],
+    list_has_point: bool,
+) -> Result<f64, Finding> {
+    let written = String::from_utf8_lossy(token);
+    let written = written.trim_matches(|c: char| c.is_control() || c.is_whitespace());
+    let fault = |code, cause: &str| {
+        Finding::new(
+            code,
+            place_of(document, element, token),
+            format!("{} {cause}", quoted(written)),
+        )
+    };
+    let lower = written.to_ascii_lowercase();
+    // Microsoft's C library prints 1.#IND, 1.#INF and -nan(ind).
+    if lower.contains(".#")
+        || lower.contains(",#")
+        || lower.trim_start_matches(['-', '+']).starts_with("nan")
+    {
+        return Err(fault(Code::NotFinite, "is not a finite number"));
+    }
+    let is_numeric = written.bytes().all(|byte| byte.is_ascii_digit() || b"+-.,eE".contains(&byte));
+    if let Some((whole, fraction)) = written.split_once(',').filter(|_| is_numeric) {
+        let digits = whole.trim_start_matches(['-', '+']);
+        let could_be_thousands =
+            (1..=3).contains(&digits.len()) && !digits.starts_with('0') && fraction.len() == 3;
+        let is_decimal = fraction.starts_with(|c: char| c.is_ascii_digit())
+            && !(fraction.contains(',')
+                || written.contains('.')
+                || (list_has_point && could_be_thousands));
+        if !is_decimal {
+            let cause = "is ambiguous: a comma could be a decimal mark, group thousands or separate numbers";
+            return Err(fault(Code::AmbiguousNumber, cause));
+        }
+        document.warn(Code::DecimalComma, element, || {
+            format!("the comma in {} was read as a decimal point", quoted(written))
+        });
+    }
+    match fast_float2::parse::<f64, _>(written.replace(',', ".")) {
+        Ok(number) if is_storable(number) => Ok(number),
+        Ok(_) => Err(fault(Code::NotFinite, "is not a finite 32-bit number")),
+        Err(_) => Err(fault(Code::BadNumber, "is not a number")),
+    }
+}
+
+/// The token's own place, or its element's if references or comments changed its spelling.
+fn place_of(document: &Document<'_>, element: XmlNode<'_>, token: &[u8]) -> Place {
+    let start = document.place(element)?;
+    let tail = &document.text[start..];
+    let inside = &tail[..memchr::memmem::find(tail, b"</").unwrap_or(0)];
+    let is_whole = |&at: &usize| {
+        inside[..at].last().is_some_and(|byte| *byte <= b' ' || b">\"'".contains(byte))
+    };
+    Some(start + memchr::memmem::find_iter(inside, token).find(is_whole).unwrap_or(0))
+}

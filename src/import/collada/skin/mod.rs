@@ -1,0 +1,5 @@
+//! Skins, and the search for the nodes that they bind.
+
+pub(crate) mod controller;
+pub(crate) mod search;
+mod search_roots;

@@ -1,0 +1,22 @@
+//! From a file's bytes to XML: archives, encodings, and XML that is trimmed and repaired.
+
+mod archive;
+mod encoding;
+mod sniff;
+pub(crate) mod url;
+pub(crate) mod xml;
+
+use std::borrow::Cow;
+
+use crate::diagnostic::{Finding, Warnings};
+
+/// A file's document as UTF-8, which may still hold stray bytes. Places are offsets into it.
+pub(crate) fn decode<'a>(
+    file: &'a [u8],
+    warnings: &mut Warnings,
+) -> Result<Cow<'a, [u8]>, Finding> {
+    let bytes: Cow<'_, [u8]> =
+        if archive::is_archive(file) { archive::document(file)?.into() } else { file.into() };
+    sniff::refuse_known_impostors(&bytes)?;
+    Ok(encoding::to_utf8(bytes, warnings))
+}

@@ -1,0 +1,76 @@
+//! Gets from a document's text to a tree of the parts that matter.
+//!
+//! Most of a file is geometry, so a light pass first copies out the wanted elements, and
+//! roxmltree parses only those. If it refuses them, the pass runs again with repairs: a clean file
+//! never pays for those, and a fault in a skipped section is never seen.
+
+mod lexer;
+mod repair;
+pub(crate) mod trim;
+
+use roxmltree::Node;
+
+use crate::diagnostic::{Code, Finding, Warnings};
+use trim::{ElementFilter, Trimmed};
+
+pub(crate) fn is_wanted(name: &[u8], depth: usize, with_clips: bool) -> bool {
+    let is_any = |names: &[&str]| names.iter().any(|n| n.as_bytes().eq_ignore_ascii_case(name));
+    match depth {
+        1 if is_any(&["library_animations", "library_animation_clips"]) => with_clips,
+        1 => is_any(&[
+            "asset",
+            "scene",
+            "library_visual_scenes",
+            "library_nodes",
+            "library_controllers",
+        ]),
+        _ => !is_any(&[
+            "param",
+            "technique",
+            "extra",
+            "vertex_weights",
+            "bind_material",
+            "instance_geometry",
+            "instance_camera",
+            "instance_light",
+            "contributor",
+        ]),
+    }
+}
+
+/// Parses the wanted parts of a document with this root element, and hands them to `read`.
+pub(crate) fn parse<T>(
+    text: &[u8],
+    root: &str,
+    is_wanted: ElementFilter<'_>,
+    warnings: &mut Warnings,
+    read: impl FnOnce(Node<'_, '_>, &Trimmed, &mut Warnings) -> Result<T, Finding>,
+) -> Result<T, Finding> {
+    let mut repairs = Warnings::default();
+    let trimmed = trim::trim(text, root, is_wanted, false, &mut repairs)?;
+    // roxmltree copies the namespaces in scope for each declaration, which repairs drop.
+    let is_tame = memchr::memmem::find_iter(&trimmed.xml, b"xmlns").nth(256).is_none();
+    let xml = str::from_utf8(&trimmed.xml).ok().filter(|_| is_tame);
+    if let Some(tree) = xml.and_then(|xml| roxmltree::Document::parse(xml).ok()) {
+        warnings.merge(repairs);
+        return read(tree.root_element(), &trimmed, warnings);
+    }
+    drop(trimmed);
+    let trimmed = trim::trim(text, root, is_wanted, true, warnings)?;
+    let xml = String::from_utf8_lossy(&trimmed.xml);
+    let tree = roxmltree::Document::parse(&xml).map_err(|error| refusal(&error, &xml, &trimmed))?;
+    read(tree.root_element(), &trimmed, warnings)
+}
+
+/// roxmltree's error, with its place moved from the trimmed text into the file.
+fn refusal(error: &roxmltree::Error, xml: &str, trimmed: &Trimmed) -> Finding {
+    let position = error.pos();
+    let line: usize = xml.split_inclusive('\n').take(position.row as usize - 1).map(str::len).sum();
+    let column = xml[line..].char_indices().nth(position.col as usize - 1).map_or(0, |(at, _)| at);
+    let cause = error.to_string().replace(&format!(" at {position}"), "");
+    Finding::new(
+        Code::BadXml,
+        Some(trimmed.original(line + column)),
+        format!("broken XML: {cause}"),
+    )
+}

@@ -1,0 +1,257 @@
+//! Copies the wanted elements of a document, and remembers where each piece came from.
+
+use std::ops::Range;
+
+use super::lexer::{Lexer, Token, local};
+use super::repair::Repairer;
+use crate::diagnostic::text::quoted;
+use crate::diagnostic::{Code, Finding, Warnings, limits};
+
+/// Whether to keep the element with this local name and this many ancestors.
+pub(crate) type ElementFilter<'a> = &'a dyn Fn(&[u8], usize) -> bool;
+
+#[derive(Default)]
+pub(crate) struct Trimmed {
+    pub xml: Vec<u8>,
+    /// Where each copied run starts, in `xml` and in the original.
+    runs: Vec<(usize, usize)>,
+    /// The text of number arrays stays in the original, by the place of their element in `xml`.
+    /// Most arrays are never read, and the others need no XML parser.
+    arrays: Vec<(usize, Range<usize>)>,
+}
+
+impl Trimmed {
+    pub(crate) fn original(&self, offset: usize) -> usize {
+        let run = self.runs.partition_point(|&(start, _)| start <= offset).saturating_sub(1);
+        self.runs.get(run).map_or(0, |(start, original)| original + (offset - start))
+    }
+
+    /// The original text of the array element that starts at this offset, if it was left there.
+    pub(crate) fn array(&self, element: usize) -> Option<Range<usize>> {
+        let found = self.arrays.binary_search_by_key(&element, |(start, _)| *start).ok()?;
+        Some(self.arrays[found].1.clone())
+    }
+
+    #[inline]
+    fn mark(&mut self, original: usize) {
+        if self.runs.last().is_none_or(|(start, from)| from + (self.xml.len() - start) != original)
+        {
+            self.runs.push((self.xml.len(), original));
+        }
+    }
+}
+
+struct Trimmer<'a, 'w> {
+    text: &'a [u8],
+    lexer: Lexer<'a>,
+    out: Trimmed,
+    repairer: Option<Repairer<'a>>,
+    warnings: &'w mut Warnings,
+}
+
+pub(crate) fn trim(
+    text: &[u8],
+    root: &str,
+    is_wanted: ElementFilter<'_>,
+    with_repairs: bool,
+    warnings: &mut Warnings,
+) -> Result<Trimmed, Finding> {
+    let repairer = with_repairs.then(Repairer::default);
+    // Growing would copy, and pages that are never written cost nothing.
+    let out = Trimmed { xml: Vec::with_capacity(text.len().min(1 << 20)), ..Trimmed::default() };
+    let mut trimmer = Trimmer { text, lexer: Lexer::new(text), out, repairer, warnings };
+    trimmer.prolog(root)?;
+    trimmer.elements(is_wanted)?;
+    trimmer.epilog()?;
+    Ok(trimmer.out)
+}
+
+fn show(name: &[u8]) -> String {
+    String::from_utf8_lossy(&name[..name.len().min(80)]).into_owned()
+}
+
+impl<'a> Trimmer<'a, '_> {
+    /// Moves up to the root's start tag.
+    fn prolog(&mut self, root: &str) -> Result<(), Finding> {
+        let foreign = |at, what: &str| {
+            Finding::new(Code::NotCollada, Some(at), format!("this is {what}, not COLLADA"))
+        };
+        let mut is_empty = true;
+        while let Some((token, range)) = self.lexer.next()? {
+            let piece = &self.text[range.clone()];
+            match token {
+                Token::Start { name, .. } if local(name).eq_ignore_ascii_case(root.as_bytes()) => {
+                    self.lexer.at = range.start;
+                    return Ok(());
+                }
+                Token::Start { name, .. } if name.eq_ignore_ascii_case(b"html") => {
+                    return Err(foreign(
+                        range.start,
+                        "a web page (HTML), perhaps from a failed download",
+                    ));
+                }
+                Token::Start { name, .. } => {
+                    return Err(foreign(
+                        range.start,
+                        &format!("XML with the root <{}>", show(name)),
+                    ));
+                }
+                Token::Text if is_padding(piece) => continue,
+                Token::Aside if piece.starts_with(b"<?xml ") && range.start > 0 => {
+                    self.repaired(range.start, "the XML declaration is not at the very start");
+                }
+                Token::Aside => {}
+                Token::Doctype => self.repairer.iter_mut().for_each(|r| r.declare_entities(piece)),
+                _ => return Err(foreign(range.start, "something other than XML")),
+            }
+            is_empty = false;
+        }
+        Err(match is_empty {
+            true => Finding::new(Code::EmptyFile, None, "the file is empty"),
+            false => self.cut_short(&format!("before <{root}>")),
+        })
+    }
+
+    fn elements(&mut self, is_wanted: ElementFilter<'_>) -> Result<(), Finding> {
+        let mut open: Vec<&[u8]> = Vec::new();
+        let (mut nodes, mut follows_tag) = (0, true);
+        loop {
+            let Some((token, range)) = self.lexer.next()? else {
+                return Err(
+                    self.cut_short(&format!("inside <{}>", show(open.last().unwrap_or(&&[][..]))))
+                );
+            };
+            let place = Some(range.start);
+            match token {
+                Token::Start { name, is_empty, .. }
+                    if !open.is_empty() && !is_wanted(local(name), open.len()) =>
+                {
+                    if !is_empty && !self.lexer.skip_element(name) {
+                        self.unclosed(name, range.start, open.len())?;
+                    }
+                }
+                Token::Start { name, attributes, is_empty } => {
+                    nodes += 1 + attributes;
+                    limits::ATTRIBUTES.check(attributes, place)?;
+                    limits::XML_NODES.check(nodes, place)?;
+                    let element = self.out.xml.len();
+                    self.copy(token, range)?;
+                    if !is_empty {
+                        open.push(name);
+                        limits::XML_DEPTH.check(open.len(), place)?;
+                        if name.ends_with(b"float_array") {
+                            self.leave_array(element);
+                        }
+                    }
+                }
+                Token::End { name } => {
+                    let expected = open.pop().unwrap_or_default();
+                    if name != expected {
+                        let message = format!(
+                            "broken XML: </{}> stands where <{}> should be closed",
+                            show(name),
+                            show(expected)
+                        );
+                        return Err(Finding::new(Code::BadXml, place, message));
+                    }
+                    self.copy(token, range)?;
+                }
+                Token::Text if follows_tag && self.is_indentation(&range) => {}
+                Token::Text | Token::CData => {
+                    // Each piece that a comment or CDATA splits off costs memory, as an element does.
+                    nodes += usize::from(!follows_tag);
+                    limits::XML_NODES.check(nodes, place)?;
+                    self.copy(token, range)?;
+                }
+                Token::Aside => {}
+                Token::Doctype => {
+                    return Err(Finding::new(Code::BadXml, place, "broken XML: a stray `<!`"));
+                }
+            }
+            if open.is_empty() {
+                return Ok(());
+            }
+            follows_tag = matches!(token, Token::Start { .. } | Token::End { .. });
+        }
+    }
+
+    fn epilog(&mut self) -> Result<(), Finding> {
+        let end = self.lexer.at;
+        loop {
+            match self.lexer.next() {
+                Ok(None) => return Ok(()),
+                Ok(Some((Token::Aside, _))) => {}
+                Ok(Some((Token::Text, range)))
+                    if self.text[range.clone()].trim_ascii().is_empty() => {}
+                _ => break,
+            }
+        }
+        if memchr::memmem::find(&self.text[end..], b"<COLLADA").is_some() {
+            let message = "a second document follows here, and it is not clear which one is meant";
+            return Err(Finding::new(Code::BadXml, Some(end), message));
+        }
+        self.repaired(end, "the bytes after the end of the document were ignored");
+        Ok(())
+    }
+
+    /// A top-level section can do without its end tag. A deeper one might have swallowed joints.
+    fn unclosed(&mut self, name: &[u8], start: usize, depth: usize) -> Result<(), Finding> {
+        let is_whole = memchr::memmem::rfind(&self.text[start..], b"COLLADA>").is_some();
+        if !is_whole {
+            return Err(self.cut_short(&format!("inside <{}>", show(name))));
+        }
+        let message = format!("{} is never closed", quoted(&show(name)));
+        if depth > 1 || self.lexer.at == self.text.len() {
+            return Err(Finding::new(Code::BadXml, Some(start), format!("broken XML: {message}")));
+        }
+        self.repaired(start, &message);
+        Ok(())
+    }
+
+    #[inline]
+    fn is_indentation(&self, range: &Range<usize>) -> bool {
+        self.text[range.clone()].iter().all(u8::is_ascii_whitespace)
+            && !matches!(self.text.get(range.end + 1), Some(b'!' | b'?'))
+    }
+
+    fn leave_array(&mut self, element: usize) {
+        let start = self.lexer.at;
+        let length = memchr::memchr2(b'<', b'&', &self.text[start..]);
+        if let Some(end) =
+            length.map(|length| start + length).filter(|&end| self.text[end..].starts_with(b"</"))
+        {
+            self.out.arrays.push((element, start..end));
+            self.lexer.at = end;
+        }
+    }
+
+    #[inline]
+    fn copy(&mut self, token: Token<'a>, range: Range<usize>) -> Result<(), Finding> {
+        self.out.mark(range.start);
+        let piece = &self.text[range.clone()];
+        match &mut self.repairer {
+            Some(repairer) => {
+                repairer.copy(token, piece, range.start, &mut self.out.xml, self.warnings)?
+            }
+            None => self.out.xml.extend_from_slice(piece),
+        }
+        Ok(())
+    }
+
+    fn repaired(&mut self, at: usize, message: &str) {
+        self.warnings.add(Code::RepairedXml, Some(at), || message.into());
+    }
+
+    fn cut_short(&self, where_: &str) -> Finding {
+        let end = self.text.iter().rposition(|&byte| byte > b' ').map_or(0, |last| last + 1);
+        Finding::new(Code::Truncated, Some(end), format!("the file is cut short: it ends {where_}"))
+    }
+}
+
+/// Blanks, control characters and stray byte order marks.
+fn is_padding(mut text: &[u8]) -> bool {
+    while let [..=b' ', rest @ ..] | [0xEF, 0xBB, 0xBF, rest @ ..] = text {
+        text = rest;
+    }
+    text.is_empty()
+}

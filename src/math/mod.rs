@@ -1,0 +1,15 @@
+//! Transforms, matrices and axes. The runtime and the baker share them.
+#![deny(clippy::indexing_slicing, clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod affine;
+mod axis;
+mod decomposed;
+mod matrix;
+mod transform;
+
+pub(crate) use affine::{invert, narrow, rotation_axes, widen};
+pub use axis::UpAxis;
+pub(crate) use decomposed::{Component, Decomposed};
+pub(crate) use matrix::{Columns, to_mat4};
+pub use matrix::{Matrix, Rows3x4};
+pub use transform::Transform;

@@ -1,0 +1,27 @@
+//! Channels, and the clips that group them.
+
+use std::rc::Rc;
+
+use super::curve::Curve;
+use crate::diagnostic::Place;
+
+/// A curve that drives a run of the values of one element of a stack.
+pub(crate) struct Channel {
+    pub stack: usize,
+    pub element: usize,
+    pub first_value: usize,
+    pub curve: Curve,
+    pub place: Place,
+}
+
+#[derive(Clone)]
+pub(crate) struct RawClip {
+    pub name: String,
+    pub start: f64,
+    pub end: f64,
+    /// In ascending order.
+    pub channels: Rc<[usize]>,
+    /// False for the clip that gathers the channels that no declared clip claims.
+    pub is_declared: bool,
+    pub place: Place,
+}

@@ -1,0 +1,132 @@
+//! What a user can choose about one conversion.
+
+use crate::diagnostic::text::quoted;
+use crate::math::UpAxis;
+
+/// How a file is converted. Options that are not set leave room for a `rigbake.toml` to set them.
+///
+/// ```
+/// use rigbake::{UpAxis, batch::Options};
+///
+/// let options = Options::new().up(UpAxis::Y).meters(true).clips(false);
+/// # assert_ne!(options, Options::new());
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Options {
+    pub(crate) up: Option<UpAxis>,
+    pub(crate) meters: Option<bool>,
+    pub(crate) source_up: Option<UpAxis>,
+    pub(crate) source_unit: Option<f64>,
+    pub(crate) root: Option<String>,
+    pub(crate) all_nodes: Option<bool>,
+    pub(crate) clips: Option<bool>,
+    pub(crate) lossless: Option<bool>,
+    pub(crate) max_position_error: Option<f64>,
+    pub(crate) max_angle_error: Option<f64>,
+    pub(crate) cuts: Option<Vec<Cut>>,
+}
+
+macro_rules! setters {
+    ($($(#[$doc:meta])* $field:ident($argument:ident: $type:ty);)*) => {
+        impl Options {
+            $($(#[$doc])*
+            #[must_use]
+            pub fn $field(mut self, $argument: $type) -> Self {
+                self.$field = Some($argument.into());
+                self
+            })*
+
+            /// These options, with the unset ones taken from `weaker`.
+            pub(crate) fn over(&self, weaker: &Self) -> Self {
+                let merged = Self { $($field: self.$field.as_ref().or(weaker.$field.as_ref()).cloned(),)* };
+                // An error bound is a choice against a weaker `lossless`.
+                let has_bound = self.max_position_error.or(self.max_angle_error).is_some();
+                Self { lossless: if has_bound { self.lossless } else { merged.lossless }, ..merged }
+            }
+        }
+    };
+}
+
+setters! {
+    /// Converts to this up axis. By default the file's own is kept and recorded.
+    up(axis: UpAxis);
+    /// Converts the unit to metres. By default the file's own is kept and recorded.
+    meters(convert: bool);
+    /// The file's true up axis, whatever it declares.
+    source_up(axis: UpAxis);
+    /// The true length of the file's unit in metres, whatever it declares.
+    source_unit(meters: f64);
+    /// Takes one character out of a scene: the node with this name, id or SID, what is below it,
+    /// its ancestors, and the skins that bind to it.
+    root(name: impl Into<String>);
+    /// Keeps every node of the scene, not only the skeleton.
+    all_nodes(keep: bool);
+    /// Bakes animation clips, which is the default.
+    clips(bake: bool);
+    /// Keeps keys as 32-bit numbers, and drops only those that interpolation reproduces.
+    lossless(lossless: bool);
+    /// How far compression may move a joint, in percent of the rig's size. The default is 0.05.
+    max_position_error(percent: f64);
+    /// How far compression may turn a joint, in degrees. The default is 0.1.
+    max_angle_error(degrees: f64);
+    /// Cuts a long timeline into named clips, which take its place.
+    cuts(cuts: impl Into<Vec<Cut>>);
+}
+
+impl Options {
+    /// Options with nothing set.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub(crate) fn validate(&self) -> Result<(), String> {
+        let positive = [
+            ("the source unit", self.source_unit),
+            ("the position error", self.max_position_error),
+            ("the angle error", self.max_angle_error),
+        ];
+        for (what, value) in positive {
+            if let Some(value) = value.filter(|&v| !is_positive(v)) {
+                return Err(format!("{what} must be a positive number, not {value}"));
+            }
+        }
+        let mut names = std::collections::HashSet::new();
+        for Cut { name, start, end, .. } in self.cuts.iter().flatten() {
+            if !(start <= end && ((end - start) as f32).is_finite() && (*start as f32).is_finite())
+            {
+                return Err(format!("the cut {} cannot run from {start} to {end}", quoted(name)));
+            }
+            if name.is_empty() || !names.insert(name) {
+                return Err(format!("each cut needs a name of its own, not {}", quoted(name)));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether a unit or a bound is above zero, and still is as the f32 that a blob stores.
+pub(crate) fn is_positive(number: f64) -> bool {
+    number > 0.0 && (number as f32).is_normal()
+}
+
+/// A named stretch of a file's timeline.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cut {
+    pub(crate) name: String,
+    pub(crate) start: f64,
+    pub(crate) end: f64,
+    pub(crate) from: Option<String>,
+}
+
+impl Cut {
+    /// The stretch between two times of the source's timeline, in seconds.
+    pub fn new(name: impl Into<String>, start: f64, end: f64) -> Self {
+        Self { name: name.into(), start, end, from: None }
+    }
+
+    /// Names the clip to cut from, in a file that declares several.
+    #[must_use]
+    pub fn from_clip(self, clip: impl Into<String>) -> Self {
+        Self { from: Some(clip.into()), ..self }
+    }
+}

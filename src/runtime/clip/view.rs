@@ -1,0 +1,108 @@
+//! The public face of a clip, whichever layout holds it.
+
+use core::fmt;
+
+use glam::Vec4;
+
+use super::codec::Codec;
+use super::time::{self, Playback};
+use crate::math::Component;
+use crate::runtime::error::PoseError;
+use crate::runtime::identity::JointIndex;
+use crate::runtime::pose::storage::Pose;
+use crate::runtime::skeleton::Skeleton;
+
+/// One animation of a rig's skeleton.
+#[derive(Clone, Copy)]
+pub struct Clip<'a> {
+    skeleton: Skeleton<'a>,
+    pub(crate) codec: Codec<'a>,
+}
+
+impl<'a> Clip<'a> {
+    #[inline]
+    pub(crate) fn new(skeleton: Skeleton<'a>, codec: Codec<'a>) -> Self {
+        Self { skeleton, codec }
+    }
+
+    /// The name that the source or `rigbake.toml` gave, else the source file's stem.
+    pub fn name(self) -> &'a str {
+        self.codec.name()
+    }
+
+    /// The skeleton that the clip was baked with.
+    pub fn skeleton(self) -> Skeleton<'a> {
+        self.skeleton
+    }
+
+    /// Where the clip began on the source's timeline, in seconds. Its own time starts at 0.
+    pub fn start(self) -> f32 {
+        self.codec.facts().start
+    }
+
+    /// The length in seconds.
+    #[inline]
+    pub fn duration(self) -> f32 {
+        self.codec.facts().duration
+    }
+
+    /// The furthest that the baker saw compression move a joint in world space, in the rig's units.
+    pub fn position_error(self) -> f32 {
+        self.codec.facts().position_error
+    }
+
+    /// The furthest that the baker saw compression turn a joint's axes in world space, in degrees.
+    pub fn angle_error_degrees(self) -> f32 {
+        self.codec.facts().angle_error_degrees
+    }
+
+    /// How many bytes of the blob the clip takes.
+    pub fn byte_size(self) -> usize {
+        self.codec.byte_size()
+    }
+
+    /// The joints that the clip moves away from their rest transform. A joint can come up more
+    /// than once, and the order means nothing.
+    pub fn keyed_joints(self) -> impl Iterator<Item = JointIndex> + Clone {
+        let fingerprint = self.skeleton.fingerprint();
+        self.codec.keyed_joints().map(move |joint| JointIndex::new(joint, fingerprint))
+    }
+
+    /// Writes every joint of `pose` as the clip has it `time` seconds in. Joints without keys get
+    /// their rest transform. A time that is NaN, or infinite in a loop, counts as 0.
+    ///
+    /// There is no state to keep: a seek costs the same as playing forward.
+    #[inline]
+    pub fn sample(
+        self,
+        time: f32,
+        playback: Playback,
+        pose: &mut Pose<'_>,
+    ) -> Result<(), PoseError> {
+        pose.identity.expect(self.skeleton.identity())?;
+        self.codec.write_pose(self.skeleton, self.wrap(time, playback).1, pose.blocks_mut());
+        Ok(())
+    }
+
+    /// How many whole loops lie before a time, and the time within the clip.
+    #[inline]
+    pub(crate) fn wrap(self, time: f32, playback: Playback) -> (i64, f32) {
+        time::wrap(self.duration(), time, playback)
+    }
+
+    /// One joint's transform at a time within the clip. The rotation need not have unit length.
+    pub(crate) fn joint_at(self, joint: usize, time: f32) -> [Vec4; Component::ALL.len()] {
+        let mut transform = self.skeleton.rest_components(joint);
+        self.codec.write_joint(time, joint, &mut transform);
+        transform
+    }
+}
+
+impl fmt::Debug for Clip<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Clip")
+            .field("name", &self.name())
+            .field("duration", &self.duration())
+            .finish()
+    }
+}

@@ -1,0 +1,159 @@
+//! The kernel for x86-64 with AVX2 and FMA. A matrix is two registers of two columns each.
+//!
+//! All memory is reached through checked slices; `unsafe` only vouches for the instruction set.
+
+use core::arch::x86_64::*;
+use core::ops::{Add, Mul};
+
+use bytemuck::cast;
+
+use super::affine::{self, Lanes};
+use super::palette::PaletteInput;
+use crate::math::{Columns, Rows3x4};
+use crate::runtime::block::{self, LANES, PoseBlock};
+
+cpufeatures::new!(cpu, "avx2", "fma");
+
+#[inline]
+pub(crate) fn is_supported() -> bool {
+    cpu::get()
+}
+
+/// Made only inside this module's functions, so holding one proves that AVX2 and FMA are there.
+#[derive(Clone, Copy)]
+struct Eight(__m256);
+
+impl Add for Eight {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        // SAFETY: see the type.
+        Self(unsafe { _mm256_add_ps(self.0, other.0) })
+    }
+}
+
+impl Mul for Eight {
+    type Output = Self;
+
+    #[inline(always)]
+    fn mul(self, other: Self) -> Self {
+        // SAFETY: see the type.
+        Self(unsafe { _mm256_mul_ps(self.0, other.0) })
+    }
+}
+
+impl Lanes for Eight {
+    #[inline(always)]
+    fn plus_product(self, a: Self, b: Self) -> Self {
+        // SAFETY: see the type.
+        Self(unsafe { _mm256_fmadd_ps(a.0, b.0, self.0) })
+    }
+
+    #[inline(always)]
+    fn minus_product(self, a: Self, b: Self) -> Self {
+        // SAFETY: see the type.
+        Self(unsafe { _mm256_fnmadd_ps(a.0, b.0, self.0) })
+    }
+}
+
+/// Shuffle controls that fill each half of a register with one of its four numbers.
+const FIRST: i32 = 0x00;
+const SECOND: i32 = 0x55;
+const THIRD: i32 = 0xAA;
+const FOURTH: i32 = 0xFF;
+
+#[target_feature(enable = "avx2,fma")]
+pub(crate) fn world(blocks: &[PoseBlock], parents: &[u16], root: &Columns, world: &mut [Columns]) {
+    for (index, (block, parents)) in blocks.iter().zip(parents.chunks(LANES)).enumerate() {
+        let one = Eight(_mm256_set1_ps(1.0));
+        let [x, y, z, origin] =
+            affine::terms(block, block::is_sheared(block), one, |row| Eight(cast(*row)));
+        let (low, high) = parents.split_at(parents.len().min(LANES / 2));
+        let terms = [pair::<0x20>(x, y), pair::<0x20>(z, origin)];
+        place_four(terms, low, index * LANES, root, world);
+        let terms = [pair::<0x31>(x, y), pair::<0x31>(z, origin)];
+        place_four(terms, high, index * LANES + LANES / 2, root, world);
+    }
+}
+
+/// Four joints' numbers of column `a` beside the same joints' numbers of column `b`, per row.
+#[inline]
+#[target_feature(enable = "avx2,fma")]
+fn pair<const HALVES: i32>([a0, a1, a2]: [Eight; 3], [b0, b1, b2]: [Eight; 3]) -> [__m256; 3] {
+    let join = |a: Eight, b: Eight| _mm256_permute2f128_ps::<HALVES>(a.0, b.0);
+    [join(a0, b0), join(a1, b1), join(a2, b2)]
+}
+
+#[inline]
+#[target_feature(enable = "avx2,fma")]
+fn place_four(
+    [front, back]: [[__m256; 3]; 2],
+    parents: &[u16],
+    first: usize,
+    root: &Columns,
+    world: &mut [Columns],
+) {
+    let mut place = |lane: usize, front, back| {
+        let Some(&parent) = parents.get(lane) else { return };
+        let product = multiply(world.get(usize::from(parent)).unwrap_or(root), front, back);
+        if let Some(out) = world.get_mut(first + lane) {
+            *out = cast(product);
+        }
+    };
+    place(0, spread::<FIRST>(front), spread::<FIRST>(back));
+    place(1, spread::<SECOND>(front), spread::<SECOND>(back));
+    place(2, spread::<THIRD>(front), spread::<THIRD>(back));
+    place(3, spread::<FOURTH>(front), spread::<FOURTH>(back));
+}
+
+#[inline]
+#[target_feature(enable = "avx2,fma")]
+fn spread<const WHICH: i32>([a, b, c]: [__m256; 3]) -> [__m256; 3] {
+    [_mm256_permute_ps::<WHICH>(a), _mm256_permute_ps::<WHICH>(b), _mm256_permute_ps::<WHICH>(c)]
+}
+
+/// `left` × an affine matrix, given as the spread rows of its front and back two columns.
+#[inline]
+#[target_feature(enable = "avx2,fma")]
+fn multiply(left: &Columns, front: [__m256; 3], back: [__m256; 3]) -> [__m256; 2] {
+    let twice = |column: [f32; 4]| _mm256_set_m128(cast(column), cast(column));
+    let [x, y, z, origin] = *left;
+    let (x, y, z) = (twice(x), twice(y), twice(z));
+    let origin = _mm256_blend_ps::<0xF0>(_mm256_setzero_ps(), twice(origin));
+    let ([f0, f1, f2], [b0, b1, b2]) = (front, back);
+    [
+        _mm256_fmadd_ps(z, f2, _mm256_fmadd_ps(y, f1, _mm256_mul_ps(x, f0))),
+        _mm256_fmadd_ps(z, b2, _mm256_fmadd_ps(y, b1, _mm256_fmadd_ps(x, b0, origin))),
+    ]
+}
+
+#[inline]
+#[target_feature(enable = "avx2,fma")]
+fn multiply_stored(left: &Columns, right: &Columns) -> [__m256; 2] {
+    let rows = |columns| {
+        [
+            _mm256_permute_ps::<FIRST>(columns),
+            _mm256_permute_ps::<SECOND>(columns),
+            _mm256_permute_ps::<THIRD>(columns),
+        ]
+    };
+    let [front, back]: [__m256; 2] = cast(*right);
+    multiply(left, rows(front), rows(back))
+}
+
+#[target_feature(enable = "avx2,fma")]
+pub(crate) fn palette(slots: PaletteInput<'_>, palette: &mut [Columns]) {
+    for (out, (world, local)) in palette.iter_mut().zip(slots.factors()) {
+        *out = cast(multiply_stored(world, local));
+    }
+}
+
+#[target_feature(enable = "avx2,fma")]
+pub(crate) fn palette_rows(slots: PaletteInput<'_>, palette: &mut [Rows3x4]) {
+    for (out, (world, local)) in palette.iter_mut().zip(slots.factors()) {
+        let [mut x, mut y, mut z, mut origin]: [__m128; 4] = cast(multiply_stored(world, local));
+        _MM_TRANSPOSE4_PS(&mut x, &mut y, &mut z, &mut origin);
+        *out = cast([x, y, z]);
+    }
+}
