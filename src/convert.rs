@@ -21,6 +21,18 @@ pub struct Converted {
 /// Converts the bytes of a `.dae` or `.zae` in memory.
 ///
 /// `path` is never opened. It labels the diagnostics, and its stem names an undeclared clip.
+///
+/// ```
+/// let source = std::fs::read("samples/characters/humanoid.dae")?;
+/// let converted = rigbake::convert(&source, "humanoid.dae", &rigbake::Options::new())?;
+/// let rig = rigbake::OwnedRig::from_bytes(converted.blob.ok_or("no skeleton")?)?;
+/// assert_eq!(rig.skins().len(), 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+///
+/// If an option is wrong, or the source is no COLLADA, is broken beyond repair or is past a limit.
 pub fn convert(
     source: &[u8],
     path: impl AsRef<Path>,
@@ -60,7 +72,8 @@ fn run(source: &[u8], path: &Path, options: &Options) -> Result<Converted, Diagn
         count: *count,
         ..warning.locate(path, text)
     };
-    Ok(Converted { blob, warnings: warnings.0.iter().map(locate).collect() })
+    let reported = warnings.0.iter().filter(|(warning, _)| !options.allows(warning.code));
+    Ok(Converted { blob, warnings: reported.map(locate).collect() })
 }
 
 #[cfg(test)]

@@ -1,82 +1,99 @@
 //! What a user can choose about one conversion.
 
+use crate::diagnostic::Code;
 use crate::diagnostic::text::quoted;
 use crate::math::UpAxis;
 
-/// How a file is converted. Options that are not set leave room for a `rigbake.toml` to set them.
+/// Hands the list of all options to another macro. The setters, the keys of `rigbake.toml` and
+/// the flags are all made from it, so a new option is declared only here.
 ///
-/// ```
-/// use rigbake::{UpAxis, batch::Options};
-///
-/// let options = Options::new().up(UpAxis::Y).meters(true).clips(false);
-/// # assert_ne!(options, Options::new());
-/// ```
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Options {
-    pub(crate) up: Option<UpAxis>,
-    pub(crate) meters: Option<bool>,
-    pub(crate) source_up: Option<UpAxis>,
-    pub(crate) source_unit: Option<f64>,
-    pub(crate) root: Option<String>,
-    pub(crate) all_nodes: Option<bool>,
-    pub(crate) clips: Option<bool>,
-    pub(crate) lossless: Option<bool>,
-    pub(crate) max_position_error: Option<f64>,
-    pub(crate) max_angle_error: Option<f64>,
-    pub(crate) cuts: Option<Vec<Cut>>,
+/// An entry is the setter, then the type that is stored. Its documentation is also the flag's help.
+macro_rules! with_options {
+    ($callback:ident) => {
+        $callback! {
+            /// Converts to this up axis. By default the file's own is kept and recorded.
+            up(axis: UpAxis) as UpAxis;
+            /// Converts the unit to metres. By default the file's own is kept and recorded.
+            meters(convert: bool) as bool;
+            /// The file's true up axis, whatever it declares.
+            source_up(axis: UpAxis) as UpAxis;
+            /// The true length of the file's unit in metres, whatever it declares.
+            source_unit(meters: f64) as f64;
+            /// Takes one character out of a scene: the node with this name, id or SID, what is
+            /// below it, its ancestors, and the skins that bind to it.
+            root(name: impl Into<String>) as String;
+            /// Keeps every node of the scene, not only the skeleton.
+            all_nodes(keep: bool) as bool;
+            /// Bakes animation clips, which is the default.
+            clips(bake: bool) as bool;
+            /// Keeps keys as 32-bit numbers, and drops only those that interpolation reproduces.
+            lossless(lossless: bool) as bool;
+            /// How far compression may move a joint, in percent of the rig's size. The default is 0.05.
+            max_position_error(percent: f64) as f64;
+            /// How far compression may turn a joint, in degrees. The default is 0.1.
+            max_angle_error(degrees: f64) as f64;
+            /// Cuts a long timeline into named clips, which take its place.
+            cuts(cuts: impl Into<Vec<Cut>>) as Vec<Cut>;
+            /// Accepts the warnings with these codes: they are not reported, and fail no strict run.
+            allow(codes: impl Into<Vec<Code>>) as Vec<Code>;
+        }
+    };
 }
+pub(crate) use with_options;
 
-macro_rules! setters {
-    ($($(#[$doc:meta])* $field:ident($argument:ident: $type:ty);)*) => {
+macro_rules! declare_options {
+    ($($(#[doc = $doc:literal])* $field:ident($argument:ident: $given:ty) as $stored:ty;)*) => {
+        /// How a file is converted. Options that are not set leave room for a `rigbake.toml` to set them.
+        ///
+        /// ```
+        /// use rigbake::{Options, UpAxis};
+        ///
+        /// let options = Options::new().up(UpAxis::Y).meters(true).clips(false);
+        /// # assert_ne!(options, Options::new());
+        /// ```
+        #[derive(Clone, Debug, Default, PartialEq)]
+        pub struct Options {
+            $(pub(crate) $field: Option<$stored>,)*
+        }
+
         impl Options {
-            $($(#[$doc])*
+            $($(#[doc = $doc])*
             #[must_use]
-            pub fn $field(mut self, $argument: $type) -> Self {
+            pub fn $field(mut self, $argument: $given) -> Self {
                 self.$field = Some($argument.into());
                 self
             })*
 
-            /// These options, with the unset ones taken from `weaker`.
-            pub(crate) fn over(&self, weaker: &Self) -> Self {
-                let merged = Self { $($field: self.$field.as_ref().or(weaker.$field.as_ref()).cloned(),)* };
-                // An error bound is a choice against a weaker `lossless`.
-                let has_bound = self.max_position_error.or(self.max_angle_error).is_some();
-                Self { lossless: if has_bound { self.lossless } else { merged.lossless }, ..merged }
+            fn or(&self, weaker: &Self) -> Self {
+                Self { $($field: self.$field.as_ref().or(weaker.$field.as_ref()).cloned(),)* }
             }
         }
     };
 }
-
-setters! {
-    /// Converts to this up axis. By default the file's own is kept and recorded.
-    up(axis: UpAxis);
-    /// Converts the unit to metres. By default the file's own is kept and recorded.
-    meters(convert: bool);
-    /// The file's true up axis, whatever it declares.
-    source_up(axis: UpAxis);
-    /// The true length of the file's unit in metres, whatever it declares.
-    source_unit(meters: f64);
-    /// Takes one character out of a scene: the node with this name, id or SID, what is below it,
-    /// its ancestors, and the skins that bind to it.
-    root(name: impl Into<String>);
-    /// Keeps every node of the scene, not only the skeleton.
-    all_nodes(keep: bool);
-    /// Bakes animation clips, which is the default.
-    clips(bake: bool);
-    /// Keeps keys as 32-bit numbers, and drops only those that interpolation reproduces.
-    lossless(lossless: bool);
-    /// How far compression may move a joint, in percent of the rig's size. The default is 0.05.
-    max_position_error(percent: f64);
-    /// How far compression may turn a joint, in degrees. The default is 0.1.
-    max_angle_error(degrees: f64);
-    /// Cuts a long timeline into named clips, which take its place.
-    cuts(cuts: impl Into<Vec<Cut>>);
-}
+with_options!(declare_options);
 
 impl Options {
     /// Options with nothing set.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// These options, with the unset ones taken from lower-priority options.
+    pub(crate) fn over(&self, weaker: &Self) -> Self {
+        let mut merged = self.or(weaker);
+        // If these options set an error bound, ignore `lossless` from lower-priority options.
+        if self.max_position_error.or(self.max_angle_error).is_some() {
+            merged.lossless = self.lossless;
+        }
+        // Accepted warnings add up.
+        if let (Some(own), Some(more)) = (&self.allow, &weaker.allow) {
+            merged.allow = Some([&own[..], more].concat());
+        }
+        merged
+    }
+
+    pub(crate) fn allows(&self, code: Code) -> bool {
+        self.allow.iter().flatten().any(|&allowed| allowed == code)
     }
 
     pub(crate) fn validate(&self) -> Result<(), String> {
@@ -99,6 +116,9 @@ impl Options {
             if name.is_empty() || !names.insert(name) {
                 return Err(format!("each cut needs a name of its own, not {}", quoted(name)));
             }
+        }
+        if let Some(code) = self.allow.iter().flatten().find(|code| !code.is_warning()) {
+            return Err(format!("{code} is an error, and only warnings can be allowed"));
         }
         Ok(())
     }

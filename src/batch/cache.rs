@@ -73,11 +73,7 @@ impl CachedWarning {
     }
 
     pub(crate) fn to_diagnostic(&self, path: &Path) -> Diagnostic {
-        let code = Code::ALL
-            .iter()
-            .copied()
-            .find(|code| code.as_str() == self.code)
-            .unwrap_or(Code::Internal);
+        let code = Code::named(&self.code).unwrap_or(Code::Internal);
         let location = self.location.clone().map(|(line, column, offset, excerpt)| Location {
             line: line as usize,
             column: column as usize,
@@ -102,19 +98,19 @@ impl Cache {
     pub(crate) fn lock(folder: &Path) -> Result<Self, Diagnostic> {
         let path = folder.join(LOCK_NAME);
         fs::create_dir_all(folder).map_err(|cause| write_failed(folder, &cause))?;
-        // A read-only folder that is up to date is no error.
+        // Windows cannot lock a file that is open only for appending. A read-only folder that is up to
+        // date is no error.
         let opened = File::options()
-            .append(true)
+            .read(true)
+            .write(true)
             .create(true)
+            .truncate(false)
             .open(&path)
             .or_else(|cause| File::open(&path).map_err(|_| cause));
         let lock = opened.map_err(|cause| write_failed(folder, &cause))?;
-        match lock.lock() {
-            Err(cause) if cause.kind() != io::ErrorKind::Unsupported => {
-                Err(write_failed(&path, &cause))
-            }
-            _ => Ok(Self { path: folder.join(CACHE_NAME), _lock: lock }),
-        }
+        // Network and virtual file systems refuse locks in many ways. Blobs are still written whole there.
+        while lock.lock().is_err_and(|cause| cause.kind() == io::ErrorKind::Interrupted) {}
+        Ok(Self { path: folder.join(CACHE_NAME), _lock: lock })
     }
 
     pub(crate) fn read(&self) -> Vec<CacheEntry> {
@@ -176,4 +172,11 @@ pub(crate) fn relative_to(from: &Path, to: &Path) -> PathBuf {
         .map(|_| Component::ParentDir)
         .chain(to.components().skip(shared))
         .collect()
+}
+
+impl CacheEntry {
+    /// Relative to the output folder.
+    pub(crate) fn blob(&self) -> PathBuf {
+        to_path(&self.source).with_extension("rig")
+    }
 }

@@ -2,11 +2,10 @@
 //! that a source converts alike whether it is given alone or with its folder.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use super::config::Config;
-use super::files::{folder_of, read_failed};
+use super::files::{folder_of, read_failed, real_path};
 use crate::diagnostic::Diagnostic;
 use crate::options::Options;
 
@@ -24,8 +23,8 @@ pub(crate) struct Cascade {
 fn absolute(folder: &Path) -> Result<PathBuf, Diagnostic> {
     let is_start = |path: &&Path| path.ends_with("..") || path.parent().is_none();
     let climbs = folder.ancestors().find(is_start).unwrap_or(Path::new(""));
-    let start = fs::canonicalize(Path::new(".").join(climbs))
-        .map_err(|cause| read_failed(folder, cause))?;
+    let start =
+        real_path(&Path::new(".").join(climbs)).map_err(|cause| read_failed(folder, cause))?;
     Ok(start.join(folder.strip_prefix(climbs).unwrap_or(folder)).components().collect())
 }
 

@@ -2,45 +2,47 @@
 
 use std::path::Path;
 
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use serde::Deserialize;
 use toml::Spanned;
-use toml::de::{DeTable, DeValue};
 
+use super::config_values::{ConfigValue, OneOrMore};
 use super::files::read_failed;
-use crate::diagnostic::text::quoted;
+use super::globs::Globs;
 use crate::diagnostic::{Code, Diagnostic, Finding};
 use crate::math::UpAxis;
-use crate::options::{Cut, Options};
+use crate::options::{Cut, Options, with_options};
 
-type Value<'a> = Spanned<DeValue<'a>>;
-
-const KEYS: &str = "glob, exclude, source-up, source-unit, up, meters, root, all-nodes, clips, \
-                    lossless, max-position-error, max-angle-error and cuts";
-
-/// Globs as `.gitignore` has them: one without a slash matches at any depth, and a folder matches
-/// everything in it. Letter case is ignored, as it is for `.dae`.
-pub(crate) fn globs(patterns: &[impl AsRef<str>]) -> Result<GlobSet, String> {
-    let mut set = GlobSetBuilder::new();
-    for pattern in patterns.iter().map(AsRef::as_ref) {
-        let trimmed = pattern.trim_end_matches('/');
-        let anywhere = if trimmed.contains('/') { "" } else { "**/" };
-        let trimmed = trimmed.trim_start_matches("./").trim_start_matches('/');
-        for below in ["", "/**"] {
-            let spelled = format!("{anywhere}{trimmed}{below}");
-            let glob =
-                GlobBuilder::new(&spelled).literal_separator(true).case_insensitive(true).build();
-            set.add(glob.map_err(|error| {
-                format!("the glob {} is wrong: {}", quoted(pattern), error.kind())
-            })?);
+macro_rules! declare_keys {
+    ($($(#[doc = $doc:literal])* $field:ident($argument:ident: $given:ty) as $stored:ty;)*) => {
+        /// The top of the file, or one `[[files]]` table.
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
+        struct RuleTable {
+            glob: Option<Spanned<OneOrMore>>,
+            exclude: Option<bool>,
+            $($field: Option<Spanned<<$stored as ConfigValue>::Written>>,)*
+            files: Option<Spanned<Vec<Spanned<RuleTable>>>>,
         }
-    }
-    set.build().map_err(|error| error.to_string())
-}
 
-#[derive(Default)]
+        impl RuleTable {
+            fn options(self) -> Result<Options, Finding> {
+                let mut options = Options::new();
+                $(if let Some(written) = self.$field {
+                    let place = Some(written.span().start);
+                    let wrong = |cause| Finding::new(Code::BadOption, place, cause);
+                    options.$field = Some(ConfigValue::read(written.into_inner()).map_err(wrong)?);
+                    options.validate().map_err(wrong)?;
+                })*
+                Ok(options)
+            }
+        }
+    };
+}
+with_options!(declare_keys);
+
 struct Rule {
     /// `None` for the keys at the top of the file, which apply to everything.
-    globs: Option<GlobSet>,
+    globs: Option<Globs>,
     is_excluded: Option<bool>,
     options: Options,
     /// The warning to give if no file matches.
@@ -83,119 +85,35 @@ fn parse(bytes: &[u8], path: &Path) -> Result<Vec<Rule>, Finding> {
     let text = str::from_utf8(bytes).map_err(|error| {
         Finding::new(Code::BadOption, Some(error.valid_up_to()), "the file is not UTF-8")
     })?;
-    let table = DeTable::parse(text).map_err(|error| {
+    let mut top: RuleTable = toml::from_str(text).map_err(|error| {
         Finding::new(Code::BadOption, error.span().map(|span| span.start), error.message())
     })?;
-    let mut rules = vec![Rule::default()];
-    for (key, value) in table.get_ref() {
-        if key.get_ref() == "glob" {
-            return Err(fault(key, "`glob` belongs under [[files]]"));
+    if let Some(glob) = &top.glob {
+        return Err(fault(glob, "`glob` belongs under [[files]]"));
+    }
+    let entries = top.files.take().map(Spanned::into_inner).unwrap_or_default();
+    let mut rules =
+        vec![Rule { globs: None, is_excluded: top.exclude, options: top.options()?, unused: None }];
+    for entry in entries {
+        if let Some(files) = &entry.get_ref().files {
+            return Err(fault(files, "[[files]] cannot be nested"));
         }
-        if key.get_ref() != "files" {
-            set(&mut rules[0], key, value)?;
-            continue;
-        }
-        for entry in expect(value, "a list of [[files]] tables", DeValue::as_array)? {
-            let mut rule = Rule::default();
-            for (key, value) in expect(entry, "a table", DeValue::as_table)? {
-                set(&mut rule, key, value)?;
-            }
-            if rule.globs.is_none() {
-                return Err(fault(entry, "[[files]] needs a `glob`"));
-            }
-            let location = fault(entry, "").locate(path, bytes).location;
-            rule.unused = Some(Diagnostic {
-                location,
-                ..Diagnostic::warning(Code::UnusedConfig, path, "this rule matches no file")
-            });
-            rules.push(rule);
-        }
+        let Some(glob) = &entry.get_ref().glob else {
+            return Err(fault(&entry, "[[files]] needs a `glob`"));
+        };
+        let globs = Globs::new(glob.get_ref().as_slice()).map_err(|cause| fault(glob, cause))?;
+        let location = fault(&entry, "").locate(path, bytes).location;
+        let unused = Diagnostic {
+            location,
+            ..Diagnostic::warning(Code::UnusedConfig, path, "this rule matches no file")
+        };
+        let table = entry.into_inner();
+        rules.push(Rule {
+            globs: Some(globs),
+            is_excluded: table.exclude,
+            options: table.options()?,
+            unused: Some(unused),
+        });
     }
     Ok(rules)
-}
-
-fn set(rule: &mut Rule, key: &Spanned<impl AsRef<str>>, value: &Value<'_>) -> Result<(), Finding> {
-    let flag = || expect(value, "true or false", DeValue::as_bool).map(Some);
-    let options = &mut rule.options;
-    match key.get_ref().as_ref() {
-        "glob" => {
-            let list =
-                value.get_ref().as_array().map_or(std::slice::from_ref(value), |list| &list[..]);
-            let patterns: Vec<_> = list.iter().map(string).collect::<Result<_, _>>()?;
-            rule.globs = Some(globs(&patterns).map_err(|cause| fault(value, cause))?);
-        }
-        "exclude" => rule.is_excluded = flag()?,
-        "source-up" => options.source_up = Some(axis(value)?),
-        "source-unit" => options.source_unit = Some(number(value)?),
-        "up" => options.up = Some(axis(value)?),
-        "meters" => options.meters = flag()?,
-        "root" => options.root = Some(string(value)?),
-        "all-nodes" => options.all_nodes = flag()?,
-        "clips" => options.clips = flag()?,
-        "lossless" => options.lossless = flag()?,
-        "max-position-error" => options.max_position_error = Some(number(value)?),
-        "max-angle-error" => options.max_angle_error = Some(number(value)?),
-        "cuts" => {
-            options.cuts = Some(
-                expect(value, "a list of cuts", DeValue::as_array)?
-                    .iter()
-                    .map(cut)
-                    .collect::<Result<_, _>>()?,
-            )
-        }
-        other => {
-            return Err(fault(key, format!("unknown key {}: the keys are {KEYS}", quoted(other))));
-        }
-    }
-    options.validate().map_err(|cause| fault(value, cause))
-}
-
-fn cut(entry: &Value<'_>) -> Result<Cut, Finding> {
-    let (mut name, mut start, mut end, mut from) = (None, None, None, None);
-    for (key, value) in expect(entry, "a table", DeValue::as_table)? {
-        match key.get_ref().as_ref() {
-            "name" => name = Some(string(value)?),
-            "start" => start = Some(number(value)?),
-            "end" => end = Some(number(value)?),
-            "from-clip" => from = Some(string(value)?),
-            other => {
-                return Err(fault(
-                    key,
-                    format!(
-                        "unknown key {}: a cut has name, start, end and from-clip",
-                        quoted(other)
-                    ),
-                ));
-            }
-        }
-    }
-    let (Some(name), Some(start), Some(end)) = (name, start, end) else {
-        return Err(fault(entry, "a cut needs a name, a start and an end"));
-    };
-    Ok(Cut { name, start, end, from })
-}
-
-fn expect<'v, 'a, T>(
-    value: &'v Value<'a>,
-    what: &str,
-    read: impl Fn(&'v DeValue<'a>) -> Option<T>,
-) -> Result<T, Finding> {
-    read(value.get_ref()).ok_or_else(|| fault(value, format!("expected {what}")))
-}
-
-fn string(value: &Value<'_>) -> Result<String, Finding> {
-    expect(value, "a string", DeValue::as_str).map(Into::into)
-}
-
-fn number(value: &Value<'_>) -> Result<f64, Finding> {
-    expect(value, "a number", |value| match value {
-        DeValue::Integer(whole) => {
-            i64::from_str_radix(whole.as_str(), whole.radix()).ok().map(|whole| whole as f64)
-        }
-        other => other.as_float()?.as_str().parse().ok(),
-    })
-}
-
-fn axis(value: &Value<'_>) -> Result<UpAxis, Finding> {
-    expect(value, "\"x\", \"y\" or \"z\"", |value| UpAxis::named(value.as_str()?))
 }

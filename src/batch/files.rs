@@ -4,11 +4,11 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::UNIX_EPOCH;
+use std::time::{Duration, UNIX_EPOCH};
 
 use crate::diagnostic::{Code, Diagnostic};
 
-/// A file's size and modification time: while they stay, so is its content taken to.
+/// A file's size and modification time. If they are unchanged, we assume that the content is too.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize,
 )]
@@ -35,6 +35,22 @@ impl Stamp {
 
 pub(crate) fn folder_of(file: &Path) -> &Path {
     file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// The absolute path of something that exists, without links.
+///
+/// On some of Windows' drives, such as RAM disks, links cannot be resolved. They stay there.
+pub(crate) fn real_path(path: &Path) -> io::Result<PathBuf> {
+    fs::canonicalize(path)
+        .or_else(|cause| if path.exists() { std::path::absolute(path) } else { Err(cause) })
+}
+
+/// A path, the path that it links to, and so on.
+pub(crate) fn link_chain(path: &Path) -> impl Iterator<Item = PathBuf> {
+    /// As many as Linux follows.
+    const MOST_LINKS: usize = 40;
+    let next = |path: &PathBuf| Some(folder_of(path).join(fs::read_link(path).ok()?));
+    std::iter::successors(Some(path.to_owned()), next).take(MOST_LINKS)
 }
 
 pub(crate) fn read_failed(path: &Path, cause: impl std::fmt::Display) -> Diagnostic {
@@ -65,22 +81,54 @@ pub(crate) fn replace(path: &Path, draft: &Path, bytes: &[u8]) -> io::Result<Sta
     })?;
     let written = file.write_all(bytes).and_then(|()| file.metadata());
     drop(file);
-    let stamp = written.and_then(|metadata| fs::rename(draft, path).map(|()| Stamp::of(&metadata)));
+    let stamp = written.and_then(|metadata| rename(draft, path).map(|()| Stamp::of(&metadata)));
     stamp.inspect_err(|_| drop(fs::remove_file(draft)))
 }
 
-/// Replaces a file without holding a lock.
+/// On Windows a rename fails while a virus scanner or a game has the old file open, so it waits.
+fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    let pauses: &[u64] = if cfg!(windows) { &[10, 30, 100, 300, 1000] } else { &[] };
+    for &milliseconds in pauses {
+        if fs::rename(from, to).is_ok() {
+            return Ok(());
+        }
+        std::thread::sleep(Duration::from_millis(milliseconds));
+    }
+    fs::rename(from, to)
+}
+
+/// Replaces a file without holding a lock. A device or an open stream is written to instead.
 pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
     static SERIAL: AtomicUsize = AtomicUsize::new(0);
-    let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
-    // Renaming over a link, or over a device such as /dev/stdout, would replace that.
-    let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+
+    // Renaming over a link would replace the link, and not its file.
+    let target = real_path(path).unwrap_or_else(|_| path.into());
     let is_special = fs::symlink_metadata(&target)
         .is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir());
-    let draft = target.with_file_name(format!(".rigbake-{}-{serial}.tmp", std::process::id()));
-    let written =
-        if is_special { fs::write(path, bytes) } else { replace(&target, &draft, bytes).map(drop) };
+    let written = match descriptor(path) {
+        Some(1) => io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()),
+        Some(2) => io::stderr().write_all(bytes),
+        Some(_) => {
+            File::options().append(true).open(path).and_then(|mut file| file.write_all(bytes))
+        }
+        None if is_special => fs::write(path, bytes),
+        None => {
+            let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
+            let draft =
+                target.with_file_name(format!(".rigbake-{}-{serial}.tmp", std::process::id()));
+            replace(&target, &draft, bytes).map(drop)
+        }
+    };
     written.map_err(|cause| write_failed(path, &cause))
+}
+
+/// The number of the open file that a path such as `/dev/stdout` or `/dev/fd/3` stands for.
+fn descriptor(path: &Path) -> Option<u32> {
+    link_chain(path).find_map(|link| {
+        let folder = fs::canonicalize(folder_of(&link)).ok()?;
+        let is_system = folder.starts_with("/proc") || folder.starts_with("/dev/fd");
+        link.file_name().filter(|_| is_system && folder.ends_with("fd"))?.to_str()?.parse().ok()
+    })
 }
 
 /// The stamp of a file that holds exactly these bytes.

@@ -1,7 +1,8 @@
 //! One incremental run into an output folder.
 
+use std::cell::OnceCell;
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -9,11 +10,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::cache::{Cache, CacheEntry, relative_to, to_bytes, to_path};
-use super::files::{Stamp, draft_of, read_failed};
+use super::clashes::{InputFiles, clashes, fold};
+use super::files::{Stamp, draft_of, read_failed, real_path};
 use super::job::{Job, remove_own_blob, settings_hash};
-use super::plan::{Plan, SourceFile, Wanted, clashes, plan};
+use super::kinds::Wanted;
+use super::plan::{NO_SOURCE_AT_ALL, Plan, plan};
 use super::report::{Outcome, Report};
 use super::settings::Batch;
+use super::source::SourceFile;
 use super::workers::Workers;
 use crate::diagnostic::{Code, Diagnostic};
 
@@ -32,30 +36,44 @@ fn run(batch: &Batch, folder: &Path, report: &mut Report) -> Result<(), Vec<Diag
         return Ok(());
     }
     let cache = Cache::lock(folder).map_err(|error| vec![error])?;
-    let canonical = fs::canonicalize(folder).map_err(|cause| vec![read_failed(folder, cause)])?;
+    let canonical = real_path(folder).map_err(|cause| vec![read_failed(folder, cause)])?;
     let roots = plan.roots.iter().map(|root| relative_to(&canonical, &root.canonical)).collect();
-    let output =
-        OutputFolder { folder, canonical, roots, plan: &plan, is_owned: batch.owns_output };
+    let output = OutputFolder {
+        folder,
+        canonical,
+        roots,
+        plan: &plan,
+        is_owned: batch.owns_output,
+        is_forced: batch.is_forced,
+        folded_blobs: OnceCell::new(),
+    };
 
-    let (mut jobs, mut others) = output.match_entries(cache.read(), batch)?;
+    let (mut jobs, mut others) = output.match_entries(cache.read())?;
     let workers = Workers::new(batch.jobs, jobs.len());
     workers.each(jobs.chunks_mut(256), |jobs, _| {
-        jobs.iter_mut().for_each(|job| job.look(batch.is_forced))
+        jobs.iter_mut().for_each(|job| job.decide(batch.is_forced))
     });
 
     // Before anything is written: a renamed source may differ from the old one by letter case alone.
     let known = others.len();
     others.retain(|entry| !(output.is_obsolete(entry) && output.prune(entry, report)));
+    if !plan.sources.is_empty() {
+        report.general.extend(plan.filtered(output.empty_inputs(&others), batch));
+    }
     let has_work = jobs.iter().any(|job| job.is_due);
     let saved = if has_work { announce(&cache, &jobs, &others) } else { Ok(()) };
     if saved.is_ok() {
-        convert_due(batch, &workers, &mut jobs);
+        let inputs =
+            InputFiles::new(plan.sources.iter().map(|source| &source.path).chain(&report.configs));
+        convert_due(batch, &workers, &inputs, &mut jobs);
     } else {
         jobs.retain(|job| !job.is_due);
     }
-    let saved = saved.and_then(|()| match has_work || others.len() < known {
-        true => cache.write(&jobs.iter().map(|job| &job.entry).chain(&others).collect::<Vec<_>>()),
-        false => Ok(()),
+    let saved = saved.and_then(|()| {
+        if !has_work && others.len() == known {
+            return Ok(());
+        }
+        cache.write(&jobs.iter().map(|job| &job.entry).chain(&others).collect::<Vec<_>>())
     });
     report
         .removed
@@ -88,7 +106,7 @@ fn announce(cache: &Cache, jobs: &[Job<'_>], others: &[CacheEntry]) -> Result<()
     cache.write(&settled.chain(&pending).chain(others).collect::<Vec<_>>())
 }
 
-fn convert_due(batch: &Batch, workers: &Workers, jobs: &mut [Job<'_>]) {
+fn convert_due(batch: &Batch, workers: &Workers, inputs: &InputFiles<'_>, jobs: &mut [Job<'_>]) {
     let mut due: Vec<_> = jobs.iter_mut().filter(|job| job.is_due).collect();
     due.sort_by_key(|job| Reverse(job.stamp.size));
     let (done, total) = (AtomicUsize::new(0), due.len());
@@ -96,7 +114,7 @@ fn convert_due(batch: &Batch, workers: &Workers, jobs: &mut [Job<'_>]) {
         if job.entry.is_pending {
             let _ = fs::remove_file(draft_of(&job.blob));
         }
-        job.run(batch, reader);
+        job.run(batch, inputs, reader);
         if let Some(progress) = &batch.progress {
             progress(done.fetch_add(1, Ordering::Relaxed) + 1, total);
         }
@@ -110,6 +128,9 @@ struct OutputFolder<'p> {
     roots: Vec<PathBuf>,
     plan: &'p Plan,
     is_owned: bool,
+    is_forced: bool,
+    /// Each source's input folder and blob, in one letter case.
+    folded_blobs: OnceCell<HashSet<(usize, Vec<u8>)>>,
 }
 
 impl<'p> OutputFolder<'p> {
@@ -117,21 +138,20 @@ impl<'p> OutputFolder<'p> {
     fn match_entries(
         &self,
         entries: Vec<CacheEntry>,
-        batch: &Batch,
     ) -> Result<(Vec<Job<'p>>, Vec<CacheEntry>), Vec<Diagnostic>> {
         let mut by_blob: HashMap<_, _> =
             entries.into_iter().map(|entry| (entry.blob().into_os_string(), entry)).collect();
-        let (mut jobs, mut clashes) =
-            (Vec::<Job<'p>>::with_capacity(self.plan.sources.len()), Vec::new());
+        let mut jobs = Vec::<Job<'p>>::with_capacity(self.plan.sources.len());
+        let mut clashes = Vec::new();
         for source in &self.plan.sources {
             let (root, relative) = (to_bytes(&self.roots[source.root]), to_bytes(&source.relative));
             let blob = self.folder.join(&source.blob);
             let mut entry = by_blob.remove(source.blob.as_os_str()).unwrap_or_default();
             if (&entry.root[..], &entry.source[..]) != (root, relative) {
                 if entry.root != root && !self.is_owned {
-                    clashes.extend(
-                        (!batch.is_forced).then(|| self.clash(&entry, source, &blob)).flatten(),
-                    );
+                    if !self.is_forced {
+                        clashes.extend(self.clash(&entry, source, &blob));
+                    }
                     // Another folder's blob may be replaced here, but never removed.
                     entry = CacheEntry::default();
                 }
@@ -163,8 +183,8 @@ impl<'p> OutputFolder<'p> {
     /// The error for a blob that another folder's source, which still exists, was baked into.
     fn clash(&self, entry: &CacheEntry, source: &SourceFile, blob: &Path) -> Option<Diagnostic> {
         entry.state.as_ref()?.blob.filter(|_| blob.exists())?;
-        let owner = fs::canonicalize(self.source_of(entry)).ok()?;
-        (fs::canonicalize(&source.path).ok()? != owner).then(|| {
+        let owner = real_path(&self.source_of(entry)).ok()?;
+        (real_path(&source.path).ok()? != owner).then(|| {
             let message = format!(
                 "{} was baked from {}: choose another output folder, or force the run",
                 blob.display(),
@@ -181,16 +201,43 @@ impl<'p> OutputFolder<'p> {
     /// Whether an entry that no source of this run matches has lost its source for good.
     fn is_obsolete(&self, entry: &CacheEntry) -> bool {
         let is_gone = || is_gone(&self.source_of(entry));
-        let mut roots = self.roots.iter().zip(&self.plan.roots);
-        match roots.find(|(path, root)| root.is_complete && to_bytes(path) == entry.root) {
-            Some((_, root)) => {
-                self.is_owned || root.excluded.contains(to_path(&entry.source)) || is_gone()
+        match self.searched_root(entry) {
+            Some(index) => {
+                let root = &self.plan.roots[index];
+                self.is_owned
+                    || root.excluded.contains(to_path(&entry.source))
+                    || ((root.has_sources || self.is_forced) && is_gone())
+                    || self.differs_by_case(index, entry)
             }
             // Another folder may only be unmounted, but a build script's leftovers would get embedded.
             None => {
                 self.is_owned && self.plan.roots.iter().all(|root| root.is_complete) && is_gone()
             }
         }
+    }
+
+    /// The entry's input folder, if this run searched all of it.
+    fn searched_root(&self, entry: &CacheEntry) -> Option<usize> {
+        let mut roots = self.roots.iter().zip(&self.plan.roots);
+        roots.position(|(path, root)| root.is_complete && to_bytes(path) == entry.root)
+    }
+
+    /// Where a file system ignores letter case, a source that was renamed by case alone seems to be
+    /// there still under its old name.
+    fn differs_by_case(&self, root: usize, entry: &CacheEntry) -> bool {
+        let sources = self.plan.sources.iter().map(|source| (source.root, fold(&source.blob)));
+        self.folded_blobs.get_or_init(|| sources.collect()).contains(&(root, fold(&entry.blob())))
+    }
+
+    /// A warning for each input folder without a source whose blobs were kept.
+    fn empty_inputs(&self, kept: &[CacheEntry]) -> Vec<Diagnostic> {
+        let owners: BTreeSet<_> =
+            kept.iter().filter_map(|entry| self.searched_root(entry)).collect();
+        let empty =
+            owners.into_iter().map(|root| &self.plan.roots[root]).filter(|root| !root.has_sources);
+        empty
+            .map(|root| Diagnostic::warning(Code::NoSources, &root.given, NO_SOURCE_AT_ALL))
+            .collect()
     }
 
     /// Removes an entry's blob. Returns whether the entry can be forgotten.

@@ -1,24 +1,26 @@
 //! Brings one blob up to date.
 
 use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::cache::{CacheEntry, CachedResult, CachedWarning, FileFingerprint, to_path};
+use super::cache::{CacheEntry, CachedResult, CachedWarning, FileFingerprint};
+use super::clashes::InputFiles;
 use super::files::{Stamp, draft_of, holds, replace, write_failed};
-use super::plan::SourceFile;
 use super::reader::Reader;
-use super::report::{FileReport, Outcome, has_error, promote_warnings};
+use super::report::{FileReport, Outcome, promote_warnings};
 use super::settings::Batch;
-use crate::convert::convert;
+use super::source::SourceFile;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::format::container::MAGIC;
 use crate::options::Options;
 use crate::runtime::OwnedRig;
 
 /// Raise this when the same source and options give other bytes or warnings, so that caches notice
 /// even between two builds with one version number.
-const REVISION: u32 = 1;
+const REVISION: u32 = 2;
 
 pub(crate) fn settings_hash(options: &Options) -> u64 {
     xxh3_64(format!("{} {REVISION} {options:?}", env!("CARGO_PKG_VERSION")).as_bytes())
@@ -39,82 +41,115 @@ pub(crate) struct Job<'p> {
 
 impl Job<'_> {
     /// Decides from sizes and times alone whether there is anything to do.
-    pub(crate) fn look(&mut self, is_forced: bool) {
+    pub(crate) fn decide(&mut self, is_forced: bool) {
         self.stamp = Stamp::at(&self.source.path).unwrap_or_default();
-        let is_current = |state: &CachedResult| {
-            state.settings == self.settings
-                && state.source.stamp == self.stamp
-                && state.blob.is_none_or(|blob| Stamp::at(&self.blob) == Some(blob.stamp))
-        };
-        self.is_due = is_forced
-            || self.entry.is_pending
-            || !self.entry.state.as_ref().is_some_and(is_current);
+        let is_current = self.entry.state.as_ref().is_some_and(|state| {
+            let blob_is_current =
+                state.blob.is_none_or(|blob| Stamp::at(&self.blob) == Some(blob.stamp));
+            state.settings == self.settings && state.source.stamp == self.stamp && blob_is_current
+        });
+        self.is_due = is_forced || self.entry.is_pending || !is_current;
         if self.is_due && !self.entry.is_pending {
             self.entry.found = Stamp::at(&self.blob);
         }
     }
 
-    pub(crate) fn run(&mut self, batch: &Batch, reader: &mut Reader) {
-        self.errors = self.update(batch, reader).err().unwrap_or_default();
+    pub(crate) fn run(&mut self, batch: &Batch, inputs: &InputFiles<'_>, reader: &mut Reader) {
+        self.errors = self.update(batch, inputs, reader).err().unwrap_or_default();
     }
 
-    fn update(&mut self, batch: &Batch, reader: &mut Reader) -> Result<(), Vec<Diagnostic>> {
-        let path = &self.source.path;
-        let bytes = reader.read(path).map_err(|error| vec![error])?;
+    fn update(
+        &mut self,
+        batch: &Batch,
+        inputs: &InputFiles<'_>,
+        reader: &mut Reader,
+    ) -> Result<(), Vec<Diagnostic>> {
+        let bytes = reader.read(&self.source.path).map_err(|error| vec![error])?;
         let source = FileFingerprint { stamp: self.stamp, hash: xxh3_64(bytes) };
-        let is_same = |state: &&mut CachedResult| {
-            !batch.is_forced && state.settings == self.settings && state.source.hash == source.hash
-        };
-        if let Some(state) = self.entry.state.as_mut().filter(is_same) {
-            let blob = state.blob.map(|blob| intact(&self.blob, blob));
-            if !matches!(blob, Some(None)) && !self.entry.is_pending {
-                (state.source, state.blob) = (source, blob.flatten());
-                return Ok(());
-            }
+        if !batch.is_forced && self.refresh_stamps(source) {
+            return Ok(());
         }
-
-        let converted = convert(bytes, path, &self.source.options).map_err(|error| vec![error])?;
-        if batch.is_strict && !converted.warnings.is_empty() {
-            return Err(promote_warnings(converted.warnings, true));
-        }
+        let converted = self.source.convert(bytes, batch.is_strict)?;
         let blob = match &converted.blob {
-            Some(bytes) => {
-                let stamp = holds(&self.blob, bytes)
-                    .map_or_else(|| replace(&self.blob, &draft_of(&self.blob), bytes), Ok);
-                let stamp = stamp.map_err(|cause| vec![write_failed(&self.blob, &cause)])?;
-                Some(FileFingerprint { stamp, hash: xxh3_64(bytes) })
-            }
-            None => {
-                self.has_removed_blob =
-                    remove_own_blob(&self.entry, &self.blob).map_err(|error| vec![error])?;
-                None
-            }
+            Some(bytes) => self.write_blob(bytes, batch, inputs).map(Some),
+            None => self.remove_blob().map(|()| None),
         };
+        let blob = blob.map_err(|error| vec![error])?;
         let warnings = converted.warnings.iter().map(CachedWarning::of).collect();
         self.entry.state = Some(CachedResult { source, settings: self.settings, blob, warnings });
-        (self.entry.is_pending, self.outcome) = (false, Outcome::Converted);
+        self.entry.is_pending = false;
+        self.outcome = Outcome::Converted;
+        Ok(())
+    }
+
+    /// If only the times of the source and the blob have changed, records them and returns true.
+    fn refresh_stamps(&mut self, source: FileFingerprint) -> bool {
+        let Some(state) = &mut self.entry.state else { return false };
+        if self.entry.is_pending
+            || state.settings != self.settings
+            || state.source.hash != source.hash
+        {
+            return false;
+        }
+        if let Some(written) = state.blob {
+            let Some(found) = intact(&self.blob, written) else { return false };
+            state.blob = Some(found);
+        }
+        state.source = source;
+        true
+    }
+
+    fn write_blob(
+        &self,
+        bytes: &[u8],
+        batch: &Batch,
+        inputs: &InputFiles<'_>,
+    ) -> Result<FileFingerprint, Diagnostic> {
+        let hash = xxh3_64(bytes);
+        if let Some(stamp) = holds(&self.blob, bytes) {
+            return Ok(FileFingerprint { stamp, hash });
+        }
+        if let Some(start) = first_bytes(&self.blob).filter(|start| *start != MAGIC) {
+            inputs.check(&self.blob)?;
+            let is_listed = self.entry.state.as_ref().is_some_and(|state| state.blob.is_some());
+            if !(start.is_empty() || is_listed || batch.is_forced || batch.owns_output) {
+                let message = "this file is no blob, and rigbake did not write it: move it, or replace it with --force";
+                return Err(Diagnostic::error(Code::OutputClash, &self.blob, message));
+            }
+        }
+        let stamp = replace(&self.blob, &draft_of(&self.blob), bytes)
+            .map_err(|cause| write_failed(&self.blob, &cause))?;
+        Ok(FileFingerprint { stamp, hash })
+    }
+
+    fn remove_blob(&mut self) -> Result<(), Diagnostic> {
+        self.has_removed_blob = remove_own_blob(&self.entry, &self.blob)?;
         Ok(())
     }
 
     pub(crate) fn into_report(self, is_strict: bool) -> FileReport {
-        let source = self.source.path.clone();
-        let (diagnostics, has_blob) = match &self.entry.state {
-            Some(state) if self.errors.is_empty() => (
-                promote_warnings(
-                    state.warnings.iter().map(|w| w.to_diagnostic(&source)).collect(),
-                    is_strict,
-                ),
-                state.blob.is_some(),
-            ),
-            _ => (self.errors, false),
+        let report = match &self.entry.state {
+            Some(state) if self.errors.is_empty() => {
+                let warnings =
+                    state.warnings.iter().map(|warning| warning.to_diagnostic(&self.source.path));
+                let outcome = if state.blob.is_some() { self.outcome } else { Outcome::Skipped };
+                self.source.report(outcome, promote_warnings(warnings.collect(), is_strict))
+            }
+            _ => self.source.report(Outcome::Failed, self.errors),
         };
-        let outcome = match (has_error(&diagnostics), has_blob) {
-            (true, _) => Outcome::Failed,
-            (false, true) => self.outcome,
-            (false, false) => Outcome::Skipped,
-        };
-        FileReport { source, blob: self.blob, outcome, diagnostics }
+        FileReport { blob: self.blob, ..report }
     }
+}
+
+/// As many bytes as tell a blob, if there is a file. One that cannot be read counts as foreign.
+fn first_bytes(path: &Path) -> Option<Vec<u8>> {
+    if !path.is_file() {
+        return None;
+    }
+    let mut start = Vec::new();
+    let read =
+        fs::File::open(path).and_then(|file| file.take(MAGIC.len() as u64).read_to_end(&mut start));
+    Some(if read.is_ok() { start } else { vec![0] })
 }
 
 /// The file's fingerprint as of now, if it still has the content that was written.
@@ -139,31 +174,41 @@ pub(crate) fn remove_own_blob(entry: &CacheEntry, blob: &Path) -> Result<bool, D
     Ok(is_ours)
 }
 
-impl CacheEntry {
-    /// Relative to the output folder.
-    pub(crate) fn blob(&self) -> PathBuf {
-        to_path(&self.source).with_extension("rig")
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::math::UpAxis;
 
     /// The same on every machine, since baking is deterministic.
     #[test]
-    fn the_revision_follows_what_is_baked() {
-        let sources: [&[u8]; 3] = [
-            include_bytes!("../../samples/characters/humanoid.dae"),
-            include_bytes!("../../samples/characters/maya/crane.dae"),
-            include_bytes!("../../samples/scenes/duel.dae"),
+    fn the_revision_follows_what_is_baked_and_reported() {
+        let crane = include_str!("../../samples/characters/maya/crane.dae");
+        let sources = [
+            include_str!("../../samples/characters/humanoid.dae"),
+            include_str!("../../samples/scenes/duel.dae"),
+            include_str!("../../tests/cases/reading/untyped-beside-joints.dae"),
+            crane,
+            &crane.replace("0.01", "0,01"),
         ];
-        let bake = |source| convert(source, "a.dae", &Options::new()).unwrap().blob.unwrap();
-        let hash = xxh3_64(&sources.map(bake).concat());
+        let other = Options::new().up(UpAxis::X).meters(true).all_nodes(true).lossless(true);
+        let mut hashed = Vec::new();
+        let mut warning_count = 0;
+        for options in [Options::new(), other] {
+            for source in sources {
+                let converted =
+                    crate::convert::convert(source.as_bytes(), "a.dae", &options).unwrap();
+                hashed.extend(converted.blob.unwrap());
+                hashed.extend(
+                    converted.warnings.iter().flat_map(|warning| warning.to_string().into_bytes()),
+                );
+                warning_count += converted.warnings.len();
+            }
+        }
+        assert!(warning_count >= 3);
         assert_eq!(
-            (REVISION, hash),
-            (1, 0xb2589e6dfb55741a),
-            "the bytes changed: raise REVISION, then this pair"
+            (REVISION, xxh3_64(&hashed)),
+            (2, 13936513545793818412),
+            "the results changed: raise REVISION, then this pair"
         );
     }
 }

@@ -14,21 +14,26 @@
 //! ```
 
 mod cache;
-mod cascade;
-pub(crate) mod config;
+pub(crate) mod cascade;
+pub(crate) mod clashes;
+mod config;
+mod config_values;
 pub(crate) mod files;
 mod folder;
+pub(crate) mod globs;
 mod job;
+pub(crate) mod kinds;
+#[cfg(feature = "cli")]
+mod load;
 pub(crate) mod plan;
 mod reader;
 mod report;
 mod settings;
 pub(crate) mod single;
+mod source;
 mod workers;
 
 use std::path::Path;
-
-use plan::Wanted;
 
 pub use report::{FileReport, Outcome, Report};
 pub use settings::Batch;
@@ -54,7 +59,10 @@ impl Batch {
 
     /// Converts sources and loads blobs in memory. The rigs are in the order of the report's files.
     #[cfg(feature = "cli")]
-    pub(crate) fn load(&self, wanted: Wanted) -> (Report, Vec<Option<crate::runtime::OwnedRig>>) {
-        single::load(self, wanted)
+    pub(crate) fn load(
+        &self,
+        wanted: kinds::Wanted,
+    ) -> (Report, Vec<Option<crate::runtime::OwnedRig>>) {
+        load::load(self, wanted)
     }
 }

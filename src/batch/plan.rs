@@ -1,75 +1,32 @@
 //! Finds the sources of a run, and each one's options and blob.
 
-use std::collections::{HashMap, HashSet};
-use std::ffi::OsStr;
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use globset::GlobSet;
 use walkdir::WalkDir;
 
 use super::cascade::{CONFIG_NAME, Cascade};
-use super::config::globs;
-use super::files::{folder_of, read_failed};
+use super::files::{folder_of, read_failed, real_path};
+use super::globs::Globs;
+use super::kinds::{Wanted, is_source};
 use super::report::{Report, promote_warnings};
 use super::settings::Batch;
+use super::source::SourceFile;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::options::Options;
 
-/// Which files of a folder to take.
-#[derive(Clone, Copy, PartialEq)]
-#[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only commands read blobs"))]
-pub(crate) enum Wanted {
-    Sources,
-    Blobs,
-    Both,
-}
-
-impl Wanted {
-    fn takes(self, path: &Path) -> bool {
-        (self != Self::Blobs && is_source(path)) || (self != Self::Sources && is_blob(path))
-    }
-}
-
-pub(crate) fn is_blob(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("rig"))
-}
-
-pub(crate) fn is_source(path: &Path) -> bool {
-    // macOS leaves a `._name` beside each file that it copies to another file system.
-    let is_fork = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"._"));
-    let is_collada = |extension: &OsStr| {
-        extension.eq_ignore_ascii_case("dae") || extension.eq_ignore_ascii_case("zae")
-    };
-    path.extension().is_some_and(is_collada) && !is_fork
-}
-
-/// Whether the path is that of a source, a blob or a configuration.
-#[cfg(feature = "cli")]
-pub(crate) fn is_read_by_rigbake(path: &Path) -> bool {
-    Wanted::Both.takes(path)
-        || path.extension().is_some_and(|found| found.eq_ignore_ascii_case("toml"))
-}
-
 /// An input folder, or the folder of a file that was given directly.
 pub(crate) struct InputFolder {
+    pub given: PathBuf,
     pub canonical: PathBuf,
+    /// Whether it holds any source, chosen or not.
+    pub has_sources: bool,
     /// Whether the folder was searched without a fault, so that what was not found is gone.
     pub is_complete: bool,
     /// The sources that a configuration excludes, which unlike a flag is meant to last.
     pub excluded: HashSet<PathBuf>,
-}
-
-pub(crate) struct SourceFile {
-    pub path: PathBuf,
-    pub root: usize,
-    /// Relative to the root.
-    pub relative: PathBuf,
-    /// Relative to the output folder.
-    pub blob: PathBuf,
-    /// Neighbours mostly share theirs.
-    pub options: Arc<Options>,
 }
 
 #[derive(Default)]
@@ -77,13 +34,34 @@ pub(crate) struct Plan {
     pub roots: Vec<InputFolder>,
     /// In the order of their blobs' paths.
     pub sources: Vec<SourceFile>,
+    /// What holds for the input folders as a whole.
+    folder_options: Options,
+}
+
+/// An empty folder may be a drive that is not mounted.
+pub(crate) const NO_SOURCE_AT_ALL: &str =
+    "no file was found, so no blob was removed; --force removes the blobs of an empty folder";
+
+impl Plan {
+    /// Diagnostics about the run without the accepted ones, and as errors if the run is strict.
+    pub(crate) fn filtered(
+        &self,
+        mut diagnostics: Vec<Diagnostic>,
+        batch: &Batch,
+    ) -> Vec<Diagnostic> {
+        let options = batch.options.over(&self.folder_options);
+        diagnostics.retain(|diagnostic| !options.allows(diagnostic.code));
+        promote_warnings(diagnostics, batch.is_strict)
+    }
 }
 
 struct Planner<'p> {
     batch: &'p Batch,
     wanted: Wanted,
-    include: GlobSet,
-    exclude: GlobSet,
+    include: Globs,
+    exclude: Globs,
+    /// Warnings that are accepted for some files only.
+    allowances: Vec<(Globs, Options)>,
     report: &'p mut Report,
     plan: Plan,
 }
@@ -92,9 +70,18 @@ struct Planner<'p> {
 pub(crate) fn plan(batch: &Batch, wanted: Wanted, report: &mut Report) -> Result<Plan, Diagnostic> {
     let bad_option = |cause| Diagnostic::error(Code::BadOption, "options", cause);
     batch.options.validate().map_err(bad_option)?;
-    let (include, exclude) =
-        (globs(&batch.include).map_err(bad_option)?, globs(&batch.exclude).map_err(bad_option)?);
-    let mut planner = Planner { batch, wanted, include, exclude, report, plan: Plan::default() };
+    let (include, exclude) = (
+        Globs::new(&batch.include).map_err(bad_option)?,
+        Globs::new(&batch.exclude).map_err(bad_option)?,
+    );
+    let mut allowances = Vec::new();
+    for (code, glob) in &batch.allowances {
+        let options = Options::new().allow([*code]);
+        options.validate().map_err(bad_option)?;
+        allowances.push((Globs::new(&[glob]).map_err(bad_option)?, options));
+    }
+    let mut planner =
+        Planner { batch, wanted, include, exclude, allowances, report, plan: Plan::default() };
     for input in &batch.inputs {
         match fs::metadata(input) {
             Ok(metadata) => planner.add_input(input, metadata.is_dir())?,
@@ -104,7 +91,7 @@ pub(crate) fn plan(batch: &Batch, wanted: Wanted, report: &mut Report) -> Result
     let Planner { mut plan, report, .. } = planner;
     plan.sources
         .sort_by(|a, b| (a.blob.as_os_str(), &a.relative).cmp(&(b.blob.as_os_str(), &b.relative)));
-    let Plan { roots, sources } = &mut plan;
+    let Plan { roots, sources, .. } = &mut plan;
     sources.dedup_by(|a, b| {
         a.blob.as_os_str() == b.blob.as_os_str()
             && a.relative == b.relative
@@ -117,10 +104,14 @@ pub(crate) fn plan(batch: &Batch, wanted: Wanted, report: &mut Report) -> Result
         .first()
         .filter(|_| sources.is_empty() && report.is_success() && wanted != Wanted::Blobs)
     {
-        let message = "no file was found and chosen; globs are relative to the input folder";
+        let message = if roots.iter().any(|root| root.has_sources) {
+            "no file was chosen; globs are relative to the input folder"
+        } else {
+            NO_SOURCE_AT_ALL
+        };
         report.general.push(Diagnostic::warning(Code::NoSources, input, message));
     }
-    report.general = promote_warnings(std::mem::take(&mut report.general), batch.is_strict);
+    report.general = plan.filtered(std::mem::take(&mut report.general), batch);
     Ok(plan)
 }
 
@@ -137,7 +128,7 @@ struct FoundFiles {
 impl Planner<'_> {
     fn add_input(&mut self, input: &Path, is_folder: bool) -> Result<(), Diagnostic> {
         let folder = if is_folder { input } else { folder_of(input) };
-        let root = fs::canonicalize(folder).map_err(|cause| read_failed(folder, cause))?;
+        let root = real_path(folder).map_err(|cause| read_failed(folder, cause))?;
         let alone = || (input.to_owned(), input.file_name().unwrap_or_default().into());
         let FoundFiles { files, configured, is_complete } = if is_folder {
             self.walk(input)
@@ -149,8 +140,8 @@ impl Planner<'_> {
             None => Cascade::found(folder, &configured, &mut self.report.configs)?,
         };
 
-        let (found_sources, mut excluded) =
-            (files.iter().any(|(path, _)| is_source(path)), HashSet::new());
+        let found_sources = files.iter().any(|(path, _)| is_source(path));
+        let mut excluded = HashSet::new();
         for (path, relative) in files {
             let (configured, is_excluded) = cascade.options_for(&relative);
             let is_chosen = !is_excluded
@@ -158,10 +149,17 @@ impl Planner<'_> {
                 && !self.exclude.is_match(&relative);
             // A file that is named outright is wanted, whatever the globs say.
             if is_folder && !is_chosen {
-                excluded.extend(is_excluded.then_some(relative));
+                if is_excluded {
+                    excluded.insert(relative);
+                }
                 continue;
             }
-            let options = self.batch.options.over(&configured);
+            let mut options = self.batch.options.over(&configured);
+            for (_, allowance) in
+                self.allowances.iter().filter(|(globs, _)| globs.is_match(&relative))
+            {
+                options = allowance.over(&options);
+            }
             let shared = self
                 .plan
                 .sources
@@ -172,10 +170,18 @@ impl Planner<'_> {
             let (root, blob) = (self.plan.roots.len(), relative.with_extension("rig"));
             self.plan.sources.push(SourceFile { path, root, relative, blob, options });
         }
+        self.plan.folder_options =
+            cascade.options_for(Path::new("")).0.over(&self.plan.folder_options);
         if is_complete && found_sources && self.batch.config.is_none() && self.exclude.is_empty() {
             self.report.general.extend(cascade.unused_rules());
         }
-        self.plan.roots.push(InputFolder { canonical: root, is_complete, excluded });
+        self.plan.roots.push(InputFolder {
+            given: input.into(),
+            has_sources: found_sources,
+            canonical: root,
+            is_complete,
+            excluded,
+        });
         Ok(())
     }
 
@@ -231,40 +237,4 @@ impl Planner<'_> {
         self.report.general.append(&mut faults);
         found
     }
-}
-
-/// The sources that would write one output on a file system that ignores letter case, or whose
-/// blob would stand where another's folder must.
-pub(crate) fn clashes(sources: &[SourceFile]) -> Vec<Diagnostic> {
-    let folded: Vec<Vec<u8>> = sources.iter().map(|source| fold(&source.blob)).collect();
-    let mut owners: HashMap<&[u8], &SourceFile> = HashMap::with_capacity(sources.len());
-    let clash = |source: &SourceFile, other: &SourceFile| {
-        let (blob, other) = (other.blob.display(), other.path.display());
-        Diagnostic::error(
-            Code::OutputClash,
-            &source.path,
-            format!("its output clashes with {blob} from {other}: rename or exclude one"),
-        )
-    };
-    let mut found: Vec<_> = sources
-        .iter()
-        .zip(&folded)
-        .filter_map(|(s, name)| Some(clash(s, owners.insert(name, s)?)))
-        .collect();
-    let mut folders = HashSet::new();
-    for (source, name) in sources.iter().zip(&folded) {
-        let ends = memchr::memrchr_iter(std::path::MAIN_SEPARATOR as u8, name);
-        let new_folders = ends.map(|end| &name[..end]).take_while(|&folder| folders.insert(folder));
-        found.extend(
-            new_folders.filter_map(|folder| owners.get(folder)).map(|other| clash(source, other)),
-        );
-    }
-    found
-}
-
-fn fold(path: &Path) -> Vec<u8> {
-    path.to_str().map_or_else(
-        || path.as_os_str().as_encoded_bytes().to_ascii_lowercase(),
-        |text| text.to_lowercase().into(),
-    )
 }

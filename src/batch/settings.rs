@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::diagnostic::Code;
 use crate::options::Options;
 
 /// The inputs and settings of a run.
@@ -11,6 +12,7 @@ pub struct Batch {
     pub(crate) options: Options,
     pub(crate) include: Vec<String>,
     pub(crate) exclude: Vec<String>,
+    pub(crate) allowances: Vec<(Code, String)>,
     pub(crate) config: Option<PathBuf>,
     pub(crate) jobs: usize,
     pub(crate) is_strict: bool,
@@ -53,6 +55,13 @@ impl Batch {
         self
     }
 
+    /// Accepts a kind of warning in the files that match a glob. [`Options::allow`] does so for all.
+    #[must_use]
+    pub fn allow(mut self, code: Code, glob: impl Into<String>) -> Self {
+        self.allowances.push((code, glob.into()));
+        self
+    }
+
     /// Reads this file instead of the `rigbake.toml` files in and above each source's folder. Its
     /// globs are relative to its folder if that holds the input, else to the input.
     #[must_use]
@@ -72,7 +81,8 @@ impl Batch {
         Self { is_strict: strict, ..self }
     }
 
-    /// Converts every source, changed or not, and takes over blobs of other input folders.
+    /// Converts every source, changed or not, replaces `.rig` files that are not its own, and removes
+    /// the blobs of an input folder that is empty.
     #[must_use]
     pub fn force(self, force: bool) -> Self {
         Self { is_forced: force, ..self }

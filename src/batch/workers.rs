@@ -1,6 +1,6 @@
 //! Shares a list of work out among threads.
 
-use std::sync::Mutex;
+use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use super::reader::Reader;
 
@@ -18,22 +18,21 @@ impl Workers {
         )
     }
 
-    /// Works through items in the order given, each thread with a reader of its own. A parallel
-    /// iterator would split the list instead, and leave all the large files to one thread.
-    pub(crate) fn each<T>(
+    /// Works through items in the order given. An indexed parallel iterator would split the list
+    /// instead, and leave all the large files to one thread.
+    pub(crate) fn each<T: Send>(
         &self,
         items: impl Iterator<Item = T> + Send,
         work: impl Fn(T, &mut Reader) + Sync,
     ) {
-        let queue = Mutex::new(items);
-        let next = || queue.lock().ok()?.next();
-        let drain = || {
-            let mut reader = Reader::default();
-            std::iter::from_fn(next).for_each(|item| work(item, &mut reader));
-        };
         match &self.0 {
-            Some(pool) => drop(pool.broadcast(|_| drain())),
-            None => drain(),
+            Some(pool) => pool.install(|| {
+                items.par_bridge().for_each_init(Reader::default, |reader, item| work(item, reader))
+            }),
+            None => {
+                let mut reader = Reader::default();
+                items.for_each(|item| work(item, &mut reader));
+            }
         }
     }
 }

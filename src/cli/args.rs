@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use clap::{ArgGroup, Args, CommandFactory, Parser, Subcommand};
 use glam::{DQuat, DVec3, Quat};
 
+use super::flags::OptionFlags;
 use crate::batch::Batch;
-use crate::batch::config::globs;
-use crate::math::UpAxis;
-use crate::options::{Options, is_positive};
+use crate::batch::globs::Globs;
+use crate::diagnostic::Code;
 
 /// Bakes COLLADA skeletons, skins and clips into blobs that games use in place
 #[derive(Parser)]
@@ -58,9 +58,12 @@ pub(crate) struct BakeArgs {
     /// Treat warnings as errors
     #[arg(long)]
     pub strict: bool,
-    /// Convert every file, changed or not
+    /// Convert every file, replace foreign .rig files, and clear the blobs of an empty folder
     #[arg(long)]
     pub force: bool,
+    /// List the files that were skipped, and why
+    #[arg(short, long)]
+    pub verbose: bool,
     /// Keep running, and bake again whenever an input changes
     #[arg(long)]
     pub watch: bool,
@@ -179,57 +182,26 @@ pub(crate) struct Selection {
 #[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "Conversion (a flag wins over rigbake.toml)")]
 pub(crate) struct Conversion {
-    /// Convert to this up axis
-    #[arg(long, value_name = "x|y|z", value_parser = axis)]
-    up: Option<UpAxis>,
-    /// Convert the unit to metres
-    #[arg(long)]
-    meters: bool,
-    /// The files' true up axis, whatever they declare
-    #[arg(long, value_name = "x|y|z", value_parser = axis)]
-    source_up: Option<UpAxis>,
-    /// The files' true unit in metres, whatever they declare
-    #[arg(long, value_name = "METERS", value_parser = positive)]
-    source_unit: Option<f64>,
-    /// Take only the character at and below the node with this name, id or SID
-    #[arg(long, value_name = "NAME")]
-    root: Option<String>,
-    /// Keep every scene node, not only the skeleton
-    #[arg(long)]
-    all_nodes: bool,
-    /// Leave animation out
-    #[arg(long)]
-    no_clips: bool,
-    /// Keep clip keys as 32-bit numbers, and drop only redundant ones
-    #[arg(long, conflicts_with_all = ["max_position_error", "max_angle_error"])]
-    lossless: bool,
-    /// How far compression may move a joint, in percent of the rig's size [default: 0.05]
-    #[arg(long, value_name = "PERCENT", value_parser = positive)]
-    max_position_error: Option<f64>,
-    /// How far compression may turn a joint [default: 0.1]
-    #[arg(long, value_name = "DEGREES", value_parser = positive)]
-    max_angle_error: Option<f64>,
-    /// Read this file instead of each rigbake.toml in and above a source's folder
+    #[command(flatten)]
+    flags: OptionFlags,
+    /// Accepts a kind of warning, in all files or in those that match a glob
+    #[arg(long, value_name = "CODE[=GLOB]", value_parser = allowance)]
+    allow: Vec<(Code, Option<String>)>,
+    /// Reads this file instead of each rigbake.toml in and above a source's folder
     #[arg(long, value_name = "FILE.toml")]
     pub config: Option<PathBuf>,
 }
 
 impl Conversion {
     pub(crate) fn batch<P: Into<PathBuf>>(&self, inputs: impl IntoIterator<Item = P>) -> Batch {
-        let options = Options {
-            up: self.up,
-            meters: self.meters.then_some(true),
-            source_up: self.source_up,
-            source_unit: self.source_unit,
-            root: self.root.clone(),
-            all_nodes: self.all_nodes.then_some(true),
-            clips: self.no_clips.then_some(false),
-            lossless: self.lossless.then_some(true),
-            max_position_error: self.max_position_error,
-            max_angle_error: self.max_angle_error,
-            cuts: None,
-        };
-        let batch = inputs.into_iter().fold(Batch::new().options(options), Batch::input);
+        let mut batch =
+            inputs.into_iter().fold(Batch::new().options(self.flags.0.clone()), Batch::input);
+        for (code, glob) in &self.allow {
+            match glob {
+                Some(glob) => batch = batch.allow(*code, glob),
+                None => batch.options.allow.get_or_insert_default().push(*code),
+            }
+        }
         self.config.iter().fold(batch, Batch::config)
     }
 }
@@ -241,16 +213,17 @@ impl Selection {
     }
 }
 
-fn axis(text: &str) -> Result<UpAxis, &'static str> {
-    UpAxis::named(text).ok_or("expected x, y or z")
-}
-
 fn glob(text: &str) -> Result<String, String> {
-    globs(&[text]).map(|_| text.into())
+    Globs::new(&[text]).map(|_| text.into())
 }
 
-fn positive(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|&number| is_positive(number)).ok_or("expected a positive number")
+fn allowance(text: &str) -> Result<(Code, Option<String>), String> {
+    let (name, pattern) =
+        text.split_once('=').map_or((text, None), |(name, glob)| (name, Some(glob)));
+    let code = Code::named(name)
+        .filter(|code| code.is_warning())
+        .ok_or("expected the code of a warning")?;
+    Ok((code, pattern.map(glob).transpose()?))
 }
 
 fn seconds(text: &str) -> Result<f32, &'static str> {

@@ -6,9 +6,11 @@ use serde_json::{Value, json};
 use super::args::{BakeArgs, wrong_usage};
 use super::output::{self, Done};
 use super::{depfile, json, watch};
-use crate::batch::files::write_atomically;
-use crate::batch::plan::{is_blob, is_read_by_rigbake};
+use crate::batch::clashes::InputFiles;
+use crate::batch::files::link_chain;
+use crate::batch::kinds::{is_blob, is_config, is_source};
 use crate::batch::{FileReport, Outcome, Report};
+use crate::diagnostic::text::counted;
 use crate::runtime::OwnedRig;
 
 pub(crate) fn run(args: &BakeArgs) -> Done {
@@ -20,9 +22,11 @@ pub(crate) fn run(args: &BakeArgs) -> Done {
         wrong_usage("--depfile needs one input file and -o FILE.rig");
     }
     // `--report *.dae` would otherwise overwrite the first source.
+    let inputs = InputFiles::new(args.inputs.iter().chain(&args.conversion.config));
     for path in args.report.iter().chain(&args.depfile) {
-        let leads_to_one = path.canonicalize().is_ok_and(|target| is_read_by_rigbake(&target));
-        if is_read_by_rigbake(path) || leads_to_one || args.inputs.contains(path) {
+        let is_reserved =
+            link_chain(path).any(|link| is_source(&link) || is_blob(&link) || is_config(&link));
+        if is_reserved || inputs.check(path).is_err() || args.inputs.contains(path) {
             wrong_usage(
                 "--report and --depfile each name a file to write, not a source, blob or configuration",
             );
@@ -58,16 +62,37 @@ fn bake(args: &BakeArgs, names_blob: bool, is_forced: bool) -> (Report, Done) {
     bar.finish_and_clear();
 
     if let Some(path) = args.depfile.as_ref().filter(|_| report.is_success()) {
-        let inputs = args.inputs.iter().chain(&report.configs);
-        report.general.extend(depfile::write(path, &args.output, inputs).err());
+        let rule = depfile::rule(&args.output, &args.inputs, &report.configs);
+        let written = rule.and_then(|rule| output::write_file(path, &rule, &report));
+        report.general.extend(written.err());
     }
     if let Some(path) = &args.report {
         let text = json::text(&report_json(&report)) + "\n";
-        report.general.extend(write_atomically(path, text.as_bytes()).err());
+        let written = output::write_file(path, text.as_bytes(), &report);
+        report.general.extend(written.err());
     }
     let done = output::diagnostics(&report);
+    note_skipped(&report, args.verbose);
     output::note(&report);
     (report, done)
+}
+
+fn note_skipped(report: &Report, is_verbose: bool) {
+    let skipped: Vec<_> =
+        report.files.iter().filter(|file| file.outcome == Outcome::Skipped).collect();
+    if is_verbose {
+        for file in skipped {
+            output::note(format_args!(
+                "{}: skipped: no node is a joint, no skin binds one and no channel moves one",
+                file.source.display()
+            ));
+        }
+    } else if !skipped.is_empty() {
+        output::note(format_args!(
+            "note: skipped {} without a skeleton; --verbose lists them, and --all-nodes keeps plain nodes",
+            counted(skipped.len(), "file")
+        ));
+    }
 }
 
 fn report_json(report: &Report) -> Value {

@@ -9,7 +9,7 @@ use super::args::CheckArgs;
 use super::json;
 use super::output::{self, Done};
 use super::pose::{labels, listed};
-use crate::batch::plan::Wanted;
+use crate::batch::kinds::Wanted;
 use crate::diagnostic::text::{counted, printable};
 use crate::runtime::{Binding, Clip, Rig, Skeleton};
 

@@ -2,22 +2,42 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::batch::files::write_atomically;
+use super::output;
 use crate::diagnostic::{Code, Diagnostic};
 
-pub(crate) fn write<'p>(
-    path: &Path,
+/// Ninja 1.11 splits a path at these characters, and then rebuilds for ever.
+const UNSPEAKABLE: &[u8] = b"'&;\"*?<>^`|";
+
+pub(crate) fn rule(
     blob: &Path,
-    inputs: impl Iterator<Item = &'p PathBuf>,
-) -> Result<(), Diagnostic> {
+    sources: &[PathBuf],
+    configs: &[PathBuf],
+) -> Result<Vec<u8>, Diagnostic> {
+    let can_name = |path: &&PathBuf| {
+        !path.as_os_str().as_encoded_bytes().iter().any(|byte| UNSPEAKABLE.contains(byte))
+    };
+    for config in configs.iter().filter(|config| !can_name(config)) {
+        output::note(format_args!(
+            "note: a depfile cannot name {}; list it in the build rule",
+            config.display()
+        ));
+    }
+    let configs = configs.iter().filter(can_name);
+
     let mut rule = escaped(blob)?;
     rule.push(b':');
-    for input in inputs {
+    // The build rule names the source already, so leaving it out loses nothing.
+    for input in sources.iter().filter(can_name).chain(configs.clone()) {
         rule.push(b' ');
         rule.extend(escaped(input)?);
     }
     rule.push(b'\n');
-    write_atomically(path, &rule)
+    // With a rule of its own, a deleted configuration makes Make rebuild instead of stopping.
+    for config in configs {
+        rule.extend(escaped(config)?);
+        rule.extend(b":\n");
+    }
+    Ok(rule)
 }
 
 fn escaped(path: &Path) -> Result<Vec<u8>, Diagnostic> {

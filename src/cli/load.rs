@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::args::Conversion;
 use super::output::{self, Done, Failed};
-use crate::batch::plan::Wanted;
+use crate::batch::kinds::Wanted;
 use crate::batch::{FileReport, Outcome};
 use crate::runtime::OwnedRig;
 

@@ -4,6 +4,7 @@ mod args;
 mod bake;
 mod check;
 mod depfile;
+mod flags;
 mod inspect;
 mod json;
 mod load;

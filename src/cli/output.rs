@@ -2,10 +2,13 @@
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use crate::batch::Report;
+use crate::batch::clashes::InputFiles;
+use crate::batch::files::write_atomically;
 use crate::diagnostic::text::printable;
 use crate::diagnostic::{Diagnostic, Location, Severity};
 
@@ -17,6 +20,12 @@ pub(crate) fn data(text: impl Display) -> Done {
         }
         _ => Ok(()),
     }
+}
+
+/// Writes a file that the user named, unless it is one that the run has read.
+pub(crate) fn write_file(path: &Path, bytes: &[u8], run: &Report) -> Result<(), Diagnostic> {
+    InputFiles::new(run.files.iter().map(|file| &file.source).chain(&run.configs)).check(path)?;
+    write_atomically(path, bytes)
 }
 
 pub(crate) fn note(text: impl Display) {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::output::{self, Done};
-use crate::batch::plan::Wanted;
+use crate::batch::kinds::Wanted;
 use crate::batch::{Batch, Outcome};
 use crate::diagnostic::text::printable_path;
 

@@ -1,8 +1,9 @@
 //! `rigbake bake --watch`.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf, absolute};
-use std::sync::mpsc;
-use std::time::Duration;
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
 
 use notify::{
     Event, EventHandler, EventKind, RecommendedWatcher, RecursiveMode, Watcher, recommended_watcher,
@@ -11,51 +12,40 @@ use notify::{
 use super::args::BakeArgs;
 use super::output::{self, Done};
 use crate::batch::Report;
-use crate::batch::plan::{is_blob, is_read_by_rigbake};
+use crate::batch::cascade::CONFIG_NAME;
+use crate::batch::files::{folder_of, link_chain, real_path};
+use crate::batch::kinds::is_source;
 
 /// Exporters write a file in many pieces, so a bake waits for this much quiet.
 const QUIET: Duration = Duration::from_millis(200);
 /// How often to look for an input that cannot be watched because it is missing.
 const RETRY: Duration = Duration::from_secs(1);
 
+/// A source that never stops changing delays a bake by this much.
+const LONGEST_DELAY: Duration = Duration::from_secs(5);
+
 pub(crate) fn run(args: &BakeArgs, mut bake: impl FnMut() -> Report) -> Done {
-    let own_outputs: Vec<_> = [&args.report, &args.depfile]
-        .into_iter()
-        .flatten()
-        .filter_map(|path| absolute(path).ok())
-        .collect();
-    let (sender, changes) = mpsc::channel();
-    let on_event = move |event: notify::Result<Event>| {
-        let matters = |event: Event| {
-            let is_read = matches!(event.kind, EventKind::Access(_));
-            !is_read
-                && (event.need_rescan()
-                    || event.paths.iter().any(|path| may_be_input(path, &own_outputs)))
-        };
-        if event.map_or(true, matters) {
-            let _ = sender.send(());
-        }
-    };
-    let mut watchers = Watchers::new(on_event)
+    let (sender, events) = mpsc::channel();
+    let mut watchers = Watchers::new(sender)
         .map_err(|cause| output::fail(format_args!("cannot watch: {cause}")))?;
     let inputs: Vec<_> = args.inputs.iter().chain(&args.conversion.config).collect();
     loop {
         // Before each bake, so that nothing is missed during it, and a replaced folder is found.
-        for input in inputs.iter().filter(|input| input.exists()) {
-            watchers.watch(input).map_err(|cause| {
+        let mut interests = Interests::default();
+        for input in &inputs {
+            interests.add(input, &mut watchers).map_err(|cause| {
                 output::fail(format_args!("cannot watch {}: {cause}", input.display()))
             })?;
         }
         let missing: Vec<_> = inputs.iter().filter(|input| !input.exists()).collect();
         let report = bake();
-        report.configs.iter().for_each(|config| drop(watchers.watch(config)));
-        for link in
-            report.files.iter().map(|file| &file.source).filter(|source| source.is_symlink())
-        {
-            let _ = link.canonicalize().map(|target| watchers.watch(&target));
+        for file in report.files.iter().map(|file| &file.source).chain(&report.configs) {
+            // A file that has gone since the bake was seen going.
+            let _ = interests.add(file, &mut watchers);
         }
-        while changes.recv_timeout(RETRY).is_err() && !missing.iter().any(|input| input.exists()) {}
-        while changes.recv_timeout(QUIET).is_ok() {}
+        while !interests.wait(&events, RETRY) && !missing.iter().any(|input| input.exists()) {}
+        let first_change = Instant::now();
+        while first_change.elapsed() < LONGEST_DELAY && interests.wait(&events, QUIET) {}
     }
 }
 
@@ -84,12 +74,61 @@ impl Watchers {
     }
 }
 
-/// A folder that has been removed can no longer be told from a file, so any such path counts.
-fn may_be_input(path: &Path, own_outputs: &[PathBuf]) -> bool {
-    let is_hidden =
-        path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".rigbake-"));
-    !is_hidden
-        && !is_blob(path)
-        && !own_outputs.iter().any(|own| own == path)
-        && (is_read_by_rigbake(path) || !path.is_file())
+/// The paths whose changes call for a bake. All are absolute.
+#[derive(Default)]
+struct Interests {
+    /// The input folders.
+    trees: Vec<PathBuf>,
+    /// Every input, source and configuration, and each link on the way to them.
+    files: BTreeSet<PathBuf>,
+}
+
+impl Interests {
+    fn add(&mut self, path: &Path, watchers: &mut Watchers) -> notify::Result<()> {
+        for link in link_chain(&absolute(path)?) {
+            // Events name a file by the path under which its folder is watched.
+            let link = match (real_path(folder_of(&link)), link.file_name()) {
+                (Ok(folder), Some(name)) if !self.is_in_tree(&link) => folder.join(name),
+                _ => link,
+            };
+            if !self.is_in_tree(&link) && link.symlink_metadata().is_ok() {
+                watchers.watch(&link)?;
+                if link.is_dir() {
+                    self.trees.push(link.clone());
+                }
+            }
+            self.files.insert(link);
+        }
+        Ok(())
+    }
+
+    fn is_in_tree(&self, path: &Path) -> bool {
+        self.trees.iter().any(|tree| path.starts_with(tree))
+    }
+
+    fn includes(&self, path: &Path) -> bool {
+        // The path is a known file, or a folder that held one.
+        let is_known =
+            self.files.range(path.to_owned()..).next().is_some_and(|file| file.starts_with(path));
+        is_known
+            || path.ends_with(CONFIG_NAME)
+            || (self.is_in_tree(path) && (is_source(path) || path.is_dir()))
+    }
+
+    /// Waits for a change that matters. Returns false if there is none in time.
+    fn wait(&self, events: &Receiver<notify::Result<Event>>, patience: Duration) -> bool {
+        let deadline = Instant::now() + patience;
+        while let Some(left) = deadline.checked_duration_since(Instant::now())
+            && let Ok(event) = events.recv_timeout(left)
+        {
+            let Ok(event) = event else { return true };
+            let is_read = matches!(event.kind, EventKind::Access(_));
+            if !is_read
+                && (event.need_rescan() || event.paths.iter().any(|path| self.includes(path)))
+            {
+                return true;
+            }
+        }
+        false
+    }
 }

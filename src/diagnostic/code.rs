@@ -107,6 +107,32 @@ codes! {
     ClipRange = "clip-range",
     /// A clip could not be kept within the error bound.
     ClipError = "clip-error",
+    /// A `<lookat>` looks along its up vector.
+    DegenerateLookAt = "degenerate-lookat",
+    /// A node moves, but is no part of the skeleton.
+    MotionOutsideSkeleton = "motion-outside-skeleton",
+    /// Two channels drive one value differently.
+    CollidingChannels = "colliding-channels",
+    /// A declared clip has no channel that drives a joint.
+    EmptyClip = "empty-clip",
+    /// No node of the scene instances a skin.
+    UnplacedSkin = "unplaced-skin",
+    /// Joints stand in another scene, or in a library that the scene does not use.
+    UnplacedJoints = "unplaced-joints",
+}
+
+impl Code {
+    /// The code with this spelling.
+    pub(crate) fn named(text: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|code| code.as_str() == text)
+    }
+
+    /// Whether this kind is a warning, unless a strict run makes it an error.
+    pub(crate) fn is_warning(self) -> bool {
+        // New codes go to the end of the list, where the warnings are.
+        matches!(self, Self::LinkLoop | Self::UnusedConfig | Self::NoSources)
+            || self as usize >= Self::RepairedEncoding as usize
+    }
 }
 
 impl fmt::Display for Code {

@@ -24,10 +24,12 @@ pub(crate) const SCENE_NODES: Limit = limit(1_000_000, "nodes and references aft
 pub(crate) const JOINTS: Limit = limit(65_535, "joints");
 pub(crate) const SKINS: Limit = limit(65_535, "skins");
 pub(crate) const SLOTS: Limit = limit(500_000, "slots in all skins");
-pub(crate) const SEARCH_STEPS: Limit = limit(20_000_000, "steps in the search for skins' joints");
+pub(crate) const SEARCH_STEPS: Limit = limit(20_000_000, "steps in the search for nodes by name");
 pub(crate) const NAME_BYTES: Limit = limit(1_024, "bytes in a name");
 pub(crate) const STACK: Limit = limit(256, "transform elements or channels on one node");
 pub(crate) const CLIPS: Limit = limit(4_096, "clips");
+pub(crate) const CURVE_KEYS: Limit = limit(2_000_000, "keys in a curve");
+pub(crate) const EXTENDED_VALUES: Limit = limit(8_000_000, "numbers in curves that repeat");
 pub(crate) const CLIP_KEYS: Limit = limit(2_000_000, "keys in a clip, over all joints");
 pub(crate) const FILE_KEYS: Limit = limit(8_000_000, "keys in all clips");
 
@@ -51,7 +53,9 @@ mod tests {
         let page = include_str!("../../docs/diagnostics.md").replace(',', "");
         let input = [FILE_BYTES, INFLATED_BYTES, ENTITY_BYTES, XML_DEPTH, XML_NODES, ATTRIBUTES];
         let rig = [VALUES, SCENE_NODES, JOINTS, SKINS, SLOTS, SEARCH_STEPS, NAME_BYTES, STACK];
-        for Limit { most, what } in [&input[..], &rig, &[CLIPS, CLIP_KEYS, FILE_KEYS]].concat() {
+        for Limit { most, what } in
+            [&input[..], &rig, &[CLIPS, CURVE_KEYS, EXTENDED_VALUES, CLIP_KEYS, FILE_KEYS]].concat()
+        {
             assert!(page.contains(&format!("| {most} | {}", what.replace(',', ""))), "{what}");
         }
     }

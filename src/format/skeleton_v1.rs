@@ -74,7 +74,7 @@ impl ArchivedSkeletonSection<'_> {
         ensure((self.facts.0.up_axis as usize) < UpAxis::ALL.len(), "up axis")
     }
 
-    /// Checks that the numbers are finite and the names are text.
+    /// Checks that the numbers are finite, the joints are sorted and the names are text.
     pub(crate) fn verify(&self) -> Result<(), LoadError> {
         let numbers = [
             bytemuck::cast_slice(table(&self.local)),
@@ -84,6 +84,12 @@ impl ArchivedSkeletonSection<'_> {
         ];
         let shears_are_finite = every(table(&self.shears), |s| all_finite(&s.shear));
         ensure(every(numbers, all_finite) && shears_are_finite, "a joint's numbers")?;
+        // Adding one puts the roots first. Children and shears are found by binary search.
+        ensure(
+            table(&self.parents).is_sorted_by_key(|parent| parent.wrapping_add(1)),
+            "joint order",
+        )?;
+        ensure(table(&self.shears).is_sorted_by(|a, b| a.joint < b.joint), "shear order")?;
         ensure(str::from_utf8(&self.text).is_ok(), "joint names")
     }
 }

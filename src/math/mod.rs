@@ -5,6 +5,7 @@ mod affine;
 mod axis;
 mod decomposed;
 mod matrix;
+mod quaternion;
 mod transform;
 
 pub(crate) use affine::{invert, narrow, rotation_axes, widen};
@@ -12,4 +13,5 @@ pub use axis::UpAxis;
 pub(crate) use decomposed::{Component, Decomposed};
 pub(crate) use matrix::{Columns, to_mat4};
 pub use matrix::{Matrix, Rows3x4};
+pub(crate) use quaternion::quaternion_product;
 pub use transform::Transform;

@@ -1,6 +1,6 @@
 //! A local transform as translation, rotation and scale.
 
-use glam::{Quat, Vec3};
+use glam::{Quat, Vec3, Vec4};
 
 /// Scale first, then rotation, then translation.
 ///
@@ -32,6 +32,11 @@ impl Transform {
             rotation: Quat::from_array(rotation.into()),
             scale: Vec3::from_array(scale.into()),
         }
+    }
+
+    #[inline]
+    pub(crate) fn from_components([translation, rotation, scale, _shear]: [Vec4; 4]) -> Self {
+        Self::new(translation.truncate(), rotation, scale.truncate())
     }
 }
 

@@ -1,5 +1,6 @@
 //! Channels, and the clips that group them.
 
+use core::ops::Range;
 use std::rc::Rc;
 
 use super::curve::Curve;
@@ -24,4 +25,11 @@ pub(crate) struct RawClip {
     /// False for the clip that gathers the channels that no declared clip claims.
     pub is_declared: bool,
     pub place: Place,
+}
+
+impl Channel {
+    /// The positions of the driven values within the element.
+    pub(crate) fn values(&self) -> Range<usize> {
+        self.first_value..self.first_value + self.curve.width
+    }
 }

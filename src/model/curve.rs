@@ -22,6 +22,7 @@ pub(crate) struct Handles {
     pub values: [f64; 2],
 }
 
+#[derive(Default)]
 pub(crate) struct Curve {
     /// Never empty and never descending. A repeated time is a jump.
     pub times: Vec<f64>,
@@ -106,6 +107,11 @@ impl Curve {
             }
         }
     }
+}
+
+/// Whether two values differ by more than the rounding of an exporter's digits.
+pub(crate) fn differ(a: f64, b: f64) -> bool {
+    (a - b).abs() > 1e-5 * a.abs().max(b.abs()).max(1.0)
 }
 
 #[inline]

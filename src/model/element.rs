@@ -53,7 +53,15 @@ pub(crate) struct Element {
 }
 
 impl Element {
-    /// Not finite for a `LookAt` or `Skew` whose directions coincide.
+    /// Whether this is a `LookAt` whose up vector does not say how it is rolled.
+    pub(crate) fn looks_along_up(&self) -> bool {
+        let vector = |at: usize| DVec3::from_slice(&self.values[at..]);
+        let (forward, up) = (vector(3) - vector(0), vector(6));
+        self.kind == ElementKind::LookAt
+            && forward.cross(up).length() <= 1e-12 * forward.length() * up.length()
+    }
+
+    /// Not finite for a `LookAt` at its own eye, or a `Skew` whose directions coincide.
     #[inline]
     pub(crate) fn matrix(&self) -> DAffine3 {
         let vector = |at: usize| DVec3::from_slice(&self.values[at..]);
@@ -64,7 +72,8 @@ impl Element {
             ElementKind::Rotate => DAffine3::from_mat3(rotation(vector(0), self.values[3])),
             ElementKind::LookAt => {
                 let forward = unit(vector(3) - vector(0));
-                let right = unit(forward.cross(vector(6)));
+                let up = if self.looks_along_up() { any_up(forward) } else { vector(6) };
+                let right = unit(forward.cross(up));
                 DAffine3::from_cols(right, right.cross(forward), -forward, vector(0))
             }
             ElementKind::Skew => DAffine3::from_mat3(skew(self.values[0], vector(1), vector(4))),
@@ -81,6 +90,11 @@ pub(crate) fn product(stack: &[Element]) -> DAffine3 {
 pub(crate) fn from_rows(rows: &[f64]) -> DAffine3 {
     let column = |at: usize| DVec3::new(rows[at], rows[at + 4], rows[at + 8]);
     DAffine3::from_cols(column(0), column(1), column(2), column(3))
+}
+
+/// An up vector that is not parallel to a direction.
+fn any_up(forward: DVec3) -> DVec3 {
+    if forward.y.abs() < 0.9 { DVec3::Y } else { DVec3::Z }
 }
 
 fn unit(vector: DVec3) -> DVec3 {

@@ -4,13 +4,15 @@
 mod animation;
 mod curve;
 mod element;
+mod extrapolation;
 mod skeleton;
 
 use crate::math::UpAxis;
 
 pub(crate) use animation::{Channel, RawClip};
-pub(crate) use curve::{Curve, Handles, Interpolation, Side};
+pub(crate) use curve::{Curve, Handles, Interpolation, Side, differ};
 pub(crate) use element::{Element, ElementKind, from_rows, product};
+pub(crate) use extrapolation::Behavior;
 pub(crate) use skeleton::{NodeNames, RawJoint, RawSkin, RawSlot};
 
 pub(crate) struct Model {

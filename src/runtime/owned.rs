@@ -10,7 +10,10 @@ use thiserror::Error;
 
 use super::kernel::dispatch::Kernel;
 use super::rig::Rig;
+use super::skeleton::Skeleton;
+use super::skin::Skin;
 use crate::format::error::LoadError;
+use crate::runtime::clip::view::Clip;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(16))]
@@ -94,6 +97,31 @@ impl OwnedRig {
         // SAFETY: the field is only ever set with `MaybeUninit::new`.
         unsafe { self.rig.assume_init() }
     }
+}
+
+/// Repeats methods of [`Rig`], so that `.rig()` is seldom needed.
+macro_rules! forward {
+    ($(fn $name:ident($($argument:ident: $type:ty),*) -> $result:ty;)*) => {
+        impl OwnedRig {$(
+            #[doc = concat!("See [`Rig::", stringify!($name), "`].")]
+            #[inline]
+            pub fn $name(&self, $($argument: $type),*) -> $result {
+                self.rig().$name($($argument),*)
+            }
+        )*}
+    };
+}
+
+forward! {
+    fn as_bytes() -> &[u8];
+    fn kernel() -> Kernel;
+    fn skeleton() -> Skeleton<'_>;
+    fn skins() -> impl ExactSizeIterator<Item = Skin<'_>> + Clone;
+    fn skin(index: usize) -> Option<Skin<'_>>;
+    fn find_skin(name: &str) -> Option<Skin<'_>>;
+    fn clips() -> impl ExactSizeIterator<Item = Clip<'_>> + Clone;
+    fn clip(index: usize) -> Option<Clip<'_>>;
+    fn find_clip(name: &str) -> Option<Clip<'_>>;
 }
 
 impl fmt::Debug for OwnedRig {

@@ -74,6 +74,11 @@ impl<'a> Rig<'a> {
         self
     }
 
+    /// The kernel that the rig's views compute with. [`Kernel::name`] says what it runs here.
+    pub fn kernel(&self) -> Kernel {
+        self.skeleton.kernel
+    }
+
     /// The blob.
     pub fn as_bytes(&self) -> &'a [u8] {
         self.container.bytes

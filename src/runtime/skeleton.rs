@@ -7,11 +7,21 @@ use glam::{Mat4, Vec4};
 use super::error::{PoseError, front_mut};
 use super::identity::{JointIndex, SkeletonIdentity};
 use super::kernel::dispatch::Kernel;
-use crate::format::records::{matrices, table};
+use crate::format::records::{NO_JOINT, matrices, table};
 use crate::format::skeleton_v1::{ArchivedSkeletonSection, ShearRecord};
+use crate::math::Transform;
 use crate::math::{Component, UpAxis};
 
 /// A forest of joints, breadth first, so that a parent precedes its children.
+///
+/// ```
+/// # let rig = rigbake::Rig::from_bytes(rigbake::include_rig!(file = "../../tests/frozen/v1/humanoid.rig"))?;
+/// let skeleton = rig.skeleton();
+/// let hand = skeleton.find("LeftHand").ok_or("no hand")?;
+/// let elbow = skeleton.joint_at(skeleton.parents()[hand.get()].into()).ok_or("no parent")?;
+/// assert_eq!(elbow.label(), "LeftForeArm");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Skeleton<'a> {
     pub(crate) section: &'a ArchivedSkeletonSection<'static>,
@@ -19,6 +29,9 @@ pub struct Skeleton<'a> {
 }
 
 impl<'a> Skeleton<'a> {
+    /// What [`parents`](Self::parents) holds for a root.
+    pub const NO_PARENT: u16 = NO_JOINT;
+
     /// Views a section that has passed its check.
     #[inline]
     pub(crate) fn new(section: &'a ArchivedSkeletonSection<'static>) -> Self {
@@ -126,8 +139,9 @@ impl<'a> Skeleton<'a> {
         SkeletonIdentity { fingerprint: facts.fingerprint, joint_count: self.joint_count(), space }
     }
 
+    /// Each joint's parent, borrowed from the blob. A root has [`NO_PARENT`](Self::NO_PARENT).
     #[inline]
-    pub(crate) fn parents(self) -> &'a [u16] {
+    pub fn parents(self) -> &'a [u16] {
         table(&self.section.parents)
     }
 
@@ -215,6 +229,11 @@ impl<'a> Joint<'a> {
         };
         let children = end_of(self.index.wrapping_sub(1))..end_of(self.index);
         children.map(move |index| Self { index, ..self })
+    }
+
+    /// The rest translation, rotation and scale. Only [`local_matrix`](Self::local_matrix) has shear too.
+    pub fn rest_transform(self) -> Transform {
+        Transform::from_components(self.skeleton.rest_components(self.index.into()))
     }
 
     /// The rest matrix relative to the parent.

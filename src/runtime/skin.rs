@@ -132,13 +132,20 @@ impl<'a> Skin<'a> {
         pose.identity.expect(self.skeleton.identity())?;
         let world: &mut [[f32; 16]] =
             bytemuck::cast_slice_mut(front_mut(world, pose.joint_count())?);
-        let read = |world: &[[f32; 16]], joint: Option<Joint<'_>>| {
-            let matrix = joint.and_then(|joint| world.get(joint.index().get()));
-            matrix.map_or(DAffine3::IDENTITY, |matrix| widen(Mat4::from_cols_array(matrix)))
-        };
+        self.write_bind_worlds(world)?;
+        self.worlds_to_locals(world)?;
+        pose.reset(self.skeleton)?;
+        for (joint, &local) in self.skeleton.joints().zip(world.iter()) {
+            pose.set_local_matrix(joint.index(), local)?;
+        }
+        pose.to_world(self.skeleton, world)
+    }
 
-        // A zero in the last place marks a joint that no slot has placed.
-        world.fill([0.0; 16]);
+    /// Writes each joint's world matrix in the bind pose. The last number of a matrix is 1 for a
+    /// joint that a slot binds, and [`UNBOUND`] for one that only follows its parent.
+    fn write_bind_worlds(self, world: &mut [[f32; 16]]) -> Result<(), PoseError> {
+        world.fill([UNBOUND; 16]);
+        // Backwards, so that the first slot of a joint wins.
         for (&joint, &inverse_bind) in self.joints().iter().zip(self.inverse_bind_matrices()).rev()
         {
             if let Some(matrix) = world.get_mut(usize::from(joint)) {
@@ -146,31 +153,34 @@ impl<'a> Skin<'a> {
                 *matrix = narrow(&bind).to_cols_array();
             }
         }
-        // Local matrices replace the world matrices, children first, before the pose is touched.
         for joint in self.skeleton.joints() {
-            let follows = narrow(&(read(world, joint.parent()) * widen(joint.local_matrix())));
-            if let Some(matrix @ [.., 0.0]) = world.get_mut(joint.index().get()) {
-                *matrix = Mat4 { w_axis: follows.w_axis.with_w(0.0), ..follows }.to_cols_array();
+            let mut following =
+                narrow(&(matrix_of(world, joint.parent()) * widen(joint.local_matrix())));
+            following.w_axis.w = UNBOUND;
+            if let Some(matrix @ [.., UNBOUND]) = world.get_mut(joint.index().get()) {
+                *matrix = following.to_cols_array();
             }
         }
+        Ok(())
+    }
+
+    /// Replaces those world matrices by local ones. Children come first, while their parents'
+    /// world matrices are still there.
+    fn worlds_to_locals(self, matrices: &mut [[f32; 16]]) -> Result<(), PoseError> {
         for joint in self.skeleton.joints().rev() {
-            let (parent, own) = (read(world, joint.parent()), read(world, Some(joint)));
-            if let Some(matrix) = world.get_mut(joint.index().get()) {
-                let local = match matrix {
-                    [.., 0.0] => joint.local_matrix(),
-                    _ => narrow(&(invert(&parent).ok_or(PoseError::Singular)? * own)),
-                };
-                if !Decomposed::from_affine(&widen(local), &Decomposed::IDENTITY).fits_f32() {
-                    return Err(PoseError::Singular);
-                }
-                *matrix = local.to_cols_array();
+            let parent_world = matrix_of(matrices, joint.parent());
+            let own_world = matrix_of(matrices, Some(joint));
+            let Some(matrix) = matrices.get_mut(joint.index().get()) else { continue };
+            let local = match matrix {
+                [.., UNBOUND] => joint.local_matrix(),
+                _ => narrow(&(invert(&parent_world).ok_or(PoseError::Singular)? * own_world)),
+            };
+            if !Decomposed::from_affine(&widen(local), &Decomposed::IDENTITY).fits_f32() {
+                return Err(PoseError::Singular);
             }
+            *matrix = local.to_cols_array();
         }
-        pose.reset(self.skeleton)?;
-        for (joint, &local) in self.skeleton.joints().zip(world.iter()) {
-            pose.set_local_matrix(joint.index(), local)?;
-        }
-        pose.to_world(self.skeleton, world)
+        Ok(())
     }
 
     #[inline]
@@ -194,6 +204,15 @@ impl<'a> Skin<'a> {
             mesh_to_joint: bytemuck::cast_slice(mesh_to_joint),
         })
     }
+}
+
+/// Stands in a matrix's last place, which is otherwise always 1.
+const UNBOUND: f32 = 0.0;
+
+/// A joint's matrix, or the identity for no joint.
+fn matrix_of(matrices: &[[f32; 16]], joint: Option<Joint<'_>>) -> DAffine3 {
+    let matrix = joint.and_then(|joint| matrices.get(joint.index().get()));
+    matrix.map_or(DAffine3::IDENTITY, |matrix| widen(Mat4::from_cols_array(matrix)))
 }
 
 impl fmt::Debug for Skin<'_> {

@@ -8,14 +8,18 @@ mod svg;
 use super::args::{Posing, PreviewArgs, wrong_usage};
 use super::output::{self, Done};
 use super::{load, pose};
-use crate::batch::files::write_atomically;
-use crate::batch::plan::Wanted;
+use crate::batch::Report;
+use crate::batch::clashes::InputFiles;
+use crate::batch::kinds::Wanted;
 use crate::diagnostic::text::counted;
 
 pub(crate) fn run(args: &PreviewArgs) -> Done {
     let extension = args.output.extension().unwrap_or_default().to_ascii_lowercase();
-    let write =
-        |text: String| write_atomically(&args.output, text.as_bytes()).map_err(output::fail_with);
+    let named = [&args.input].into_iter().chain(&args.posing.from).chain(&args.conversion.config);
+    InputFiles::new(named).check(&args.output).map_err(output::fail_with)?;
+    let write = |text: String, run: &Report| {
+        output::write_file(&args.output, text.as_bytes(), run).map_err(output::fail_with)
+    };
     let title = args.input.file_name().unwrap_or(args.input.as_os_str()).to_string_lossy();
     match extension.to_str() {
         Some("svg") if args.input.is_dir() => {
@@ -24,11 +28,14 @@ pub(crate) fn run(args: &PreviewArgs) -> Done {
         Some("svg") => {
             let owned = load::one(&args.input, &args.conversion)?;
             let posed = pose::pose(owned.rig(), &args.posing, &args.conversion)?;
-            write(svg::draw(
-                owned.rig().skeleton(),
-                &posed.world,
-                &format!("{title}: {}", posed.caption),
-            ))
+            write(
+                svg::draw(
+                    owned.rig().skeleton(),
+                    &posed.world,
+                    &format!("{title}: {}", posed.caption),
+                ),
+                &Report::default(),
+            )
         }
         Some("html" | "htm") if args.posing != Posing::default() => {
             wrong_usage("posing flags are for SVG; the page plays clips itself")
@@ -38,7 +45,10 @@ pub(crate) fn run(args: &PreviewArgs) -> Done {
                 args.selection.apply(args.conversion.batch([&args.input])).load(Wanted::Both);
             let done = output::diagnostics(&report);
             if done.is_ok() || !report.files.is_empty() {
-                write(page::render(&title, &args.input, &report, &rigs).map_err(output::fail)?)?;
+                write(
+                    page::render(&title, &args.input, &report, &rigs).map_err(output::fail)?,
+                    &report,
+                )?;
                 output::note(format_args!(
                     "wrote {} to {}",
                     counted(report.files.len(), "card"),

@@ -46,7 +46,7 @@ fn timeline(clips: &[RawClip], cut: &Cut) -> Result<usize, Finding> {
         let cause = match (&cut.from, clips) {
             (_, []) => "the file has no animation".into(),
             (Some(name), _) => format!("the file has no clip {}", quoted(name)),
-            (None, _) => "the file declares several clips, so `from-clip` must name one".into(),
+            (None, _) => "the file has several clips, so `from-clip` must name one".into(),
         };
         Finding::new(
             Code::BadOption,

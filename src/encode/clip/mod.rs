@@ -1,6 +1,7 @@
 //! Bakes clips: evaluate the curves, thin and quantise the keys, then measure what that cost.
 
 mod budget;
+mod collisions;
 mod cuts;
 mod measure;
 mod motion;
@@ -102,6 +103,7 @@ fn evaluate<'m>(
             joints.push(None);
             continue;
         };
+        collisions::warn(channels, clip, warnings);
         let mut motion = Motion::new(&model.stacks[joint.source.stack], channels, space);
         let samples = Samples::at_keys(&mut motion, clip, &joint.rest, &mut keys)?;
         let fits = samples.fit_f32();

@@ -1,6 +1,6 @@
-//! The up axis and the unit.
+//! The up axis, the unit and the exporter.
 
-use super::document::{Document, XmlNode, child, children, is_keyword};
+use super::document::{Document, XmlNode, child, children, is, is_keyword};
 use super::numbers;
 use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding};
@@ -21,14 +21,14 @@ pub(crate) fn read(document: &Document<'_>, options: &Options) -> Result<(UpAxis
     Ok((up_axis, unit))
 }
 
-/// The specification lets a scene override the document's axis and unit, and importers disagree on it.
+/// The specification lets a scene or a node override the document's axis and unit, and importers disagree on it.
 pub(crate) fn warn_of_override(
     document: &Document<'_>,
-    scene: XmlNode<'_>,
+    owner: XmlNode<'_>,
     options: &Options,
     (axis, meters): (UpAxis, f64),
 ) {
-    let Some(asset) = child(scene, "asset") else { return };
+    let Some(asset) = child(owner, "asset") else { return };
     let other_axis = child(asset, "up_axis").filter(|&found| {
         options.source_up.is_none() && up_axis(document, found).ok() != Some(axis)
     });
@@ -37,7 +37,8 @@ pub(crate) fn warn_of_override(
     });
     if let Some(element) = other_axis.or(other_unit) {
         document.warn(Code::SceneAsset, element, || {
-            "the scene declares another up axis or unit than the file, whose own was taken".into()
+            let owner = if is(owner, "node") { "a node" } else { "the scene" };
+            format!("{owner} declares another up axis or unit than the file, whose own was taken")
         });
     }
 }
@@ -62,4 +63,20 @@ fn unit(document: &Document<'_>, element: XmlNode<'_>) -> Result<f64, Finding> {
         element,
         format!("the unit is {meters} metres, and must be positive"),
     ))
+}
+
+/// Whether the first `<authoring_tool>` names Blender 2.80 or later.
+pub(crate) fn is_from_new_blender(document: &Document<'_>) -> bool {
+    let mut contributors =
+        children(document.root, "asset").flat_map(|asset| children(asset, "contributor"));
+    let tool =
+        |contributor: XmlNode<'_>| Some(child(contributor, "authoring_tool")?.text()?.to_owned());
+    let tool = contributors.find_map(|contributor| document.peek(contributor, tool));
+    tool.as_deref().and_then(blender_version).is_some_and(|version| version >= (2, 80))
+}
+
+fn blender_version(tool: &str) -> Option<(u32, u32)> {
+    let version = tool.trim().strip_prefix("Blender")?.trim_start().trim_start_matches('v');
+    let mut numbers = version.split(|c: char| !c.is_ascii_digit());
+    Some((numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?))
 }

@@ -1,12 +1,16 @@
 //! The parsed document, with the look-ups that every reading step shares.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use foldhash::HashMap;
+use roxmltree::NodeId;
 
 use super::text::url::{by_url, has_file_part};
-use super::text::xml::trim::Trimmed;
+use super::text::xml::{
+    self,
+    trim::{ElementFilter, Scope, Treatment, Trimmed},
+};
 use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding, Place, Warnings, limits};
 
@@ -23,7 +27,14 @@ pub(crate) struct Document<'a> {
     ids: Ids<'a, 'a>,
     warnings: RefCell<&'a mut Warnings>,
     values_read: Cell<usize>,
+    /// Whether the faults of Blender 2.80 and later must be allowed for.
+    pub is_from_new_blender: bool,
+    /// Found when first needed.
+    pub shared_arrays: OnceCell<SharedArrays>,
 }
+
+/// The arrays that several accessors read, each with its numbers once they have been parsed.
+pub(crate) type SharedArrays = HashMap<NodeId, OnceCell<Vec<f64>>>;
 
 /// What a reference is expected to lead to.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -108,7 +119,37 @@ impl<'a> Document<'a> {
             ids,
             warnings: RefCell::new(warnings),
             values_read: Cell::new(0),
+            is_from_new_blender: false,
+            shared_arrays: OnceCell::new(),
         }
+    }
+
+    /// Parses the element that starts at a place on its own, with limits of its own, and hands it
+    /// to `read` as a document. This reaches what the first pass left out.
+    pub(crate) fn fragment<T>(
+        &self,
+        start: usize,
+        filter: ElementFilter<'_>,
+        warnings: &mut Warnings,
+        read: impl FnOnce(&Document<'_>) -> Result<T, Finding>,
+    ) -> Result<T, Finding> {
+        xml::parse(
+            self.text,
+            Scope::Fragment(start),
+            filter,
+            warnings,
+            |root, trimmed, warnings| read(&Document::new(root, trimmed, self.text, warnings)),
+        )
+    }
+
+    /// Looks into an element whose faults do not matter. Gives `None` if it has any.
+    pub(crate) fn peek<T>(
+        &self,
+        element: XmlNode<'_>,
+        read: impl FnOnce(XmlNode<'_>) -> Option<T>,
+    ) -> Option<T> {
+        let (start, ignored) = (self.place(element)?, &mut Warnings::default());
+        self.fragment(start, &|_, _| Treatment::Keep, ignored, |part| Ok(read(part.root))).ok()?
     }
 
     /// The entries of every library of one kind, in document order.

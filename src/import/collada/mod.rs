@@ -11,41 +11,135 @@ mod skeleton;
 mod skin;
 mod source;
 pub(crate) mod text;
+mod unplaced;
 
 use crate::diagnostic::{Finding, Warnings};
 use crate::model::Model;
 use crate::options::Options;
+use animation::channels::{self, Channels};
 use animation::clips;
 use animation::target::Targets;
-use document::Document;
+use document::{Document, child};
 use scene::graph::{self, SceneGraph};
+use scene::names::Names;
+use scene::world::WorldMatrices;
 use skeleton::ImportedSkeleton;
-use text::xml;
+use skin::bind;
+use text::xml::trim::{Scope, Treatment};
 
 /// Reads a document. A model without joints means that the file has no skeleton.
-/// `stem` names the clip of the channels that no declared clip claims.
+/// `stem` names the clips that have no name of their own.
 pub(crate) fn read(
     text: &[u8],
     stem: &str,
     options: &Options,
     warnings: &mut Warnings,
 ) -> Result<Model, Finding> {
-    let with_clips = options.clips.unwrap_or(true);
-    let is_wanted = |name: &[u8], depth| xml::is_wanted(name, depth, with_clips);
-    xml::parse(text, "COLLADA", &is_wanted, warnings, |root, trimmed, warnings| {
-        let document = Document::new(root, trimmed, text, warnings);
-        let (up_axis, meters_per_unit) = asset::read(&document, options)?;
-        let visual_scene = graph::visual_scene(&document).inspect(|&scene| {
-            asset::warn_of_override(&document, scene, options, (up_axis, meters_per_unit));
-        });
-        let scene = SceneGraph::expand(&document, visual_scene)?;
-        let skeleton = skeleton::read(&document, &scene, options)?;
-        let (channels, clips) = if !with_clips || skeleton.joints.is_empty() {
-            Default::default()
-        } else {
-            clips::read(&document, &Targets::new(&scene, &skeleton), stem)?
-        };
-        let ImportedSkeleton { joints, stacks, skins, .. } = skeleton;
-        Ok(Model { up_axis, meters_per_unit, joints, stacks, skins, channels, clips })
-    })
+    let pass = |with_animations: bool, warnings: &mut Warnings| {
+        let filter = |name: &[u8], depth| treatment(name, depth, with_animations);
+        text::xml::parse(
+            text,
+            Scope::Document("COLLADA"),
+            &filter,
+            warnings,
+            |root, trimmed, warnings| {
+                let mut document = Document::new(root, trimmed, text, warnings);
+                document.is_from_new_blender = asset::is_from_new_blender(&document);
+                Ok((model(&document, stem, options)?, child(root, "library_animations").is_some()))
+            },
+        )
+    };
+    if options.clips != Some(false) {
+        return Ok(pass(true, warnings)?.0);
+    }
+    let mut first_warnings = Warnings::default();
+    let (model, has_animations) = pass(false, &mut first_warnings)?;
+    // Without typed joints, the channels say what the skeleton is, even if no clip is wanted.
+    let mut second_warnings = Warnings::default();
+    if model.joints.is_empty()
+        && has_animations
+        && let Ok((model, _)) = pass(true, &mut second_warnings)
+    {
+        warnings.merge(second_warnings);
+        return Ok(model);
+    }
+    warnings.merge(first_warnings);
+    Ok(model)
+}
+
+/// Which elements the first pass parses. A fault in any other never costs the skeleton.
+fn treatment(name: &[u8], depth: usize, with_animations: bool) -> Treatment {
+    const SECTIONS: [&str; 5] =
+        ["asset", "scene", "library_visual_scenes", "library_nodes", "library_controllers"];
+    const ANIMATION_SECTIONS: [&str; 2] = ["library_animations", "library_animation_clips"];
+    const SKIPPED: [&str; 3] = ["param", "technique", "extra"];
+    const STUBS: [&str; 6] = [
+        "vertex_weights",
+        "bind_material",
+        "instance_geometry",
+        "instance_camera",
+        "instance_light",
+        "contributor",
+    ];
+    const STUB_SECTIONS: [&str; 5] = [
+        "library_animations",
+        "library_geometries",
+        "library_materials",
+        "library_effects",
+        "library_images",
+    ];
+    let is_any =
+        |names: &[&str]| names.iter().any(|known| known.as_bytes().eq_ignore_ascii_case(name));
+    match depth {
+        1 if is_any(&SECTIONS) || (with_animations && is_any(&ANIMATION_SECTIONS)) => {
+            Treatment::Keep
+        }
+        1 if is_any(&STUB_SECTIONS) => Treatment::Stub,
+        1 => Treatment::Skip,
+        _ if is_any(&SKIPPED) => Treatment::Skip,
+        _ if is_any(&STUBS) => Treatment::Stub,
+        _ => Treatment::Keep,
+    }
+}
+
+fn model(document: &Document<'_>, stem: &str, options: &Options) -> Result<Model, Finding> {
+    let space = asset::read(document, options)?;
+    let visual_scene = graph::visual_scene(document);
+    if let Some(visual_scene) = visual_scene {
+        asset::warn_of_override(document, visual_scene, options, space);
+    }
+    let scene = SceneGraph::expand(document, visual_scene)?;
+    let names = Names::new(&scene);
+
+    let mut seeds: Vec<bool> =
+        (0..scene.nodes.len()).map(|node| scene.definition(node).is_typed_joint).collect();
+    let mut bound_skins = bind::bind_skins(document, &names, &mut seeds)?;
+    let choice = skeleton::choose_joints(document, &names, seeds, options, || {
+        channels::driven_nodes(document, &names)
+    })?;
+    bind::keep_chosen(document, &mut bound_skins, &choice);
+    let skeleton = ImportedSkeleton::read(document, &scene, &choice.is_kept)?;
+    for (definition, stack) in scene.definitions.iter().zip(&skeleton.stack_of) {
+        if stack.is_some() {
+            asset::warn_of_override(document, definition.element, options, space);
+        }
+    }
+    let mut worlds = WorldMatrices::new(document, &scene, &skeleton.stacks, &skeleton.stack_of);
+    let finish = |skin| bind::finish_skin(document, &scene, &mut worlds, skin, &skeleton.joint_of);
+    let skins = bound_skins.iter().map(finish).collect::<Result<_, _>>()?;
+    if options.root.is_none() {
+        unplaced::warn(document, &scene);
+    }
+
+    let mut found = Channels::default();
+    let mut clips = Vec::new();
+    if options.clips != Some(false) && child(document.root, "library_animations").is_some() {
+        let targets = Targets::new(document, &names, &choice.is_kept);
+        found = Channels::read(document, &names, &targets, &skeleton, &choice)?;
+        clips = clips::read(document, &found, stem)?;
+        found.extend_curves(document, &clips, options.cuts.as_deref().unwrap_or_default())?;
+    }
+    let (up_axis, meters_per_unit) = space;
+    let ImportedSkeleton { joints, stacks, .. } = skeleton;
+    Ok(Model { up_axis, meters_per_unit, joints, stacks, skins, channels: found.channels, clips })
 }

@@ -20,6 +20,17 @@ pub enum Kernel {
     Portable,
 }
 
+impl Kernel {
+    /// The code that this choice runs on this CPU: `"avx2"` or `"portable"`.
+    pub fn name(self) -> &'static str {
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+        if self == Self::Auto && avx2::is_supported() {
+            return "avx2";
+        }
+        "portable"
+    }
+}
+
 /// Defines a method that runs the function of the same name in the chosen kernel.
 macro_rules! dispatch {
     ($(fn $name:ident($($argument:ident: $type:ty),*);)*) => {

@@ -1,9 +1,10 @@
 //! Weighted and additive blending. It gives the same bits with either kernel.
 
-use glam::{Quat, Vec4};
+use glam::Vec4;
 
 use super::storage::Pose;
 use crate::format::records::all_finite;
+use crate::math::quaternion_product;
 use crate::runtime::block::{self, BlockRows, LANES, PoseBlock, Row, combine};
 use crate::runtime::error::{PoseError, front};
 use crate::runtime::identity::SkeletonIdentity;
@@ -114,15 +115,16 @@ impl Pose<'_> {
             let [from_translation, from_rotation, from_scale, from_shear] =
                 block::get(reference.blocks(), joint);
 
-            let turn = Quat::from_vec4(from_rotation).conjugate() * Quat::from_vec4(to_rotation);
-            let turn = Vec4::from(if turn.w < 0.0 { -turn } else { turn });
-            let turn = Quat::from_vec4(Vec4::W + (turn - Vec4::W) * weight);
+            let turn =
+                quaternion_product(from_rotation * Vec4::new(-1.0, -1.0, -1.0, 1.0), to_rotation);
+            let turn = if turn.w < 0.0 { -turn } else { turn };
+            let turn = Vec4::W + (turn - Vec4::W) * weight;
             // A reference that is collapsed along an axis gives no ratio there.
             let growth = to_scale / from_scale - Vec4::ONE;
             let growth = Vec4::select(growth.is_finite_mask(), growth, Vec4::ZERO);
             let parts = [
                 translation + (to_translation - from_translation) * weight,
-                (Quat::from_vec4(rotation) * turn).into(),
+                quaternion_product(rotation, turn),
                 scale + scale * growth * weight,
                 shear + (to_shear - from_shear) * weight,
             ];

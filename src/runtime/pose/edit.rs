@@ -1,8 +1,9 @@
 //! Reads and sets the local transform of one joint.
 
-use glam::{Mat4, Quat, Vec3, Vec4};
+use glam::{Mat4, Vec3, Vec4};
 
 use super::storage::Pose;
+use crate::math::quaternion_product;
 use crate::math::{Component, Decomposed, Matrix, Transform, narrow, to_mat4, widen};
 use crate::runtime::block;
 use crate::runtime::error::PoseError;
@@ -11,8 +12,14 @@ use crate::runtime::identity::JointIndex;
 impl Pose<'_> {
     /// A joint's translation, rotation and scale.
     pub fn transform(&self, joint: JointIndex) -> Result<Transform, PoseError> {
-        let [translation, rotation, scale, _] = self.components(joint)?;
-        Ok(Transform::new(translation.truncate(), rotation, scale.truncate()))
+        self.components(joint).map(Transform::from_components)
+    }
+
+    /// The translation, rotation and scale of every joint, in order.
+    pub fn transforms(&self) -> impl ExactSizeIterator<Item = Transform> + Clone {
+        let blocks = self.blocks();
+        (0..self.joint_count())
+            .map(move |joint| Transform::from_components(block::get(blocks, joint)))
     }
 
     /// Sets a joint's translation, rotation and scale. Its shear stays.
@@ -62,8 +69,8 @@ impl Pose<'_> {
         joint: JointIndex,
         turn: impl Into<[f32; 4]>,
     ) -> Result<(), PoseError> {
-        let turn = Quat::from_vec4(unit(turn.into())?);
-        self.set_rotation(joint, self.transform(joint)?.rotation * turn)
+        let [_, rotation, ..] = self.components(joint)?;
+        self.set_rotation(joint, quaternion_product(rotation, unit(turn.into())?))
     }
 
     /// A joint's matrix relative to its parent, shear included.

@@ -1,8 +1,8 @@
 //! The error bound, and what it saves.
 
+use rigbake::OwnedRig;
 use rigbake::batch::Options;
 use rigbake::glam::{Mat4, Vec3};
-use rigbake::{Kernel, OwnedRig};
 
 use super::assert_tip;
 use crate::support::dae::{animated, arm, joint, keys};
@@ -76,6 +76,9 @@ fn the_error_down_a_chain_is_within_the_bound_and_is_reported() {
 
 #[test]
 fn both_kernels_sample_the_same_bits() {
+    let [portable, vector] = kernels()[..] else {
+        return eprintln!("skipped: this CPU has only one kernel");
+    };
     let loose = Options::new().max_position_error(0.5).max_angle_error(0.5);
     for (source, options) in [
         (whip(), loose),
@@ -98,7 +101,7 @@ fn both_kernels_sample_the_same_bits() {
                 .collect::<Vec<_>>()
         };
         for time in (0..400).map(|step| step as f32 / 120.0) {
-            assert_eq!(transforms(Kernel::Auto, time), transforms(Kernel::Portable, time));
+            assert_eq!(transforms(vector, time), transforms(portable, time));
         }
     }
 }

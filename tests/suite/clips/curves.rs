@@ -169,7 +169,9 @@ fn animated_shear_is_kept() {
 
 #[test]
 fn the_later_channel_wins_and_a_channel_holds_outside_its_keys() {
-    let rig = moving(&(keys("arm/t", "0 4", "0 0 0  4 4 0") + &keys("arm/t.Y", "1 2", "5 7")));
+    let both = keys("arm/t", "0 4", "0 0 0  4 4 0") + &keys("arm/t.Y", "1 2", "5 7");
+    let rig = bake_warned(animated(&both, &arm()), &[Code::CollidingChannels]);
+    moving(&(keys("arm/t", "0 4", "0 0 0  4 4 0") + &keys("arm/t.Y", "0 1 4", "0 1 4")));
     for (time, y) in [(0.5, 5.0), (1.5, 6.0), (3.0, 7.0)] {
         assert_tip(&rig, time, [1.0 + time, y, 0.0]);
     }

@@ -3,6 +3,7 @@
 mod binding;
 mod compression;
 mod curves;
+mod extrapolation;
 mod odd_curves;
 mod playback;
 mod root_motion;

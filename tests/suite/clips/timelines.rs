@@ -24,7 +24,7 @@ fn declared_clips_claim_nested_channels_and_the_rest_bears_the_files_name() {
         keys("arm/t.Y", "0.5 4", "0.5 4"),
         keys("lamp/intensity", "0 1", "0 1"),
     );
-    let rig = bake(file(&libraries, &arm()));
+    let rig = bake_warned(file(&libraries, &arm()), &[Code::EmptyClip]);
     assert_eq!(clips(&rig), [("rise", 1.0, 2.0), ("whole", 0.0, 4.0), ("take", 5.0, 2.0)]);
     assert_tip(&rig, 0.5, [1.0, 1.5, 0.0]);
     assert!(clips(&bake_with(file(&libraries, &arm()), &Options::new().clips(false)).0).is_empty());

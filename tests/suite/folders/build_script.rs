@@ -12,6 +12,7 @@ fn main() {
     use assets::{hero, type_::_1_odd_name as odd};
     let name = |joint| odd::rig().unwrap().skeleton().joint(joint).unwrap().label();
     println!("{:?}", [odd::joints::FN, odd::joints::_2ND_TOE, odd::joints::U982D, odd::joints::A_B_C].map(name));
+    include!("released_names.rs");
     assert_eq!(hero::BYTES, rigbake::include_rig!("hero.rig"));
     println!("hand {}", hero::joints::HAND.get());
 }"#;
@@ -50,6 +51,8 @@ fn cargo_sees_every_change_and_any_name_gives_valid_code() {
         ("Cargo.lock", &read("Cargo.lock")),
         ("build.rs", &read("examples/game/build.rs")),
         ("src/main.rs", MAIN),
+        ("src/released_names.rs", &read("tests/frozen/0.1.0/generated_names.rs")),
+        ("assets/crane.dae", &sample_text("characters/maya/crane")),
         ("assets/hero.dae", &one_joint("hand")),
         ("assets/type/1 odd\"name.dae", &scene(&odd)),
         ("assets/type.dae.dae", &one_joint("a")),

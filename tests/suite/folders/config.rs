@@ -1,7 +1,7 @@
 //! `rigbake.toml`.
 
 use super::open;
-use crate::support::dae::{animated, arm, keys};
+use crate::support::dae::{animated, arm, joint, keys, scene};
 use crate::support::project::{Project, Run};
 use crate::support::*;
 
@@ -41,7 +41,10 @@ fn a_file_or_subfolder_converts_as_it_does_with_its_folder() {
         "meters = true\n[[files]]\nglob = 'max/b.dae'\nsource-unit = 3\n[[files]]\nglob = 'a.dae'",
     );
     project.ok("bake in/max/b.dae -o named.rig --depfile named.d");
-    assert_eq!(project.text("named.d"), "named.rig: in/max/b.dae in/rigbake.toml\n");
+    assert_eq!(
+        project.text("named.d"),
+        "named.rig: in/max/b.dae in/rigbake.toml\nin/rigbake.toml:\n"
+    );
     project.ok("bake in/max -o sub --strict");
     Run::of(project.command("bake b.dae -o inside.rig").current_dir(project.path("in/max")))
         .exits(0);
@@ -53,11 +56,14 @@ fn a_file_or_subfolder_converts_as_it_does_with_its_folder() {
 #[test]
 fn a_fault_is_an_error_at_its_line() {
     for (line, cause) in [
-        ("metres = true", "unknown key \"metres\""),
+        ("metres = true", "unknown field `metres`"),
         ("up = 'w'", "expected \"x\""),
         ("source-unit = -1", "must be a positive number"),
         ("cuts = [{ name = 'a', start = 2, end = 1 }]", "cannot run from 2 to 1"),
-        ("cuts = [{ name = 'a', begin = 2 }]", "unknown key \"begin\""),
+        ("cuts = [{ name = 'a', begin = 2 }]", "unknown field `begin`"),
+        ("allow = ['truncated']", "only warnings"),
+        ("allow = ['nothing']", "no warning has the code"),
+        ("glob = 3", "error[bad-option]"),
         ("root = ", "error[bad-option]"),
     ] {
         let project = configured(&format!("[[files]]\nglob = '*'\n{line}\n"));
@@ -93,4 +99,35 @@ fn a_source_that_comes_to_be_excluded_loses_its_blob() {
     project.write("in/max/rigbake.toml", "exclude = true");
     project.ok("bake in -o out").says("2 removed");
     assert_eq!(project.list("out"), ["a.rig"]);
+}
+
+#[test]
+fn a_warning_can_be_accepted_per_glob_and_a_flag_switches_an_option_off() {
+    let sloppy = scene(&joint("a", "<translate>1,5 0 0</translate>"));
+    let project = Project::with(&[("in/old/a.dae", &sloppy), ("in/b.dae", &sloppy)]);
+    project.run("bake in -o out --strict").exits(1).says("2 failed");
+    project.run("bake in -o out --strict --allow decimal-comma=old").exits(1).says("1 failed");
+    project.write(
+        "in/rigbake.toml",
+        "meters = true\nsource-unit = 2\n[[files]]\nglob = 'b.dae'\nallow = ['decimal-comma']",
+    );
+    project.ok("bake in -o out --strict --allow decimal-comma=old").says("0 warnings");
+    project.run("bake in -o out --strict --allow lost-motion").exits(1).says("1 failed");
+    assert_eq!(origin(rest(&open(&project, "out/b.rig"), "a")).x, 3.0);
+    project.ok("bake in -o out --strict --allow decimal-comma --no-meters");
+    assert_eq!(origin(rest(&open(&project, "out/b.rig"), "a")).x, 1.5);
+    project.run("bake in -o out --allow truncated").exits(2);
+}
+
+#[test]
+fn globs_ignore_case_in_any_script_and_a_backslash_escapes() {
+    let figure = scene(&joint("a", ""));
+    let project = Project::with(&[
+        ("in/ГЕРОЙ.dae", &figure),
+        ("in/ΟΔΟΣ.dae", &figure),
+        ("in/[a].dae", &figure),
+        ("in/a.dae", &figure),
+    ]);
+    project.ok("bake in -o out --include герой.* --include οδος.dae --include \\[a\\].dae");
+    assert_eq!(project.list("out"), ["[a].rig", "ΟΔΟΣ.rig", "ГЕРОЙ.rig"]);
 }

@@ -136,21 +136,8 @@ fn another_folders_blob_is_replaced_only_by_force() {
 
 #[test]
 fn watching_sees_additions_edits_and_deletions() {
-    struct Stop(std::process::Child);
-    impl Drop for Stop {
-        fn drop(&mut self) {
-            let _ = self.0.kill().and_then(|()| self.0.wait());
-        }
-    }
-
     let project = Project::with(&[("in/a.dae", &one_joint("a"))]);
-    let _watcher = Stop(
-        project
-            .command("bake in -o out --watch")
-            .stderr(std::process::Stdio::null())
-            .spawn()
-            .unwrap(),
-    );
+    let _watcher = project.start("bake in -o out --watch");
     wait_until(|| project.path("out/a.rig").exists());
     project.write("in/new/b.dae", one_joint("b"));
     wait_until(|| project.path("out/new/b.rig").exists());

@@ -5,6 +5,7 @@ mod build_script;
 mod config;
 mod incremental;
 mod links;
+mod outputs;
 mod walking;
 
 use rigbake::OwnedRig;

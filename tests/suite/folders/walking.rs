@@ -92,7 +92,7 @@ fn one_file_goes_to_one_named_blob_with_its_depfile() {
         ("rigbake.toml", ""),
     ]);
     project.ok("bake a.dae -o out/hero.rig --depfile hero.d");
-    assert_eq!(project.text("hero.d"), "out/hero.rig: a.dae rigbake.toml\n");
+    assert_eq!(project.text("hero.d"), "out/hero.rig: a.dae rigbake.toml\nrigbake.toml:\n");
     project.run("bake prop.dae -o out/prop.rig").exits(1).says("error[no-skeleton]");
     assert_eq!(files_below(&project.path("out")), [project.path("out/hero.rig")]);
 }

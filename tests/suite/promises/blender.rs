@@ -35,3 +35,20 @@ fn the_humanoid_rests_and_walks_as_in_blender() {
     assert_as_in_blender(&bake(&source), 0.05, 0.1);
     assert_as_in_blender(&bake_with(&source, &Options::new().lossless(true)).0, 0.005, 0.01);
 }
+
+/// Armatures that are moved, turned, scaled and nested, exported with matrices and decomposed.
+#[test]
+fn placed_armatures_skin_to_blenders_own_vertices() {
+    let answers: Value = serde_json::from_str(&read("tests/cases/blender/answers.json")).unwrap();
+    assert_eq!(answers.as_object().unwrap().len(), 8);
+    for (name, vertices) in answers.as_object().unwrap() {
+        let rig = bake(case(&format!("blender/{name}")));
+        let mut palette = [Mat4::NAN; 2];
+        rig.skin(0).unwrap().palette(&play(&rig, 0, 1.0), &mut palette).unwrap();
+        let vertices: Vec<(usize, [f32; 3], [f32; 3])> =
+            serde_json::from_value(vertices.clone()).unwrap();
+        for (slot, stored, skinned) in vertices {
+            assert_within(5e-3, palette[slot].transform_point3(stored.into()), skinned);
+        }
+    }
+}

@@ -112,11 +112,11 @@ fn the_shader_compiles() {
 #[ignore = "needs ninja"]
 fn ninja_builds_once_per_edit() {
     let duel = sample_text("scenes/duel");
-    let statement = "build out/a$ b$$.rig: rigbake assets/a$ b$$#.dae\n";
+    let statement = "build out/a$ b$$.rig: rigbake assets/a$ b$$#'&;.dae\n";
     let project = Project::with(&[
         ("build.ninja", &(block("ninja") + statement)),
         ("assets/hero.dae", &duel),
-        ("assets/a b$#.dae", &duel),
+        ("assets/a b$#'&;.dae", &duel),
         ("assets/rigbake.toml", ""),
     ]);
     let builds = |count: usize| {

@@ -5,3 +5,4 @@ mod format_spec;
 mod frozen;
 mod layers;
 mod manual;
+mod released;

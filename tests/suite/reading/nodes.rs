@@ -97,9 +97,15 @@ fn the_named_scene_is_used_else_the_first() {
         "<library_visual_scenes><visual_scene id='other'>{}</visual_scene></library_visual_scenes>",
         joint("first", "")
     );
-    assert_eq!(labels(&bake(file(&second, &joint("named", "")))), ["first"]);
+    assert_eq!(
+        labels(&bake_warned(file(&second, &joint("named", "")), &[Code::UnplacedJoints])),
+        ["first"]
+    );
     let choice = "<scene><instance_visual_scene url='#scene'/></scene>".to_owned() + &second;
-    assert_eq!(labels(&bake(file(&choice, &joint("named", "")))), ["named"]);
+    assert_eq!(
+        labels(&bake_warned(file(&choice, &joint("named", "")), &[Code::UnplacedJoints])),
+        ["named"]
+    );
 }
 
 #[test]

@@ -124,7 +124,10 @@ fn a_mostly_unbound_or_uninstanced_skin_is_left_out() {
         &[Code::SkinDropped],
     );
     assert_eq!((labels(&rig), rig.rig().skins().len()), (vec!["a"], 0));
-    assert_eq!(bake(file(&skin("a", 1), &nodes)).rig().skins().len(), 0);
+    assert_eq!(
+        bake_warned(file(&skin("a", 1), &nodes), &[Code::UnplacedSkin]).rig().skins().len(),
+        0
+    );
 }
 
 #[test]

@@ -1,10 +1,11 @@
 //! Any bytes are refused, or safe to use.
 
 use proptest::prelude::*;
+use rigbake::Skeleton;
 use rigbake::batch::Options;
 use rigbake::{Aligned, LoadError, OpenError, OwnedRig, Rig};
 
-use crate::support::dae::{IDENTITY, arm, body, controller, file, joint, keys};
+use crate::support::dae::{IDENTITY, arm, body, controller, file, joint, keys, scene};
 use crate::support::*;
 
 #[path = "../../../fuzz/exercise.rs"]
@@ -131,4 +132,16 @@ fn an_owned_rig_takes_any_bytes_and_crosses_threads() {
     assert!(matches!(OwnedRig::open(repository("missing.rig")), Err(OpenError::Read { .. })));
     let foreign = OwnedRig::open(repository("Cargo.toml"));
     assert!(matches!(foreign, Err(OpenError::Load { cause: LoadError::Foreign, .. })));
+}
+
+#[test]
+fn verify_refuses_joints_that_are_not_sorted_by_parent() {
+    let rig = bake(scene(&(joint("a", &joint("c", "")) + &joint("b", &joint("d", "")))));
+    assert_eq!(rig.skeleton().parents(), [Skeleton::NO_PARENT, Skeleton::NO_PARENT, 0, 1]);
+    let mut blob = rig.as_bytes().to_vec();
+    let parents = rig.skeleton().parents().as_ptr().addr() - rig.as_bytes().as_ptr().addr();
+    blob.swap(parents + 4, parents + 6);
+    let checksum = xxhash_rust::xxh3::xxh3_64(&blob[16..]);
+    blob[8..16].copy_from_slice(&checksum.to_le_bytes());
+    assert_eq!(OwnedRig::from_bytes(blob).err(), Some(LoadError::Corrupt { what: "joint order" }));
 }

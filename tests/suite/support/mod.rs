@@ -7,6 +7,7 @@ use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 
 use proptest::test_runner::{Config, RngSeed};
+use rigbake::Kernel;
 use rigbake::batch::{Code, Diagnostic, Options, convert};
 use rigbake::glam::{Mat4, Vec3};
 use rigbake::{JointIndex, OwnedRig, Playback, Pose, Skeleton};
@@ -24,6 +25,22 @@ pub(crate) fn read(path: &str) -> String {
 
 pub(crate) fn sample_text(name: &str) -> String {
     read(&format!("samples/{name}.dae"))
+}
+
+/// A small input from `tests/cases`.
+pub(crate) fn case(name: &str) -> String {
+    read(&format!("tests/cases/{name}.dae"))
+}
+
+/// The kernels that differ on this CPU. With `BOTH_KERNELS` set, one alone fails the test.
+pub(crate) fn kernels() -> Vec<Kernel> {
+    let mut kernels = vec![Kernel::Portable, Kernel::Auto];
+    kernels.dedup_by_key(|kernel| kernel.name());
+    assert!(
+        kernels.len() == 2 || std::env::var_os("BOTH_KERNELS").is_none(),
+        "this CPU has no AVX2"
+    );
+    kernels
 }
 
 /// Every file below a folder, sorted.

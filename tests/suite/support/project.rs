@@ -37,7 +37,16 @@ impl Run {
     #[track_caller]
     pub(crate) fn says(self, text: &str) -> Self {
         let all = format!("{}{}", self.stdout, self.stderr);
-        assert!(all.contains(text), "{text:?} is not in:\n{all}");
+        // "0 converted" must not match "60 converted", nor "hand 1" match "hand 12".
+        let is_digit = |c: Option<char>| c.is_some_and(|c| c.is_ascii_digit());
+        let is_whole = |(at, _): (usize, &str)| {
+            let continues_left =
+                is_digit(text.chars().next()) && is_digit(all[..at].chars().next_back());
+            let continues_right = is_digit(text.chars().next_back())
+                && is_digit(all[at + text.len()..].chars().next());
+            !continues_left && !continues_right
+        };
+        assert!(all.match_indices(text).any(is_whole), "{text:?} is not in:\n{all}");
         self
     }
 
@@ -118,6 +127,10 @@ impl Project {
         command
     }
 
+    pub(crate) fn start(&self, arguments: &str) -> Stop {
+        Stop(self.command(arguments).stderr(std::process::Stdio::null()).spawn().unwrap())
+    }
+
     pub(crate) fn run(&self, arguments: &str) -> Run {
         Run::of(&mut self.command(arguments))
     }
@@ -143,5 +156,14 @@ pub(crate) fn wait_until(condition: impl Fn() -> bool) {
     while !condition() {
         assert!(start.elapsed() < Duration::from_secs(120), "it never happened");
         std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+/// A command in the background, which ends when this is dropped.
+pub(crate) struct Stop(std::process::Child);
+
+impl Drop for Stop {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
     }
 }

@@ -1,125 +1,128 @@
-//! Gathers the channels that drive the skeleton, and groups them into clips.
+//! Groups the channels that drive the skeleton into clips.
 
 use std::ops::Range;
 
-use super::sampler::Sampler;
-use super::target::{Meaning, Targets};
+use foldhash::{HashMap, HashSet};
+
+use super::channels::Channels;
 use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding, limits};
-use crate::import::collada::document::{Document, IdKind, XmlNode, attribute, children, is};
+use crate::import::collada::document::{Document, IdKind, XmlNode, attribute, children};
 use crate::import::collada::numbers;
 use crate::model::{Channel, RawClip};
 
+/// The declared clips, then the takes or the one clip that the other channels form.
 pub(crate) fn read(
     document: &Document<'_>,
-    targets: &Targets<'_>,
+    found: &Channels,
     stem: &str,
-) -> Result<(Vec<Channel>, Vec<RawClip>), Finding> {
-    // Where each channel's element starts: an animation's channels are then a range of them.
-    let (mut channels, mut starts) = (Vec::new(), Vec::new());
-    let libraries = children(document.root, "library_animations");
-    for element in
-        libraries.flat_map(|library| library.descendants()).filter(|&node| is(node, "channel"))
-    {
-        match channel(document, targets, element) {
-            Ok(None) => {}
-            Ok(Some(channel)) => {
-                channels.push(channel);
-                starts.push(element.range().start);
-            }
-            Err(fault) if fault.code == Code::Limit => return Err(fault),
-            Err(fault) => document.warn_at(Code::BrokenChannel, fault.place, || {
-                let target = quoted(element.attribute("target").unwrap_or_default());
-                format!("the channel for {target} was left out: {}", fault.message)
-            }),
-        }
-    }
-
-    let (mut clips, mut is_claimed, mut claims) = (Vec::new(), vec![false; channels.len()], 0);
+) -> Result<Vec<RawClip>, Finding> {
+    let channels = &found.channels;
+    let mut clips = Vec::new();
+    let mut is_claimed = vec![false; channels.len()];
+    let mut claims = 0;
     for (count, element) in
         document.library("library_animation_clips", "animation_clip").enumerate()
     {
         document.check(limits::CLIPS, count + 1, element)?;
-        let claimed = claimed_channels(document, element, &starts);
+        let claimed = claimed_channels(document, element, &found.offsets);
         claims += claimed.len();
         document.check(limits::FILE_KEYS, claims, element)?;
         claimed.iter().for_each(|&channel| is_claimed[channel] = true);
-        let name = document.name(
-            attribute(element, "name").or(attribute(element, "id")).or(Some(stem)),
-            element,
-        )?;
-        if let Some(clip) = whole_clip(&name, claimed, &channels) {
-            clips.push(declared_clip(document, element, clip));
+        let name = document.name(label(element), element)?;
+        match whole_clip(&name, claimed, channels) {
+            Some(clip) => clips.push(declared_clip(document, element, clip)),
+            None => warn_of_empty_clip(document, element, found),
         }
     }
-    let unclaimed = (0..channels.len()).filter(|&channel| !is_claimed[channel]).collect();
-    clips.extend(whole_clip(stem, unclaimed, &channels));
-    Ok((channels, clips))
+    let unclaimed =
+        |range: Range<usize>| range.filter(|&channel| !is_claimed[channel]).collect::<Vec<_>>();
+    let animations = document.library("library_animations", "animation");
+    let groups =
+        animations.map(|animation| (animation, unclaimed(inside(animation, &found.offsets))));
+    let groups: Vec<_> = groups.filter(|(_, group)| !group.is_empty()).collect();
+    if are_takes(&groups, channels) {
+        for (animation, group) in groups {
+            document.check(limits::CLIPS, clips.len() + 1, animation)?;
+            let take = whole_clip(&document.name(label(animation), animation)?, group, channels);
+            clips.extend(take.map(|take| RawClip { is_declared: true, ..take }));
+        }
+    } else {
+        clips.extend(whole_clip("", unclaimed(0..channels.len()), channels));
+    }
+    name_after_file(&mut clips, stem);
+    Ok(clips)
 }
 
-fn channel<'a>(
-    document: &Document<'a>,
-    targets: &Targets<'_>,
-    element: XmlNode<'a>,
-) -> Result<Option<Channel>, Finding> {
-    let path = element.attribute("target").unwrap_or_default();
-    let meaning = targets.meaning(path);
-    if matches!(meaning, Meaning::Unrelated) {
-        return Ok(None);
+fn label(element: XmlNode<'_>) -> Option<&str> {
+    attribute(element, "name").or(attribute(element, "id"))
+}
+
+/// Names the clips without a name "stem", "stem 2" and so on.
+fn name_after_file(clips: &mut [RawClip], stem: &str) {
+    let taken: HashSet<String> = clips.iter().map(|clip| clip.name.clone()).collect();
+    let numbered = (2..).map(|number| format!("{stem} {number}"));
+    let free = [stem.to_owned()].into_iter().chain(numbered).filter(|name| !taken.contains(name));
+    for (clip, name) in clips.iter_mut().filter(|clip| clip.name.is_empty()).zip(free) {
+        clip.name = name;
     }
-    let sampler = document.find(
-        IdKind::Sampler,
-        element.attribute("source").unwrap_or_default(),
-        element.parent(),
-    );
-    let missing = || document.error(Code::BrokenChannel, element, "its sampler is missing");
-    let sampler = Sampler { document, element: sampler.ok_or_else(missing)? };
-    let target = match meaning {
-        Meaning::Drives(target) => target,
-        _ => match (meaning, sampler.shape()?) {
-            (Meaning::DrivesIfMatrix(target), (16, _)) => target,
-            (_, (_, moves)) => {
-                if moves {
-                    let message = || {
-                        format!(
-                            "the target {} is no transform of a node, so its motion is lost",
-                            quoted(path)
-                        )
-                    };
-                    document.warn(Code::LostMotion, element, message);
+}
+
+/// Whether top-level animations are alternatives: they are named, and one value is driven by all.
+fn are_takes(groups: &[(XmlNode<'_>, Vec<usize>)], channels: &[Channel]) -> bool {
+    if groups.len() < 2 || groups.iter().any(|&(animation, _)| label(animation).is_none()) {
+        return false;
+    }
+    // For each value, how many groups from the first on have driven it without a gap.
+    let mut streaks: HashMap<[usize; 3], usize> = HashMap::default();
+    for (position, (_, group)) in groups.iter().enumerate() {
+        let mut continues = false;
+        for channel in group.iter().map(|&channel| &channels[channel]) {
+            for value in channel.values() {
+                let streak = streaks.entry([channel.stack, channel.element, value]).or_default();
+                if *streak == position {
+                    *streak += 1;
+                    continues = true;
                 }
-                return Ok(None);
             }
-        },
-    };
-    if target.has_twin {
-        document.warn(Code::LostMotion, element, || {
-            format!(
-                "several joints have the id in the target {}, and only the first moves",
-                quoted(path)
-            )
+        }
+        if !continues {
+            return false;
+        }
+    }
+    true
+}
+
+/// A clip that only moves cameras, or what the user left out, loses nothing.
+fn warn_of_empty_clip<'a>(document: &Document<'a>, clip: XmlNode<'a>, found: &Channels) {
+    let instances = children(clip, "instance_animation");
+    let mut animations = instances
+        .filter_map(|instance| document.find(IdKind::Animation, instance.attribute("url")?, None));
+    let moves_other_nodes =
+        animations.any(|animation| !inside(animation, &found.offsets_outside).is_empty());
+    if !moves_other_nodes && !found.channels.is_empty() {
+        document.warn(Code::EmptyClip, clip, || {
+            let name = quoted(label(clip).unwrap_or_default());
+            format!("the clip {name} names no channel of a joint, and was left out; `cuts` in rigbake.toml can cut it from the timeline")
         });
     }
-    Ok(sampler.curve(target.width)?.map(|curve| Channel {
-        stack: target.stack,
-        element: target.element,
-        first_value: target.first_value,
-        curve,
-        place: document.place(element),
-    }))
+}
+
+/// The positions among sorted offsets of those that lie within an element.
+fn inside(element: XmlNode<'_>, offsets: &[usize]) -> Range<usize> {
+    let first_from = |limit: usize| offsets.partition_point(|&offset| offset < limit);
+    first_from(element.range().start)..first_from(element.range().end)
 }
 
 /// The channels within the animations that a clip names, each once and in order.
 fn claimed_channels<'a>(
     document: &Document<'a>,
     clip: XmlNode<'a>,
-    starts: &[usize],
+    offsets: &[usize],
 ) -> Vec<usize> {
     let animations = children(clip, "instance_animation")
         .filter_map(|instance| document.follow(IdKind::Animation, instance, "url"));
-    let first_from = |offset: usize| starts.partition_point(|&start| start < offset);
-    let mut ranges: Vec<Range<usize>> =
-        animations.map(|a| first_from(a.range().start)..first_from(a.range().end)).collect();
+    let mut ranges: Vec<_> = animations.map(|animation| inside(animation, offsets)).collect();
     ranges.sort_by_key(|range| range.start);
     let mut claimed: Vec<usize> = Vec::new();
     for range in ranges {

@@ -2,9 +2,9 @@
 
 use crate::diagnostic::text::{counted, quoted};
 use crate::diagnostic::{Code, Finding, limits};
-use crate::import::collada::document::{Document, XmlNode};
+use crate::import::collada::document::{Document, XmlNode, is_keyword};
 use crate::import::collada::source::DataSource;
-use crate::model::{Curve, Handles, Interpolation};
+use crate::model::{Behavior, Curve, Handles, Interpolation, differ};
 
 /// An interpolation as the file names it. A Hermite segment becomes a Bézier one.
 #[derive(Clone, Copy, PartialEq)]
@@ -40,9 +40,9 @@ impl<'a> Sampler<'_, 'a> {
     /// How many values each key has and whether they ever change, without knowing the target.
     pub(crate) fn shape(&self) -> Result<(usize, bool), Finding> {
         let keys = self.required("INPUT")?.numbers(self.document, 1)?.len();
-        let values = self.required("OUTPUT")?.raw_numbers(self.document)?;
+        let values = self.required("OUTPUT")?.raw_numbers(self.document, 1)?;
         let width = values.len().checked_div(keys).unwrap_or(0).max(1);
-        Ok((width, values.iter().zip(values.iter().skip(width)).any(|(a, b)| a != b)))
+        Ok((width, values.iter().zip(values.iter().skip(width)).any(|(a, b)| differ(*a, *b))))
     }
 
     /// The curve of `width` values per key, unless it has no keys.
@@ -56,8 +56,10 @@ impl<'a> Sampler<'_, 'a> {
         if !times.is_sorted() {
             return Err(self.broken(input.array, "its key times go backwards".into()));
         }
-        let raw = output.raw_numbers(self.document)?;
-        let loses_motion = output.stride > width && changes_past(&raw, output.stride, width);
+        let raw = output.raw_numbers(self.document, width)?;
+        let loses_motion = output.stride > width
+            && output.columns(self.document, width)[width - 1] < width
+            && changes_past(&raw, output.stride, width);
         let values = output.packed(self.document, raw, width)?;
         if values.len() != times.len() * width {
             let (times, values) =
@@ -92,6 +94,21 @@ impl<'a> Sampler<'_, 'a> {
         };
         curve.interpolations = named.iter().map(settle).collect();
         Ok(Some(curve))
+    }
+
+    /// What the curve does before its first key and after its last.
+    pub(crate) fn behaviors(&self) -> [Behavior; 2] {
+        const KEYWORDS: [(&str, Behavior); 4] = [
+            ("CYCLE", Behavior::Cycle),
+            ("CYCLE_RELATIVE", Behavior::CycleRelative),
+            ("OSCILLATE", Behavior::Oscillate),
+            ("GRADIENT", Behavior::Gradient),
+        ];
+        ["pre_behavior", "post_behavior"].map(|name| {
+            let written = self.element.attribute(name);
+            let known = KEYWORDS.iter().find(|(keyword, _)| is_keyword(written, keyword));
+            known.map_or(Behavior::Hold, |&(_, behavior)| behavior)
+        })
     }
 
     fn interpolations(&self, keys: usize) -> Result<Vec<Named>, Finding> {
@@ -154,11 +171,11 @@ impl<'a> Sampler<'_, 'a> {
 
     fn tangents(&self, semantic: &str, curve: &Curve) -> Result<Option<Tangents>, Finding> {
         let Some(source) = self.source(semantic)? else { return Ok(None) };
-        let mut numbers = source.raw_numbers(self.document)?;
+        let mut numbers = source.raw_numbers(self.document, curve.width)?;
         let has_times = source.stride.max(numbers.len() / curve.times.len()) >= 2 * curve.width;
         let size = curve.width * (1 + usize::from(has_times));
         if source.stride > size {
-            numbers = source.strided(&numbers, size);
+            numbers = source.strided(self.document, &numbers, size);
         }
         Ok((numbers.len() >= size * curve.times.len()).then_some(Tangents { numbers, has_times }))
     }
@@ -173,10 +190,10 @@ fn changes_past(numbers: &[f64], stride: usize, width: usize) -> bool {
 /// The handles' times, pulled into their segment if time would otherwise run backwards.
 fn forwards([a, b]: [f64; 2]) -> [f64; 2] {
     let runs_forwards = a >= 0.0 && b <= 1.0 && (a <= b || (a - b) * (a - b) <= a * (1.0 - b));
-    match runs_forwards {
-        true => [a, b],
-        false => [a, b].map(|time| if time > 0.0 { time.min(1.0) } else { 0.0 }),
+    if runs_forwards {
+        return [a, b];
     }
+    [a, b].map(|time| if time > 0.0 { time.min(1.0) } else { 0.0 })
 }
 
 fn is_eased(named: &Named) -> bool {
@@ -190,9 +207,10 @@ struct Tangents {
 
 impl Tangents {
     fn get(&self, index: usize) -> (Option<f64>, f64) {
-        match self.has_times {
-            true => (Some(self.numbers[2 * index]), self.numbers[2 * index + 1]),
-            false => (None, self.numbers[index]),
+        if self.has_times {
+            (Some(self.numbers[2 * index]), self.numbers[2 * index + 1])
+        } else {
+            (None, self.numbers[index])
         }
     }
 }

@@ -1,146 +1,196 @@
 //! Finds the values that a channel's `target` means.
 
+use std::cell::OnceCell;
+
 use foldhash::HashMap;
 
-use crate::diagnostic::limits;
-use crate::import::collada::document::{XmlNode, attribute};
-use crate::import::collada::scene::graph::SceneGraph;
+use crate::import::collada::document::{Document, attribute};
+use crate::import::collada::scene::names::{NameField, Names};
+use crate::import::collada::scene::paths::{self, PathStart};
 use crate::import::collada::scene::transform;
-use crate::import::collada::skeleton::ImportedSkeleton;
 use crate::import::collada::text::url::decode_url;
 use crate::model::ElementKind;
 
-/// A run of the values of one element of a stack.
+/// Ids and SIDs can hold the characters that separate them. This many of those are tried.
+const MOST_SEPARATORS: usize = 8;
+
+/// A run of the values of one transform element of a node.
 #[derive(Clone, Copy)]
 pub(crate) struct ChannelTarget {
-    pub stack: usize,
+    pub node: usize,
     pub element: usize,
+    pub kind: ElementKind,
     pub first_value: usize,
     pub width: usize,
     /// Whether another joint has the same id, and stays still.
     pub has_twin: bool,
+    /// Whether the element belongs to a descendant of the node that the target names.
+    pub is_indirect: bool,
 }
 
 pub(crate) enum Meaning {
     Drives(ChannelTarget),
     /// The node's only element is a matrix without a SID, which sixteen values would drive.
     DrivesIfMatrix(ChannelTarget),
-    /// A joint with no such element, or a transform of no node at all.
-    Lost,
-    /// Something that is no part of a pose, or a node outside the skeleton.
+    /// A node with no such element, or a transform of no node at all.
+    Lost(Option<usize>),
+    /// Something that is no part of a pose.
     Unrelated,
 }
 
-struct Addressed<'a> {
-    element: XmlNode<'a>,
-    depth: usize,
+/// The node that an id means.
+#[derive(Clone, Copy)]
+struct IdOwner {
+    node: usize,
     /// Of the nodes that share an id, one in the skeleton is meant, then one typed as a joint.
     rank: (bool, bool),
-    /// Whether a later node of the skeleton has the same id and rank.
+    /// Whether another node has the same id and rank.
     has_twin: bool,
-    stack: Option<usize>,
-    elements: Vec<(Option<&'a str>, ElementKind)>,
 }
 
-pub(crate) struct Targets<'a> {
-    nodes: Vec<Addressed<'a>>,
-    by_id: HashMap<&'a str, usize>,
-    /// In the order of their elements.
-    by_sid: HashMap<&'a str, Vec<usize>>,
+/// The SID and the kind of each transform element of a node.
+type ElementSids<'a> = Vec<(Option<&'a str>, ElementKind)>;
+
+pub(crate) struct Targets<'t, 'a> {
+    names: &'t Names<'t, 'a>,
+    by_id: HashMap<&'a str, IdOwner>,
+    /// Per definition.
+    elements: Vec<ElementSids<'a>>,
+    /// The nodes that have a transform element with each SID. Few files need it.
+    by_element_sid: OnceCell<HashMap<&'a str, Vec<usize>>>,
 }
 
-impl<'a> Targets<'a> {
-    pub(crate) fn new(scene: &SceneGraph<'a>, skeleton: &ImportedSkeleton) -> Self {
-        let (mut nodes, mut by_id) = (Vec::<Addressed<'a>>::new(), HashMap::default());
-        let mut by_sid: HashMap<_, Vec<usize>> = HashMap::default();
-        for (index, (definition, &stack)) in
-            scene.definitions.iter().zip(&skeleton.stack_of).enumerate()
-        {
-            let (element, rank) =
-                (definition.element, (stack.is_some(), definition.is_typed_joint));
-            let elements = transform::elements(element).filter(|_| stack.is_some());
-            let elements = elements.map(|(node, kind)| (attribute(node, "sid"), kind)).collect();
-            nodes.push(Addressed { element, depth: 0, rank, has_twin: false, stack, elements });
-            if let Some(id) = definition.names.id {
-                let chosen = by_id.entry(id).or_insert(index);
-                let is_twin = *chosen != index && nodes[*chosen].rank == rank;
-                nodes[*chosen].has_twin |= is_twin;
-                *chosen = if rank > nodes[*chosen].rank { index } else { *chosen };
+impl<'t, 'a> Targets<'t, 'a> {
+    /// `is_joint` says which of the scene's nodes are in the skeleton.
+    pub(crate) fn new(
+        document: &Document<'a>,
+        names: &'t Names<'t, 'a>,
+        is_joint: &[bool],
+    ) -> Self {
+        let scene = names.scene;
+        let mut by_id: HashMap<_, IdOwner> = HashMap::default();
+        for (node, instance) in scene.nodes.iter().enumerate() {
+            let definition = scene.definition(node);
+            let Some(id) = definition.names.id else { continue };
+            let candidate = IdOwner {
+                node,
+                rank: (is_joint[node], definition.is_typed_joint),
+                has_twin: false,
+            };
+            let owner = by_id.entry(id).or_insert(candidate);
+            if candidate.rank > owner.rank {
+                *owner = candidate;
+            } else if candidate.rank == owner.rank {
+                owner.has_twin |= scene.nodes[owner.node].definition != instance.definition;
             }
-            if let Some(sid) = definition.names.sid {
-                by_sid.entry(sid).or_default().push(index);
-            }
         }
-        for instance in scene.nodes.iter().rev() {
-            nodes[instance.definition].depth = instance.depth;
-        }
-        by_sid
-            .values_mut()
-            .for_each(|list| list.sort_by_key(|&node| nodes[node].element.range().start));
-        Self { nodes, by_id, by_sid }
-    }
-
-    /// The node that a target names, and what is left of the target.
-    fn node<'t>(&self, target: &'t str) -> Option<(&Addressed<'a>, &'t str)> {
-        let split = |at: usize| {
-            let id = &target[..at];
-            let node = self
-                .by_id
-                .get(id)
-                .or_else(|| self.by_id.get(&*decode_url(id.trim_start_matches('#'))))?;
-            Some((&self.nodes[*node], target.get(at + 1..).unwrap_or_default()))
-        };
-        // An id can hold slashes too, so the longest that is known wins.
-        let slashes = target.rmatch_indices('/').take(8).map(|(at, _)| at);
-        let (mut node, mut path) = slashes.chain([target.len()]).find_map(split)?;
-        // SIDs of nodes can lead further down.
-        while let Some(inner) =
-            path.split_once('/').and_then(|(sid, rest)| Some((self.below(node, sid)?, rest)))
-        {
-            (node, path) = inner;
-        }
-        Some((node, path))
-    }
-
-    fn below(&self, above: &Addressed<'a>, sid: &str) -> Option<&Addressed<'a>> {
-        let (list, scope) = (self.by_sid.get(sid)?, above.element.range());
-        let first =
-            list.partition_point(|&node| self.nodes[node].element.range().start <= scope.start);
-        let later = list[first..].iter().take(limits::STACK.most).map(|&node| &self.nodes[node]);
-        later.take_while(|node| node.element.range().end <= scope.end).min_by_key(|node| node.depth)
+        let elements = scene.definitions.iter().map(|definition| {
+            let elements = transform::elements(document, definition.element).into_iter();
+            elements.map(|(element, kind)| (attribute(element, "sid"), kind)).collect()
+        });
+        Self { names, by_id, elements: elements.collect(), by_element_sid: OnceCell::new() }
     }
 
     pub(crate) fn meaning(&self, target: &str) -> Meaning {
-        let Some((node, path)) = self.node(target.trim()) else {
-            let is_sid = target.split('/').next().is_some_and(|id| self.by_sid.contains_key(id));
+        let Some((mut place, has_twin, mut path)) = self.start(target.trim()) else {
+            let id = target.split('/').next().unwrap_or_default();
+            let is_sid = self.names.matches(NameField::Sid, id).is_some();
             return if is_sid || names_a_transform(target) {
-                Meaning::Lost
+                Meaning::Lost(None)
             } else {
                 Meaning::Unrelated
             };
         };
-        let Some(stack) = node.stack else { return Meaning::Unrelated };
-        let has_twin = node.has_twin;
-
-        let matching = node.elements.iter().enumerate().filter_map(|(element, &(sid, kind))| {
-            let member = path.strip_prefix(sid?)?;
-            let (first_value, width) = values(member, kind)?;
-            Some((member.len(), ChannelTarget { stack, element, first_value, width, has_twin }))
-        });
-        match (matching.min_by_key(|&(unmatched, _)| unmatched), &node.elements[..]) {
-            (Some((_, target)), _) => Meaning::Drives(target),
-            _ if path.to_ascii_lowercase().contains("visib") => Meaning::Unrelated,
-            (None, [(None, ElementKind::Matrix)]) if !path.contains('/') => {
-                Meaning::DrivesIfMatrix(ChannelTarget {
-                    stack,
-                    element: 0,
-                    first_value: 0,
-                    width: 16,
-                    has_twin,
-                })
-            }
-            _ => Meaning::Lost,
+        while let Some((sid, rest)) = path.split_once('/')
+            && let Some(node) = paths::step(self.names, place, sid)
+        {
+            (place, path) = (PathStart::Node(node), rest);
         }
+        if let Some(own) = place.node().and_then(|node| self.element_of(node, path)) {
+            return Meaning::Drives(ChannelTarget { has_twin, ..own });
+        }
+        if path.to_ascii_lowercase().contains("visib") {
+            return Meaning::Unrelated;
+        }
+        if let Some(node) = place.node()
+            && let [(None, kind @ ElementKind::Matrix)] = self.elements_of(node)[..]
+            && !path.contains('/')
+        {
+            return Meaning::DrivesIfMatrix(ChannelTarget {
+                node,
+                element: 0,
+                kind,
+                first_value: 0,
+                width: 16,
+                has_twin,
+                is_indirect: false,
+            });
+        }
+        match self.element_below(place, path) {
+            Some(below) => Meaning::Drives(ChannelTarget { is_indirect: true, ..below }),
+            None if place.node().is_some() || names_a_transform(target) => {
+                Meaning::Lost(place.node())
+            }
+            None => Meaning::Unrelated,
+        }
+    }
+
+    /// What the id at a target's start names, whether that has a twin, and the rest of the target.
+    /// An id can hold slashes, so the longest that is known wins.
+    fn start<'p>(&self, target: &'p str) -> Option<(PathStart, bool, &'p str)> {
+        let split = |at: usize| {
+            let decoded = decode_url(target[..at].trim_start_matches('#'));
+            let owner = self.by_id.get(&target[..at]).or_else(|| self.by_id.get(&*decoded));
+            let start = paths::start(self.names, &decoded, owner.map(|owner| owner.node))?;
+            Some((
+                start,
+                owner.is_some_and(|owner| owner.has_twin),
+                target.get(at + 1..).unwrap_or_default(),
+            ))
+        };
+        let slashes = target.rmatch_indices('/').take(MOST_SEPARATORS).map(|(at, _)| at);
+        slashes.chain([target.len()]).find_map(split)
+    }
+
+    fn elements_of(&self, node: usize) -> &ElementSids<'a> {
+        &self.elements[self.names.scene.nodes[node].definition]
+    }
+
+    /// The values of a node's own element that a path selects. The longest SID wins.
+    fn element_of(&self, node: usize, path: &str) -> Option<ChannelTarget> {
+        let matching =
+            self.elements_of(node).iter().enumerate().filter_map(|(element, &(sid, kind))| {
+                let member = path.strip_prefix(sid?)?;
+                let (first_value, width) = values(member, kind)?;
+                let target = ChannelTarget {
+                    node,
+                    element,
+                    kind,
+                    first_value,
+                    width,
+                    has_twin: false,
+                    is_indirect: false,
+                };
+                Some((member.len(), target))
+            });
+        matching.min_by_key(|&(unmatched, _)| unmatched).map(|(_, target)| target)
+    }
+
+    /// The specification looks for a SID breadth first among all descendants.
+    fn element_below(&self, above: PathStart, path: &str) -> Option<ChannelTarget> {
+        let owners = self.by_element_sid.get_or_init(|| {
+            let mut owners: HashMap<_, Vec<usize>> = HashMap::default();
+            for node in 0..self.names.scene.nodes.len() {
+                for sid in self.elements_of(node).iter().filter_map(|&(sid, _)| sid) {
+                    owners.entry(sid).or_default().push(node);
+                }
+            }
+            owners
+        });
+        let separators = path.rmatch_indices(['.', '(']).take(MOST_SEPARATORS).map(|(at, _)| at);
+        [path.len()].into_iter().chain(separators).find_map(|end| {
+            self.element_of(paths::shallowest(self.names, above, owners.get(&path[..end])?)?, path)
+        })
     }
 }
 

@@ -10,6 +10,7 @@ use crate::diagnostic::{Code, Finding, limits};
 use crate::import::collada::document::{
     Document, IdKind, XmlNode, attribute, child, children, is, is_keyword,
 };
+use crate::import::collada::text::url::by_url;
 use crate::model::NodeNames;
 
 /// A `<node>` as the file writes it, however often it is instanced.
@@ -33,7 +34,11 @@ pub(crate) struct Instance {
 
 #[derive(Default)]
 pub(crate) struct SceneGraph<'a> {
+    /// The id of the `<visual_scene>`.
+    pub id: Option<&'a str>,
     pub definitions: Vec<Definition<'a>>,
+    /// The position in `definitions` of each `<node>` element that stands in the scene.
+    pub defined: HashMap<NodeId, usize>,
     /// Depth first, so a subtree is a range.
     pub nodes: Vec<Instance>,
     /// Each `<instance_controller>` with the node that holds it, depth first.
@@ -47,18 +52,57 @@ impl<'a> SceneGraph<'a> {
     ) -> Result<Self, Finding> {
         let mut scene = Self::default();
         let Some(visual_scene) = visual_scene else { return Ok(scene) };
-        let roots = contents(document, visual_scene);
-        let mut defined: HashMap<NodeId, usize> = HashMap::default();
+        scene.id = attribute(visual_scene, "id");
+        scene.add_trees(document, contents(document, visual_scene))?;
+        let library_trees = scene.library_skeletons(document);
+        scene.add_trees(document, library_trees)?;
+        Ok(scene)
+    }
+
+    /// The trees in `<library_nodes>` that hold a node which a `<skeleton>` names and the scene lacks.
+    fn library_skeletons(&self, document: &Document<'a>) -> Vec<XmlNode<'a>> {
+        let mut trees = Vec::new();
+        if document.library("library_nodes", "node").next().is_none() {
+            return trees;
+        }
+        let ids: HashSet<&str> = self.definitions.iter().filter_map(|node| node.names.id).collect();
+        let mut seen = HashSet::default();
+        for &(_, instance) in &self.controllers {
+            if !seen.insert(instance.id()) {
+                continue;
+            }
+            for url in children(instance, "skeleton").filter_map(|skeleton| skeleton.text()) {
+                if by_url(url, |id| ids.contains(id).then_some(())).is_some() {
+                    continue;
+                }
+                let lineage = document
+                    .find(IdKind::Node, url, None)
+                    .into_iter()
+                    .flat_map(|node| node.ancestors());
+                let is_library = |parent: XmlNode<'_>| is(parent, "library_nodes");
+                let unseen = lineage.take_while(|node| seen.insert(node.id()));
+                trees.extend(unseen.filter(|node| node.parent().is_some_and(is_library)).take(1));
+            }
+        }
+        trees
+    }
+
+    /// Walks these roots depth first, without recursion, and adds each node that it meets.
+    fn add_trees(
+        &mut self,
+        document: &Document<'a>,
+        roots: Vec<XmlNode<'a>>,
+    ) -> Result<(), Finding> {
         let mut on_path: HashSet<NodeId> = HashSet::default();
         // Each open node, with how many of its contents have been visited.
         let mut path: Vec<(Option<usize>, usize)> = vec![(None, 0)];
         while let Some((parent, visited)) = path.last_mut() {
             let parent = *parent;
-            let contents = parent.map_or(&roots, |parent| &scene.definition(parent).contents);
+            let contents = parent.map_or(&roots, |parent| &self.definition(parent).contents);
             let Some(&element) = contents.get(*visited) else {
                 if let Some(parent) = parent {
-                    scene.nodes[parent].end = scene.nodes.len();
-                    on_path.remove(&scene.definition(parent).element.id());
+                    self.nodes[parent].end = self.nodes.len();
+                    on_path.remove(&self.definition(parent).element.id());
                 }
                 path.pop();
                 continue;
@@ -66,11 +110,11 @@ impl<'a> SceneGraph<'a> {
             *visited += 1;
             document.check(
                 limits::SCENE_NODES,
-                1 + scene.nodes.len() + scene.controllers.len(),
+                1 + self.nodes.len() + self.controllers.len(),
                 element,
             )?;
             if !is(element, "node") {
-                scene.controllers.extend(parent.map(|mesh_node| (mesh_node, element)));
+                self.controllers.extend(parent.map(|mesh_node| (mesh_node, element)));
                 continue;
             }
             if !on_path.insert(element.id()) {
@@ -79,14 +123,14 @@ impl<'a> SceneGraph<'a> {
                     format!("the node {id} contains itself: <instance_node> forms a cycle");
                 return Err(document.error(Code::InstanceCycle, element, message));
             }
-            let definition = *defined.entry(element.id()).or_insert_with(|| {
-                scene.definitions.push(define(document, element));
-                scene.definitions.len() - 1
+            let definition = *self.defined.entry(element.id()).or_insert_with(|| {
+                self.definitions.push(define(document, element));
+                self.definitions.len() - 1
             });
-            path.push((Some(scene.nodes.len()), 0));
-            scene.nodes.push(Instance { definition, parent, depth: path.len(), end: 0 });
+            path.push((Some(self.nodes.len()), 0));
+            self.nodes.push(Instance { definition, parent, depth: path.len(), end: 0 });
         }
-        Ok(scene)
+        Ok(())
     }
 
     pub(crate) fn definition(&self, node: usize) -> &Definition<'a> {
@@ -126,9 +170,11 @@ fn define<'a>(document: &Document<'a>, element: XmlNode<'a>) -> Definition<'a> {
 }
 
 fn contents<'a>(document: &Document<'a>, parent: XmlNode<'a>) -> Vec<XmlNode<'a>> {
-    let content = |child| match is(child, "instance_node") {
-        true => document.follow(IdKind::Node, child, "url"),
-        false => (is(child, "node") || is(child, "instance_controller")).then_some(child),
+    let content = |child| {
+        if is(child, "instance_node") {
+            return document.follow(IdKind::Node, child, "url");
+        }
+        (is(child, "node") || is(child, "instance_controller")).then_some(child)
     };
     parent.children().filter_map(content).collect()
 }

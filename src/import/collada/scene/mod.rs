@@ -2,4 +2,6 @@
 
 pub(crate) mod graph;
 pub(crate) mod names;
+pub(crate) mod paths;
 pub(crate) mod transform;
+pub(crate) mod world;

@@ -1,6 +1,6 @@
 //! The scene's nodes by SID, id and name.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::ops::Range;
 
 use foldhash::{HashMap, HashMapExt};
@@ -26,6 +26,8 @@ pub(crate) struct Names<'s, 'a> {
     pub scene: &'s SceneGraph<'a>,
     /// Each is built when first needed: most skins are resolved by SID alone.
     indices: [OnceCell<NameIndex<'a>>; 3],
+    /// How many nodes the searches by name have looked at.
+    steps: Cell<usize>,
 }
 
 struct NameIndex<'a> {
@@ -35,7 +37,15 @@ struct NameIndex<'a> {
 
 impl<'s, 'a> Names<'s, 'a> {
     pub(crate) fn new(scene: &'s SceneGraph<'a>) -> Self {
-        Self { scene, indices: Default::default() }
+        Self { scene, indices: Default::default(), steps: Cell::new(0) }
+    }
+
+    pub(crate) fn spend(&self, steps: usize) {
+        self.steps.set(self.steps.get() + steps);
+    }
+
+    pub(crate) fn steps(&self) -> usize {
+        self.steps.get()
     }
 
     pub(crate) fn matches(&self, field: NameField, text: &str) -> Option<&Matches> {

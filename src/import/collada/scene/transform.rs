@@ -20,9 +20,21 @@ fn kind_of(element: XmlNode<'_>) -> Option<ElementKind> {
     KINDS.iter().find(|(name, _)| is(element, name)).map(|&(_, kind)| kind)
 }
 
-/// The transform elements of a node, in the order of its stack.
-pub(crate) fn elements(node: XmlNode<'_>) -> impl Iterator<Item = (XmlNode<'_>, ElementKind)> {
-    node.children().filter_map(|child| Some((child, kind_of(child)?)))
+/// The transform elements of a node, in the order of its stack. It stops one past the limit.
+pub(crate) fn elements<'a>(
+    document: &Document<'a>,
+    node: XmlNode<'a>,
+) -> Vec<(XmlNode<'a>, ElementKind)> {
+    use ElementKind::{Rotate, Scale, Translate};
+
+    let elements = node.children().filter_map(|child| Some((child, kind_of(child)?)));
+    let mut elements: Vec<_> = elements.take(limits::STACK.most + 1).collect();
+    // Blender's "Decomposed" export writes the scale and the translation in each other's places.
+    let kinds = elements.iter().map(|&(_, kind)| kind);
+    if document.is_from_new_blender && kinds.eq([Scale, Rotate, Rotate, Rotate, Translate]) {
+        elements.swap(0, 4);
+    }
+    elements
 }
 
 pub(crate) fn stack<'a>(
@@ -30,12 +42,14 @@ pub(crate) fn stack<'a>(
     node: XmlNode<'a>,
 ) -> Result<Vec<Element>, Finding> {
     let mut stack = Vec::new();
+    for (child, kind) in elements(document, node) {
+        stack.push(element(document, child, kind)?);
+        document.check(limits::STACK, stack.len(), child)?;
+    }
     for child in node.children().filter(XmlNode::is_element) {
         let name = child.tag_name().name();
-        if let Some(kind) = kind_of(child) {
-            stack.push(element(document, child, kind)?);
-            document.check(limits::STACK, stack.len(), child)?;
-        } else if !(is(child, "node")
+        if !(kind_of(child).is_some()
+            || is(child, "node")
             || is(child, "asset")
             || is(child, "extra")
             || name.to_ascii_lowercase().starts_with("instance_"))
@@ -68,6 +82,11 @@ pub(crate) fn element<'a>(
                 "the directions of <{name}> are zero or parallel, so it has no finite matrix"
             );
             return Err(document.error(Code::NotFinite, node, message));
+        }
+        ElementKind::LookAt if element.looks_along_up() => {
+            document.warn(Code::DegenerateLookAt, node, || {
+                "<lookat> looks along its own up vector, so its roll was chosen freely".into()
+            });
         }
         _ => {}
     }

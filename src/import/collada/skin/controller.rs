@@ -29,7 +29,10 @@ pub(crate) struct Controller<'a> {
 }
 
 /// A controller, then the controller that is its source, and so on.
-fn chain<'a>(document: &Document<'a>, first: XmlNode<'a>) -> impl Iterator<Item = XmlNode<'a>> {
+pub(crate) fn chain<'a>(
+    document: &Document<'a>,
+    first: XmlNode<'a>,
+) -> impl Iterator<Item = XmlNode<'a>> {
     let mut seen = HashSet::default();
     let next = |&controller: &XmlNode<'a>| {
         document.find(IdKind::Controller, source_url(controller)?, None)
@@ -39,7 +42,7 @@ fn chain<'a>(document: &Document<'a>, first: XmlNode<'a>) -> impl Iterator<Item 
         .take_while(move |c| seen.insert(c.id()))
 }
 
-fn source_url(controller: XmlNode<'_>) -> Option<&str> {
+pub(crate) fn source_url(controller: XmlNode<'_>) -> Option<&str> {
     child(controller, "skin").or_else(|| child(controller, "morph"))?.attribute("source")
 }
 

@@ -3,7 +3,7 @@
 //! A crowd can have a thousand skins and a thousand nodes with each id and SID. Skins with the same
 //! starts therefore share one search, and only the last choice, by nearness, is made for each.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::OnceCell;
 
 use foldhash::HashMap;
 
@@ -11,6 +11,7 @@ use super::search_roots::SearchRoots;
 use crate::diagnostic::{Finding, limits};
 use crate::import::collada::document::{Document, XmlNode, is};
 use crate::import::collada::scene::names::{NameField, Names, within};
+use crate::import::collada::scene::paths::{self, PathStart};
 use crate::import::collada::text::url::{by_url, has_file_part};
 
 /// What a look-up by hash, or the storing of a start, costs beside looking at one node.
@@ -22,7 +23,6 @@ pub(crate) struct Resolver<'n, 'a> {
     names: &'n Names<'n, 'a>,
     nodes_with_id: HashMap<usize, NodesWithId>,
     searches: HashMap<Vec<SearchOrigin>, SharedSearch>,
-    steps: Cell<usize>,
 }
 
 /// The nodes with one id.
@@ -56,7 +56,7 @@ pub(crate) struct Search<'r, 'a> {
 struct MeshNode<'r, 'a> {
     document: &'r Document<'a>,
     names: &'r Names<'r, 'a>,
-    steps: &'r Cell<usize>,
+
     node: usize,
     instance: XmlNode<'a>,
     /// The node and its ancestors, upwards.
@@ -65,8 +65,7 @@ struct MeshNode<'r, 'a> {
 
 impl<'n, 'a> Resolver<'n, 'a> {
     pub(crate) fn new(document: &'n Document<'a>, names: &'n Names<'n, 'a>) -> Self {
-        let (nodes_with_id, searches, steps) = Default::default();
-        Self { document, names, nodes_with_id, searches, steps }
+        Self { document, names, nodes_with_id: HashMap::default(), searches: HashMap::default() }
     }
 
     /// Begins the search of an instance, and marks its starts among the `seeds`.
@@ -76,9 +75,8 @@ impl<'n, 'a> Resolver<'n, 'a> {
         instance: XmlNode<'a>,
         seeds: &mut [bool],
     ) -> Result<Search<'_, 'a>, Finding> {
-        let Self { document, names, nodes_with_id, searches, steps } = self;
-        let mesh_node =
-            MeshNode { document, names, steps, node, instance, lineage: OnceCell::new() };
+        let Self { document, names, nodes_with_id, searches } = self;
+        let mesh_node = MeshNode { document, names, node, instance, lineage: OnceCell::new() };
         let origins = mesh_node.origins(nodes_with_id)?;
         let shared = searches.entry(origins).or_insert_with_key(|origins| {
             let nodes = origins.iter().flat_map(|origin| match origin {
@@ -87,7 +85,7 @@ impl<'n, 'a> Resolver<'n, 'a> {
             });
             let starts: Vec<usize> = nodes.copied().collect();
             starts.iter().for_each(|&start| seeds[start] = true);
-            mesh_node.spend(starts.len() * SLOW_STEP);
+            mesh_node.names.spend(starts.len() * SLOW_STEP);
             SharedSearch {
                 starts: SearchRoots::new(names.scene, starts),
                 first_met: HashMap::default(),
@@ -132,7 +130,7 @@ impl Search<'_, '_> {
         let nodes = &mesh_node.names.matches(NameField::Sid, sid)?.all;
         let search = || {
             let (first, steps) = starts.first_met(mesh_node.names.scene, nodes);
-            mesh_node.spend(steps);
+            mesh_node.names.spend(steps);
             first
         };
         match nodes[..] {
@@ -151,7 +149,7 @@ impl MeshNode<'_, '_> {
         let mut origins = Vec::new();
         for child in self.instance.children() {
             let url = child.text().unwrap_or_default();
-            self.spend(SLOW_STEP + url.len() / SLOW_STEP);
+            self.names.spend(SLOW_STEP + url.len() / SLOW_STEP);
             self.check()?;
             if !is(child, "skeleton") {
                 continue;
@@ -165,7 +163,7 @@ impl MeshNode<'_, '_> {
             let id = matches.all[0];
             let NodesWithId { copied, .. } =
                 known.entry(id).or_insert_with(|| NodesWithId::of(self.names, &matches.all));
-            self.spend(copied.len() * SLOW_STEP);
+            self.names.spend(copied.len() * SLOW_STEP);
             origins.push(SearchOrigin::SinglesOf(id));
             origins.extend(
                 copied.iter().filter_map(|nodes| self.nearest(nodes)).map(SearchOrigin::Copy),
@@ -184,25 +182,24 @@ impl MeshNode<'_, '_> {
     /// The node that a `SIDREF_array` can spell as `id/sid`, with more SIDs between.
     fn at_path(&self, path: &str) -> Option<usize> {
         let (id, sids) = path.split_once('/')?;
-        let scene = self.names.scene;
-        let start = self.nearest(&self.names.matches(NameField::Id, id)?.all)?;
-        sids.split('/').try_fold(start, |above, sid| {
-            let below =
-                within(&self.names.matches(NameField::Sid, sid)?.all, &scene.subtree(above));
-            self.spend(SLOW_STEP + below.len());
-            self.check().ok()?;
-            below.iter().copied().min_by_key(|&node| scene.nodes[node].depth)
-        })
+        let named = self.names.matches(NameField::Id, id).and_then(|id| self.nearest(&id.all));
+        let start = paths::start(self.names, id, named)?;
+        sids.split('/')
+            .try_fold(start, |above, sid| {
+                self.check().ok()?;
+                paths::step(self.names, above, sid).map(PathStart::Node)
+            })?
+            .node()
     }
 
-    /// Of sorted nodes, the first of those that share the most ancestors with the holder.
+    /// Of sorted nodes, the first of those that share the most ancestors with this node.
     fn nearest(&self, nodes: &[usize]) -> Option<usize> {
         if nodes.len() < 2 {
             return nodes.first().copied();
         }
         let scene = self.names.scene;
         let lineage = self.lineage.get_or_init(|| {
-            self.spend(scene.nodes[self.node].depth);
+            self.names.spend(scene.nodes[self.node].depth);
             scene.lineage(self.node).collect()
         });
         let below = |&ancestor: &usize| within(nodes, &scene.subtree(ancestor));
@@ -210,12 +207,9 @@ impl MeshNode<'_, '_> {
         lowest.map_or(nodes, below).first().copied()
     }
 
-    fn spend(&self, steps: usize) {
-        self.steps.set(self.steps.get() + steps);
-    }
-
-    /// Sharing cannot help a file in which every skin has other starts among the same namesakes.
+    /// Searches are cached by their `<skeleton>` roots. If every skin has different roots and many
+    /// nodes share an id, the cache never hits, so we cap the steps.
     fn check(&self) -> Result<(), Finding> {
-        self.document.check(limits::SEARCH_STEPS, self.steps.get(), self.instance)
+        self.document.check(limits::SEARCH_STEPS, self.names.steps(), self.instance)
     }
 }

@@ -8,6 +8,7 @@ use super::url::decode_url;
 use super::{encoding, xml};
 use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding, Warnings, limits};
+use crate::import::collada::text::xml::trim::{Scope, Treatment};
 
 type Archive<'a> = ZipArchive<Cursor<&'a [u8]>>;
 
@@ -50,9 +51,13 @@ pub(crate) fn document(file: &[u8]) -> Result<Vec<u8>, Finding> {
 fn manifest_root(manifest: Vec<u8>) -> Option<String> {
     let mut ignored = Warnings::default();
     let text = encoding::to_utf8(manifest.into(), &mut ignored);
-    let url = xml::parse(&text, "dae_root", &|_, _| true, &mut ignored, |root, _, _| {
-        Ok(root.text().unwrap_or_default().trim().to_owned())
-    });
+    let url = xml::parse(
+        &text,
+        Scope::Document("dae_root"),
+        &|_, _| Treatment::Keep,
+        &mut ignored,
+        |root, _, _| Ok(root.text().unwrap_or_default().trim().to_owned()),
+    );
     let url = url.ok()?;
     let path = decode_url(url.split('#').next()?).replace('\\', "/");
     Some(path.trim_start_matches("./").trim_start_matches('/').to_owned())

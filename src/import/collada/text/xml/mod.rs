@@ -11,43 +11,18 @@ pub(crate) mod trim;
 use roxmltree::Node;
 
 use crate::diagnostic::{Code, Finding, Warnings};
-use trim::{ElementFilter, Trimmed};
+use trim::{ElementFilter, Scope, Trimmed};
 
-pub(crate) fn is_wanted(name: &[u8], depth: usize, with_clips: bool) -> bool {
-    let is_any = |names: &[&str]| names.iter().any(|n| n.as_bytes().eq_ignore_ascii_case(name));
-    match depth {
-        1 if is_any(&["library_animations", "library_animation_clips"]) => with_clips,
-        1 => is_any(&[
-            "asset",
-            "scene",
-            "library_visual_scenes",
-            "library_nodes",
-            "library_controllers",
-        ]),
-        _ => !is_any(&[
-            "param",
-            "technique",
-            "extra",
-            "vertex_weights",
-            "bind_material",
-            "instance_geometry",
-            "instance_camera",
-            "instance_light",
-            "contributor",
-        ]),
-    }
-}
-
-/// Parses the wanted parts of a document with this root element, and hands them to `read`.
+/// Parses the wanted parts of a document or fragment, and hands them to `read`.
 pub(crate) fn parse<T>(
     text: &[u8],
-    root: &str,
-    is_wanted: ElementFilter<'_>,
+    scope: Scope<'_>,
+    filter: ElementFilter<'_>,
     warnings: &mut Warnings,
     read: impl FnOnce(Node<'_, '_>, &Trimmed, &mut Warnings) -> Result<T, Finding>,
 ) -> Result<T, Finding> {
     let mut repairs = Warnings::default();
-    let trimmed = trim::trim(text, root, is_wanted, false, &mut repairs)?;
+    let trimmed = trim::trim(text, scope, filter, false, &mut repairs)?;
     // roxmltree copies the namespaces in scope for each declaration, which repairs drop.
     let is_tame = memchr::memmem::find_iter(&trimmed.xml, b"xmlns").nth(256).is_none();
     let xml = str::from_utf8(&trimmed.xml).ok().filter(|_| is_tame);
@@ -56,7 +31,7 @@ pub(crate) fn parse<T>(
         return read(tree.root_element(), &trimmed, warnings);
     }
     drop(trimmed);
-    let trimmed = trim::trim(text, root, is_wanted, true, warnings)?;
+    let trimmed = trim::trim(text, scope, filter, true, warnings)?;
     let xml = String::from_utf8_lossy(&trimmed.xml);
     let tree = roxmltree::Document::parse(&xml).map_err(|error| refusal(&error, &xml, &trimmed))?;
     read(tree.root_element(), &trimmed, warnings)

@@ -16,6 +16,8 @@ pub(crate) struct Repairer<'a> {
     entities: HashMap<&'a [u8], Option<&'a [u8]>>,
     expanded: usize,
     prefixes: std::collections::HashSet<&'a [u8]>,
+    /// In a fragment, prefixes are declared by ancestors that are not read.
+    pub trusts_prefixes: bool,
 }
 
 /// Where repaired text goes.
@@ -131,7 +133,9 @@ impl<'a> Repairer<'a> {
 
     fn check_prefix(&self, name: &[u8], sink: &mut Sink<'_>) {
         let prefix = name.strip_suffix(local(name)).and_then(|prefix| prefix.strip_suffix(b":"));
-        if prefix.is_some_and(|p| !matches!(p, b"xml" | b"xmlns") && !self.prefixes.contains(p)) {
+        if !self.trusts_prefixes
+            && prefix.is_some_and(|p| !matches!(p, b"xml" | b"xmlns") && !self.prefixes.contains(p))
+        {
             sink.warn(Code::RepairedXml, 0, "a namespace prefix is not declared");
         }
     }

@@ -7,8 +7,26 @@ use super::repair::Repairer;
 use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding, Warnings, limits};
 
-/// Whether to keep the element with this local name and this many ancestors.
-pub(crate) type ElementFilter<'a> = &'a dyn Fn(&[u8], usize) -> bool;
+/// What becomes of an element.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Treatment {
+    Keep,
+    /// An empty tag marks its place, from which it can be parsed later as a fragment.
+    Stub,
+    Skip,
+}
+
+/// Decides on the element with this local name and this many ancestors.
+pub(crate) type ElementFilter<'a> = &'a dyn Fn(&[u8], usize) -> Treatment;
+
+/// How much of a text is parsed.
+#[derive(Clone, Copy)]
+pub(crate) enum Scope<'a> {
+    /// All of it. The root element must have this name.
+    Document(&'a str),
+    /// The one element that starts at this offset.
+    Fragment(usize),
+}
 
 #[derive(Default)]
 pub(crate) struct Trimmed {
@@ -51,19 +69,32 @@ struct Trimmer<'a, 'w> {
 
 pub(crate) fn trim(
     text: &[u8],
-    root: &str,
-    is_wanted: ElementFilter<'_>,
+    scope: Scope<'_>,
+    filter: ElementFilter<'_>,
     with_repairs: bool,
     warnings: &mut Warnings,
 ) -> Result<Trimmed, Finding> {
     let repairer = with_repairs.then(Repairer::default);
-    // Growing would copy, and pages that are never written cost nothing.
-    let out = Trimmed { xml: Vec::with_capacity(text.len().min(1 << 20)), ..Trimmed::default() };
-    let mut trimmer = Trimmer { text, lexer: Lexer::new(text), out, repairer, warnings };
-    trimmer.prolog(root)?;
-    trimmer.elements(is_wanted)?;
-    trimmer.epilog()?;
+    let lexer = Lexer::new(text);
+    let mut trimmer = Trimmer { text, lexer, out: Trimmed::default(), repairer, warnings };
+    match scope {
+        Scope::Document(root) => {
+            // Growing would copy, and pages that are never written cost nothing.
+            trimmer.out.xml.reserve(text.len().min(1 << 20));
+            trimmer.prolog(root)?;
+            trimmer.elements(filter)?;
+            trimmer.epilog()?;
+        }
+        Scope::Fragment(start) => {
+            trimmer.enter_fragment(start)?;
+            trimmer.elements(filter)?;
+        }
+    }
     Ok(trimmer.out)
+}
+
+fn holds_numbers(element: &[u8]) -> bool {
+    element.ends_with(b"float_array") || matches!(element, b"p" | b"v" | b"vcount")
 }
 
 fn show(name: &[u8]) -> String {
@@ -97,6 +128,13 @@ impl<'a> Trimmer<'a, '_> {
                     ));
                 }
                 Token::Text if is_padding(piece) => continue,
+                Token::Text if piece.trim_ascii() == b"<" => {
+                    return Err(Finding::new(
+                        Code::BadXml,
+                        Some(range.start),
+                        "broken XML: a stray `<`",
+                    ));
+                }
                 Token::Aside if piece.starts_with(b"<?xml ") && range.start > 0 => {
                     self.repaired(range.start, "the XML declaration is not at the very start");
                 }
@@ -112,7 +150,23 @@ impl<'a> Trimmer<'a, '_> {
         })
     }
 
-    fn elements(&mut self, is_wanted: ElementFilter<'_>) -> Result<(), Finding> {
+    /// Moves to an element within the document. Repairs need the entities of the prolog.
+    fn enter_fragment(&mut self, start: usize) -> Result<(), Finding> {
+        if let Some(repairer) = &mut self.repairer {
+            repairer.trusts_prefixes = true;
+            while let Some((token, range)) = self.lexer.next()? {
+                match token {
+                    Token::Doctype => repairer.declare_entities(&self.text[range]),
+                    Token::Start { .. } => break,
+                    _ => {}
+                }
+            }
+        }
+        self.lexer.at = start;
+        Ok(())
+    }
+
+    fn elements(&mut self, filter: ElementFilter<'_>) -> Result<(), Finding> {
         let mut open: Vec<&[u8]> = Vec::new();
         let (mut nodes, mut follows_tag) = (0, true);
         loop {
@@ -122,10 +176,18 @@ impl<'a> Trimmer<'a, '_> {
                 );
             };
             let place = Some(range.start);
+            let treatment = match token {
+                Token::Start { name, .. } if !open.is_empty() => filter(local(name), open.len()),
+                _ => Treatment::Keep,
+            };
             match token {
-                Token::Start { name, is_empty, .. }
-                    if !open.is_empty() && !is_wanted(local(name), open.len()) =>
-                {
+                Token::Start { name, is_empty, .. } if treatment != Treatment::Keep => {
+                    if treatment == Treatment::Stub {
+                        nodes += 1;
+                        limits::XML_NODES.check(nodes, place)?;
+                        self.out.mark(range.start);
+                        self.out.xml.extend([b"<", local(name), b"/>"].into_iter().flatten());
+                    }
                     if !is_empty && !self.lexer.skip_element(name) {
                         self.unclosed(name, range.start, open.len())?;
                     }
@@ -139,7 +201,7 @@ impl<'a> Trimmer<'a, '_> {
                     if !is_empty {
                         open.push(name);
                         limits::XML_DEPTH.check(open.len(), place)?;
-                        if name.ends_with(b"float_array") {
+                        if holds_numbers(name) {
                             self.leave_array(element);
                         }
                     }

@@ -1,0 +1,38 @@
+//! What a file is, by its name.
+
+use std::ffi::OsStr;
+use std::path::Path;
+
+/// Which files of a folder to take.
+#[derive(Clone, Copy, PartialEq)]
+#[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only commands read blobs"))]
+pub(crate) enum Wanted {
+    Sources,
+    Blobs,
+    Both,
+}
+
+impl Wanted {
+    pub(crate) fn takes(self, path: &Path) -> bool {
+        (self != Self::Blobs && is_source(path)) || (self != Self::Sources && is_blob(path))
+    }
+}
+
+pub(crate) fn is_blob(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("rig"))
+}
+
+pub(crate) fn is_source(path: &Path) -> bool {
+    // macOS leaves a `._name` beside each file that it copies to another file system, and Emacs
+    // a `.#name` beside each file that is being edited.
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    let is_litter = name.starts_with(b"._") || name.starts_with(b".#");
+    let is_collada = |extension: &OsStr| {
+        extension.eq_ignore_ascii_case("dae") || extension.eq_ignore_ascii_case("zae")
+    };
+    path.extension().is_some_and(is_collada) && !is_litter
+}
+
+pub(crate) fn is_config(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+}
