@@ -1,5 +1,7 @@
 //! Makes every runtime call on a rig that may be damaged. The test suite shares this file.
 
+use std::hint::black_box;
+
 use rigbake::glam::{Mat4, Quat};
 use rigbake::scene::Scene;
 use rigbake::{Binding, Kernel, Layer, Playback, Pose, Rig};
@@ -48,6 +50,20 @@ pub(crate) fn everything(rig: Rig<'_>) {
             }
         }
         pose.to_world(rig.skeleton(), &mut world).unwrap();
+        for mesh in rig.meshes().take(4) {
+            let mut palette = vec![Mat4::IDENTITY; mesh.slot_count()];
+            mesh.palette(Mat4::IDENTITY, &world, &mut palette).unwrap();
+            let mut positions = mesh.positions().to_vec();
+            mesh.skin_vertices(&palette, &mut positions, &mut mesh.normals().to_vec()).unwrap();
+            assert!(mesh.uv_sets().all(|set| set.len() == positions.len()));
+            assert!(mesh.joint().is_none_or(|joint| joint.get() < count));
+            let indices =
+                mesh.parts().take(4).flat_map(|part| mesh.indices().slice(part.indices).iter());
+            black_box((mesh.name(), mesh.colors(), mesh.influence_sets().len(), indices.max()));
+        }
+        for texture in rig.materials().take(4).flat_map(|material| material.textures()) {
+            assert!(texture.path.ends_with(texture.relative_path()));
+        }
         for skin in rig.skins().take(4) {
             let slots = skin.slots().count();
             skin.palette(&world, &mut vec![Mat4::IDENTITY; slots]).unwrap();

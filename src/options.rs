@@ -34,6 +34,12 @@ macro_rules! with_options {
             max_angle_error(degrees: f64) as f64;
             /// Cuts a long timeline into named clips, which take its place.
             cuts(cuts: impl Into<Vec<Cut>>) as Vec<Cut>;
+            /// Adds skinned meshes, rigid meshes on joints, and their materials.
+            meshes(bake: bool) as bool;
+            /// Keeps at most this many of the heaviest joint weights of each vertex.
+            max_influences(count: u32) as u32;
+            /// Copies the materials' images beside the blobs. It implies meshes.
+            copy_images(copy: bool) as bool;
             /// Accepts the warnings with these codes: they are not reported, and fail no strict run.
             allow(codes: impl Into<Vec<Code>>) as Vec<Code>;
         }
@@ -92,6 +98,10 @@ impl Options {
         merged
     }
 
+    pub(crate) fn wants_meshes(&self) -> bool {
+        self.meshes.or(self.copy_images) == Some(true)
+    }
+
     pub(crate) fn allows(&self, code: Code) -> bool {
         self.allow.iter().flatten().any(|&allowed| allowed == code)
     }
@@ -101,6 +111,7 @@ impl Options {
             ("the source unit", self.source_unit),
             ("the position error", self.max_position_error),
             ("the angle error", self.max_angle_error),
+            ("the number of influences", self.max_influences.map(f64::from)),
         ];
         for (what, value) in positive {
             if let Some(value) = value.filter(|&v| !is_positive(v)) {

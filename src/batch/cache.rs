@@ -10,7 +10,7 @@ use std::path::{Component, Path, PathBuf};
 use rkyv::rancor::Failure;
 use rkyv::util::AlignedVec;
 use rkyv::{Archive, Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::files::{Stamp, draft_of, replace, write_failed};
 use crate::diagnostic::{Code, Diagnostic, Location};
@@ -48,6 +48,16 @@ pub(crate) struct CachedResult {
 pub(crate) struct FileFingerprint {
     pub stamp: Stamp,
     pub hash: u64,
+}
+
+impl FileFingerprint {
+    /// The file's fingerprint as of now, if it still has this content.
+    pub(crate) fn find_at(self, path: &Path) -> Option<Self> {
+        let stamp = Stamp::at(path).filter(|stamp| stamp.size == self.stamp.size)?;
+        let is_same =
+            stamp == self.stamp || fs::read(path).is_ok_and(|bytes| xxh3_64(&bytes) == self.hash);
+        is_same.then_some(Self { stamp, ..self })
+    }
 }
 
 #[derive(Clone, PartialEq, Archive, Serialize, Deserialize)]
@@ -90,7 +100,7 @@ impl CachedWarning {
 
 /// An output folder, locked against other runs for as long as this lives.
 pub(crate) struct Cache {
-    path: PathBuf,
+    folder: PathBuf,
     _lock: File,
 }
 
@@ -110,18 +120,12 @@ impl Cache {
         let lock = opened.map_err(|cause| write_failed(folder, &cause))?;
         // Network and virtual file systems refuse locks in many ways. Blobs are still written whole there.
         while lock.lock().is_err_and(|cause| cause.kind() == io::ErrorKind::Interrupted) {}
-        Ok(Self { path: folder.join(CACHE_NAME), _lock: lock })
+        Ok(Self { folder: folder.into(), _lock: lock })
     }
 
     pub(crate) fn read(&self) -> Vec<CacheEntry> {
-        let entries = || {
-            let file = fs::read(&self.path).ok()?;
-            let (archive, checksum) = file.split_last_chunk()?;
-            (u64::from_le_bytes(*checksum) == checksum_of(archive)).then_some(())?;
-            let mut aligned = AlignedVec::<16>::with_capacity(archive.len());
-            aligned.extend_from_slice(archive);
-            rkyv::from_bytes::<Vec<CacheEntry>, Failure>(&aligned).ok()
-        };
+        let entries =
+            || rkyv::from_bytes::<Vec<CacheEntry>, Failure>(&self.read_archive(CACHE_NAME)?).ok();
         // A cache can arrive with a download, and must not name a file outside its folder.
         let stays_inside = |entry: &CacheEntry| {
             to_path(&entry.source).components().all(|part| matches!(part, Component::Normal(_)))
@@ -136,12 +140,29 @@ impl Cache {
         struct Borrowed<'e>(#[rkyv(with = rkyv::with::Inline)] &'e CacheEntry);
 
         let entries: Vec<_> = entries.iter().map(|entry| Borrowed(entry)).collect();
-        let written =
-            rkyv::to_bytes::<Failure>(&entries).map_err(io::Error::other).and_then(|mut bytes| {
-                bytes.extend_from_slice(&checksum_of(&bytes).to_le_bytes());
-                replace(&self.path, &draft_of(&self.path), &bytes)
-            });
-        written.map(drop).map_err(|cause| write_failed(&self.path, &cause))
+        self.write_archive(CACHE_NAME, rkyv::to_bytes(&entries))
+    }
+
+    /// The bytes of one of the folder's lists, unless it is missing or damaged.
+    pub(crate) fn read_archive(&self, name: &str) -> Option<AlignedVec> {
+        let file = fs::read(self.folder.join(name)).ok()?;
+        let (archive, checksum) = file.split_last_chunk()?;
+        let mut aligned = AlignedVec::with_capacity(archive.len());
+        aligned.extend_from_slice(archive);
+        (u64::from_le_bytes(*checksum) == checksum_of(archive)).then_some(aligned)
+    }
+
+    pub(crate) fn write_archive(
+        &self,
+        name: &str,
+        archive: Result<AlignedVec, Failure>,
+    ) -> Result<(), Diagnostic> {
+        let path = self.folder.join(name);
+        let written = archive.map_err(io::Error::other).and_then(|mut bytes| {
+            bytes.extend_from_slice(&checksum_of(&bytes).to_le_bytes());
+            replace(&path, &draft_of(&path), &bytes)
+        });
+        written.map(drop).map_err(|cause| write_failed(&path, &cause))
     }
 }
 

@@ -26,7 +26,7 @@ macro_rules! written_as_they_are {
         }
     )*};
 }
-written_as_they_are!(bool, f64, String);
+written_as_they_are!(bool, f64, u32, String);
 
 impl<T: ConfigValue> ConfigValue for Vec<T> {
     type Written = Vec<T::Written>;

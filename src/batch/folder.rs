@@ -19,6 +19,7 @@ use super::report::{Outcome, Report};
 use super::settings::Batch;
 use super::source::SourceFile;
 use super::workers::Workers;
+use crate::batch::image_copies;
 use crate::diagnostic::{Code, Diagnostic};
 
 pub(crate) fn bake(batch: &Batch, folder: &Path) -> Report {
@@ -79,7 +80,9 @@ fn run(batch: &Batch, folder: &Path, report: &mut Report) -> Result<(), Vec<Diag
         .removed
         .extend(jobs.iter().filter(|job| job.has_removed_blob).map(|job| job.blob.clone()));
     report.files = jobs.into_iter().map(|job| job.into_report(batch.is_strict)).collect();
-    saved.map_err(|error| vec![error])
+    saved.map_err(|error| vec![error])?;
+    image_copies::update(batch, &plan, folder, &cache, report);
+    Ok(())
 }
 
 /// A source behind a link that leads nowhere is only out of reach.

@@ -92,7 +92,7 @@ impl Job<'_> {
             return false;
         }
         if let Some(written) = state.blob {
-            let Some(found) = intact(&self.blob, written) else { return false };
+            let Some(found) = written.find_at(&self.blob) else { return false };
             state.blob = Some(found);
         }
         state.source = source;
@@ -152,18 +152,10 @@ fn first_bytes(path: &Path) -> Option<Vec<u8>> {
     Some(if read.is_ok() { start } else { vec![0] })
 }
 
-/// The file's fingerprint as of now, if it still has the content that was written.
-fn intact(path: &Path, written: FileFingerprint) -> Option<FileFingerprint> {
-    let stamp = Stamp::at(path).filter(|stamp| stamp.size == written.stamp.size)?;
-    let is_same =
-        stamp == written.stamp || fs::read(path).is_ok_and(|bytes| xxh3_64(&bytes) == written.hash);
-    is_same.then_some(FileFingerprint { stamp, ..written })
-}
-
 /// Removes an entry's blob if the file there is the one that rigbake wrote. Returns whether it did.
 pub(crate) fn remove_own_blob(entry: &CacheEntry, blob: &Path) -> Result<bool, Diagnostic> {
     let written = entry.state.as_ref().and_then(|state| state.blob);
-    let is_ours = written.is_some_and(|written| intact(blob, written).is_some())
+    let is_ours = written.is_some_and(|written| written.find_at(blob).is_some())
         || (entry.is_pending && Stamp::at(blob) != entry.found && OwnedRig::open(blob).is_ok());
     if is_ours {
         let failed = |cause| {

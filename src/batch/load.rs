@@ -1,9 +1,11 @@
 //! Converts sources and loads blobs into memory, for the commands that show them.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
 
+use super::image_search::{FoundImage, ImageSearch, missing_images};
 use super::kinds::{Wanted, is_blob, is_source};
-use super::plan::plan;
+use super::plan::{Plan, plan};
 use super::reader::Reader;
 use super::report::{FileReport, Outcome, Report};
 use super::settings::Batch;
@@ -17,13 +19,11 @@ use crate::runtime::OwnedRig;
 /// The rigs are in the order of the report's files.
 pub(crate) fn load(batch: &Batch, wanted: Wanted) -> (Report, Vec<Option<OwnedRig>>) {
     let mut report = Report::default();
-    let mut sources = match plan(batch, wanted, &mut report) {
-        Ok(plan) => plan.sources,
-        Err(error) => {
+    let Plan { mut sources, roots, .. } =
+        plan(batch, wanted, &mut report).unwrap_or_else(|error| {
             report.general.push(error);
-            Vec::new()
-        }
-    };
+            Plan::default()
+        });
     // A blob beside its source would be shown twice.
     let paths = sources.iter().map(|source| &source.path);
     let baked: HashSet<_> =
@@ -37,9 +37,33 @@ pub(crate) fn load(batch: &Batch, wanted: Wanted) -> (Report, Vec<Option<OwnedRi
             *result = Some(load_one(source, batch, wanted, reader));
         },
     );
-    let rigs;
+    let rigs: Vec<_>;
     (report.files, rigs) = results.into_iter().flatten().unzip();
+    if batch.checks_images {
+        let searches: Vec<_> =
+            roots.iter().map(|root| ImageSearch::new(&root.canonical, None)).collect();
+        for ((source, file), rig) in sources.iter().zip(&mut report.files).zip(&rigs) {
+            if let Some(rig) = rig.as_ref().filter(|_| {
+                source.options.wants_meshes() && !source.options.allows(Code::MissingImage)
+            }) {
+                file.diagnostics.extend(check_images(&source.path, rig, &searches[source.root]));
+            }
+        }
+    }
     (report, rigs)
+}
+
+fn check_images(source: &Path, rig: &OwnedRig, search: &ImageSearch) -> Option<Diagnostic> {
+    let mut paths: BTreeSet<_> = rig
+        .materials()
+        .flat_map(|material| material.textures())
+        .map(|texture| texture.path)
+        .collect();
+    paths.retain(|path| match search.find(source, path) {
+        Some(FoundImage::File(_)) => false,
+        found => found.and_then(|found| found.read(source, path)).is_none(),
+    });
+    missing_images(source, &Vec::from_iter(paths))
 }
 
 fn load_one(

@@ -21,6 +21,8 @@ mod config_values;
 pub(crate) mod files;
 mod folder;
 pub(crate) mod globs;
+mod image_copies;
+pub(crate) mod image_search;
 mod job;
 pub(crate) mod kinds;
 #[cfg(feature = "cli")]

@@ -20,6 +20,9 @@ pub struct Batch {
     pub(crate) progress: Option<Box<dyn Fn(usize, usize) + Send + Sync>>,
     /// Whether the output is a build script's, where any blob that this run would not write is a leftover.
     pub(crate) owns_output: bool,
+    /// Whether loading warns of materials whose images are missing.
+    #[cfg(feature = "cli")]
+    pub(crate) checks_images: bool,
 }
 
 impl Batch {

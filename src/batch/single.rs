@@ -2,14 +2,16 @@
 
 use std::path::Path;
 
+use super::cache::Cache;
 use super::clashes::InputFiles;
-use super::files::write_atomically;
+use super::files::{folder_of, write_atomically};
 use super::kinds::Wanted;
 use super::plan::plan;
 use super::reader::Reader;
 use super::report::{FileReport, Outcome, Report};
 use super::settings::Batch;
 use super::source::SourceFile;
+use crate::batch::image_copies;
 use crate::convert::Converted;
 use crate::diagnostic::{Code, Diagnostic};
 
@@ -51,20 +53,29 @@ pub(crate) fn bake(batch: &Batch, blob: &Path) -> Report {
         ));
         return report;
     }
-    match plan(batch, Wanted::Sources, &mut report) {
-        Err(error) => report.general.push(error),
-        Ok(plan) => report.files.extend(plan.sources.iter().map(|source| {
-            // Always written: Make and Ninja take an output that is older than its input as stale.
-            let mut file = match Reader::default().read(&source.path) {
-                Ok(bytes) => converted(source, bytes, batch.is_strict, |bytes| {
-                    InputFiles::new(report.configs.iter().chain([&source.path])).check(blob)?;
-                    write_atomically(blob, &bytes)
-                }),
-                Err(error) => source.report(Outcome::Failed, vec![error]),
-            };
-            file.require_skeleton();
-            FileReport { blob: blob.into(), ..file }
-        })),
+    if let Err(error) = run(batch, blob, &mut report) {
+        report.general.push(error);
     }
     report
+}
+
+fn run(batch: &Batch, blob: &Path, report: &mut Report) -> Result<(), Diagnostic> {
+    let plan = plan(batch, Wanted::Sources, report)?;
+    let Some(source) = plan.sources.first() else { return Ok(()) };
+    // Always written: Make and Ninja take an output that is older than its input as stale.
+    let write = |bytes: Vec<u8>| {
+        InputFiles::new(report.configs.iter().chain([&source.path])).check(blob)?;
+        write_atomically(blob, &bytes)
+    };
+    let mut file = match Reader::default().read(&source.path) {
+        Ok(bytes) => converted(source, bytes, batch.is_strict, write),
+        Err(error) => source.report(Outcome::Failed, vec![error]),
+    };
+    file.require_skeleton();
+    report.files.push(FileReport { blob: blob.into(), ..file });
+    if source.options.copy_images == Some(true) && report.is_success() {
+        let folder = folder_of(blob);
+        image_copies::update(batch, &plan, folder, &Cache::lock(folder)?, report);
+    }
+    Ok(())
 }

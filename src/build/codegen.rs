@@ -1,12 +1,12 @@
-//! Writes the Rust module that embeds each rig and names its joints and clips.
+//! Writes the Rust module that embeds each rig and names its joints, clips, meshes and materials.
 //!
 //! Text from a file appears only in escaped string literals and in plain comments, never in a doc
 //! comment, where Markdown and doctests would give it meaning.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::identifiers::{distinct, identity, module_name, snake_case};
-use crate::runtime::{OwnedRig, Rig};
+use crate::runtime::{Clip, Material, OwnedRig, Rig};
 
 pub(crate) struct Embedded {
     /// The blob's path among the others, with `/` between folders.
@@ -88,10 +88,40 @@ fn rig(path: &str, rig: Rig<'_>, lines: &mut Vec<String>) {
         (joint.label(), identity, value)
     });
     constants("joints", "A joint of this skeleton.", joints.collect(), lines);
-    let clips = rig
-        .clips()
-        .map(|clip| (clip.name(), identity(clip.name(), 0), format!("&str = {:?}", clip.name())));
-    constants("clips", "A clip's name, for `Rig::find_clip`.", clips.collect(), lines);
+    name_constants(
+        "clips",
+        "A clip's name, for `Rig::find_clip`.",
+        rig.clips().map(Clip::name),
+        lines,
+    );
+    if rig.meshes().len() > 0 {
+        // Several meshes can stand on one node, and their geometries then tell them apart.
+        let mut seen = HashSet::new();
+        let meshes = rig.meshes().map(|mesh| {
+            mesh.geometry_id().filter(|_| !seen.insert(mesh.name())).unwrap_or(mesh.name())
+        });
+        name_constants("meshes", "A mesh's name, for `Rig::find_mesh`.", meshes, lines);
+        name_constants(
+            "materials",
+            "A material's name, for `Rig::find_material`.",
+            rig.materials().map(Material::name),
+            lines,
+        );
+    }
+}
+
+fn name_constants<'n>(
+    module: &str,
+    doc: &str,
+    names: impl Iterator<Item = &'n str>,
+    lines: &mut Vec<String>,
+) {
+    constants(
+        module,
+        doc,
+        names.map(|name| (name, identity(name, 0), format!("&str = {name:?}"))).collect(),
+        lines,
+    );
 }
 
 /// A module of constants, each given as its label, its identity, and its type and value.

@@ -99,6 +99,9 @@ pub(crate) struct PoseArgs {
     /// Print JSON, with world matrices and palettes
     #[arg(long)]
     pub json: bool,
+    /// Add the skinned meshes to the JSON
+    #[arg(long, requires = "json")]
+    pub vertices: bool,
     #[command(flatten)]
     pub posing: Posing,
     #[command(flatten)]
@@ -179,7 +182,7 @@ pub(crate) struct Selection {
     jobs: Option<usize>,
 }
 
-#[derive(Args, Default, PartialEq)]
+#[derive(Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Conversion (a flag wins over rigbake.toml)")]
 pub(crate) struct Conversion {
     #[command(flatten)]
@@ -193,6 +196,14 @@ pub(crate) struct Conversion {
 }
 
 impl Conversion {
+    pub(crate) fn with_meshes_if(&self, is_wanted: bool) -> Self {
+        let mut conversion = self.clone();
+        if is_wanted {
+            conversion.flags.0.meshes = Some(true);
+        }
+        conversion
+    }
+
     pub(crate) fn batch<P: Into<PathBuf>>(&self, inputs: impl IntoIterator<Item = P>) -> Batch {
         let mut batch =
             inputs.into_iter().fold(Batch::new().options(self.flags.0.clone()), Batch::input);

@@ -11,7 +11,7 @@ use crate::batch::files::link_chain;
 use crate::batch::kinds::{is_blob, is_config, is_source};
 use crate::batch::{FileReport, Outcome, Report};
 use crate::diagnostic::text::counted;
-use crate::runtime::OwnedRig;
+use crate::runtime::{Mesh, OwnedRig};
 
 pub(crate) fn run(args: &BakeArgs) -> Done {
     let names_blob = is_blob(&args.output) && !args.output.is_dir();
@@ -116,6 +116,9 @@ fn file_json(file: &FileReport) -> Value {
         "bytes": rig.map(|rig| rig.as_bytes().len()),
         "joint_count": rig.map(|rig| rig.skeleton().joint_count()),
         "skin_count": rig.map(|rig| rig.skins().len()),
+        "mesh_count": rig.map(|rig| rig.meshes().len()),
+        "material_count": rig.map(|rig| rig.materials().len()),
+        "weight_lost": rig.map(|rig| json::number(rig.meshes().map(Mesh::weight_lost).fold(0.0, f32::max))),
         "clips": rig.map(|rig| rig.clips().map(json::clip).collect::<Value>()),
         "diagnostics": json::diagnostics(&file.diagnostics),
     })

@@ -9,6 +9,7 @@ use super::args::CheckArgs;
 use super::json;
 use super::output::{self, Done};
 use super::pose::{labels, listed};
+use crate::batch::Batch;
 use crate::batch::kinds::Wanted;
 use crate::diagnostic::text::{counted, printable};
 use crate::runtime::{Binding, Clip, Rig, Skeleton};
@@ -34,8 +35,8 @@ struct ClipFits<'a> {
 }
 
 pub(crate) fn run(args: &CheckArgs) -> Done {
-    let (report, rigs) =
-        args.selection.apply(args.conversion.batch(&args.inputs)).load(Wanted::Both);
+    let batch = args.selection.apply(args.conversion.batch(&args.inputs));
+    let (report, rigs) = Batch { checks_images: true, ..batch }.load(Wanted::Both);
     let done = output::diagnostics(&report);
     let loaded = report
         .files

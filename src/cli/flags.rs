@@ -8,7 +8,7 @@ use crate::math::UpAxis;
 use crate::options::{Cut, Options, is_positive, with_options};
 
 /// The options that the command line sets.
-#[derive(Default, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub(crate) struct OptionFlags(pub Options);
 
 /// How an option of this type is given on the command line.
@@ -64,6 +64,12 @@ impl FlagValue for f64 {
                 .ok_or("expected a positive number")
         };
         Some(positive.into())
+    }
+}
+
+impl FlagValue for u32 {
+    fn parser() -> Option<ValueParser> {
+        Some(clap::value_parser!(u32).range(1..).into())
     }
 }
 

@@ -6,7 +6,7 @@ use super::args::InspectArgs;
 use super::output::{self, Done};
 use super::{json, load};
 use crate::diagnostic::text::{counted, printable};
-use crate::runtime::{Clip, Joint, JointIndex, Rig, Skeleton, Skin};
+use crate::runtime::{Clip, Joint, JointIndex, Material, Mesh, Rig, Skeleton, Skin, Texture};
 
 /// Deeper joints are not indented further, which keeps the output linear in the joints.
 const MOST_INDENTS: usize = 40;
@@ -19,9 +19,13 @@ pub(crate) fn run(args: &InspectArgs) -> Done {
     }
     let mut lines = vec![summary(rig), String::new()];
     lines.extend(tree(rig.skeleton()));
-    lines.extend((rig.skins().len() + rig.clips().len() > 0).then(String::new));
+    if rig.skins().len() + rig.clips().len() + rig.meshes().len() > 0 {
+        lines.push(String::new());
+    }
     lines.extend(rig.skins().enumerate().map(skin_line));
     lines.extend(rig.clips().enumerate().map(clip_line));
+    lines.extend(rig.meshes().enumerate().map(mesh_line));
+    lines.extend(rig.materials().enumerate().map(material_line));
     output::data(lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n"))
 }
 
@@ -32,7 +36,14 @@ pub(crate) fn summary(rig: Rig<'_>) -> String {
         (rig.skins().len(), "skin"),
         (rig.clips().len(), "clip"),
     ];
-    let counts = counts.map(|(count, noun)| counted(count, noun)).join(", ");
+    let mut counts = counts.map(|(count, noun)| counted(count, noun)).join(", ");
+    if rig.meshes().len() > 0 {
+        counts += &format!(
+            ", {}, {}",
+            counted(rig.meshes().len(), "mesh"),
+            counted(rig.materials().len(), "material")
+        );
+    }
     format!(
         "{counts}; {} up, 1 unit = {} m; {} bytes",
         skeleton.up_axis(),
@@ -94,6 +105,64 @@ fn clip_line((index, clip): (usize, Clip<'_>)) -> String {
     )
 }
 
+fn mesh_line((index, mesh): (usize, Mesh<'_>)) -> String {
+    let attachment = match (mesh.skin(), mesh.joint()) {
+        (Some(skin), _) => format!("skin #{skin}"),
+        (_, joint) => format!("joint #{}", joint.map_or(0, JointIndex::get)),
+    };
+    let mut line = format!(
+        "mesh #{index} {}: {} vertices, {}, {}; follows {attachment}",
+        mesh.name(),
+        mesh.vertex_count(),
+        counted(mesh.triangle_count(), "triangle"),
+        counted(mesh.parts().len(), "part")
+    );
+    if mesh.weight_lost() > 0.0 {
+        line += &format!("; a vertex lost {:.1}% of its weight", 100.0 * mesh.weight_lost());
+    }
+    line
+}
+
+fn material_line((index, material): (usize, Material<'_>)) -> String {
+    let images: Vec<_> = material.textures().map(|texture| texture.path).collect();
+    let look = if images.is_empty() {
+        format!("colour {:.3?}", material.color())
+    } else {
+        images.join(", ")
+    };
+    format!("material #{index} {}: {look}", material.name())
+}
+
+fn mesh_json(mesh: Mesh<'_>) -> Value {
+    json!({
+        "name": mesh.name(),
+        "geometry_id": mesh.geometry_id(),
+        "skin": mesh.skin(),
+        "joint": mesh.joint().map(JointIndex::get),
+        "vertex_count": mesh.vertex_count(),
+        "triangle_count": mesh.triangle_count(),
+        "uv_set_count": mesh.uv_sets().len(),
+        "influence_set_count": mesh.influence_sets().len(),
+        "has_colors": mesh.colors().is_some(),
+        "weight_lost": json::number(mesh.weight_lost()),
+    })
+}
+
+fn material_json(material: Material<'_>) -> Value {
+    let path = |texture: Option<Texture<'_>>| json!(texture.map(|texture| texture.path));
+    json!({
+        "id": material.id(),
+        "name": material.name(),
+        "color": json::vector(&material.color()),
+        "opacity": json::number(material.opacity()),
+        "double_sided": material.is_double_sided(),
+        "color_texture": path(material.color_texture()),
+        "normal_texture": path(material.normal_texture()),
+        "specular_texture": path(material.specular_texture()),
+        "emissive_texture": path(material.emissive_texture()),
+    })
+}
+
 fn rig_json(rig: Rig<'_>) -> Value {
     let skeleton = rig.skeleton();
     let joint = |joint: Joint<'_>| {
@@ -127,5 +196,7 @@ fn rig_json(rig: Rig<'_>) -> Value {
         "joints": skeleton.joints().map(joint).collect::<Value>(),
         "skins": rig.skins().map(skin).collect::<Value>(),
         "clips": rig.clips().map(json::clip).collect::<Value>(),
+    "meshes": rig.meshes().map(mesh_json).collect::<Value>(),
+    "materials": rig.materials().map(material_json).collect::<Value>(),
     })
 }

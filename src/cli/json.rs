@@ -28,8 +28,16 @@ pub(crate) fn number(value: f32) -> Value {
     value.to_string().parse::<f64>().map_or(Value::Null, Value::from)
 }
 
+pub(crate) fn vector(numbers: &[f32]) -> Value {
+    numbers.iter().copied().map(number).collect()
+}
+
+pub(crate) fn vectors<const N: usize>(vectors: &[[f32; N]]) -> Value {
+    vectors.iter().map(|numbers| vector(numbers)).collect()
+}
+
 pub(crate) fn matrix(matrix: Mat4) -> Value {
-    matrix.to_cols_array().into_iter().map(number).collect()
+    vector(&matrix.to_cols_array())
 }
 
 pub(crate) fn matrices(matrices: &[Mat4]) -> Value {

@@ -6,8 +6,12 @@ use serde_json::{Value, json};
 use super::args::{Conversion, PoseArgs, Posing};
 use super::output::{self, Done};
 use super::{json, load};
+use crate::batch::kinds::is_blob;
 use crate::diagnostic::text::{printable, quoted};
-use crate::runtime::{Binding, Clip, Joint, JointIndex, Kernel, Playback, Pose, Rig, Skeleton};
+use crate::runtime::{
+    Binding, Clip, Joint, JointIndex, Kernel, Mesh, MeshPart, Playback, Pose, PoseError, Rig,
+    Skeleton,
+};
 
 pub(crate) struct Posed {
     pub world: Vec<Mat4>,
@@ -19,7 +23,8 @@ pub(crate) struct Posed {
 
 pub(crate) fn run(args: &PoseArgs) -> Done {
     let kernel = if args.posing.portable { Kernel::Portable } else { Kernel::Auto };
-    let owned = load::one(&args.file, &args.conversion)?.with_kernel(kernel);
+    let conversion = args.conversion.with_meshes_if(args.vertices && !is_blob(&args.file));
+    let owned = load::one(&args.file, &conversion)?.with_kernel(kernel);
     let rig = owned.rig();
     let Posed { world, binding, .. } = pose(rig, &args.posing, &args.conversion)?;
     if !args.json {
@@ -41,9 +46,37 @@ pub(crate) fn run(args: &PoseArgs) -> Done {
         skin.palette(&world, &mut palette).map_err(output::fail)?;
         palettes.push(json::matrices(&palette));
     }
-    output::data(json::text(
-        &json!({ "world": json::matrices(&world), "palettes": palettes, "binding": binding }),
-    ))
+    let mut posed =
+        json!({ "world": json::matrices(&world), "palettes": palettes, "binding": binding });
+    if args.vertices {
+        posed["meshes"] = rig
+            .meshes()
+            .map(|mesh| mesh_json(mesh, &world))
+            .collect::<Result<Value, _>>()
+            .map_err(output::fail)?;
+    }
+    output::data(json::text(&posed))
+}
+
+/// A mesh's positions and normals in a pose.
+pub(crate) fn skinned(mesh: Mesh<'_>, world: &[Mat4]) -> Result<[Vec<[f32; 3]>; 2], PoseError> {
+    let mut palette = vec![Mat4::IDENTITY; mesh.slot_count()];
+    mesh.palette(Mat4::IDENTITY, world, &mut palette)?;
+    let mut positions = vec![[0.0; 3]; mesh.vertex_count()];
+    let mut normals = positions.clone();
+    mesh.skin_vertices(&palette, &mut positions, &mut normals)?;
+    Ok([positions, normals])
+}
+
+fn mesh_json(mesh: Mesh<'_>, world: &[Mat4]) -> Result<Value, PoseError> {
+    let [positions, normals] = skinned(mesh, world)?;
+    let part = |part: MeshPart| json!({ "material": part.material, "indices": mesh.indices().slice(part.indices).iter().collect::<Value>() });
+    Ok(json!({
+        "positions": json::vectors(&positions),
+        "normals": json::vectors(&normals),
+        "uvs": mesh.uv_sets().next().map(json::vectors),
+        "parts": mesh.parts().map(part).collect::<Value>(),
+    }))
 }
 
 pub(crate) fn pose(rig: Rig<'_>, posing: &Posing, conversion: &Conversion) -> Done<Posed> {

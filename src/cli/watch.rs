@@ -85,10 +85,10 @@ struct Interests {
 
 impl Interests {
     fn add(&mut self, path: &Path, watchers: &mut Watchers) -> notify::Result<()> {
-        for link in link_chain(&absolute(path)?) {
+        for (hop, link) in link_chain(&absolute(path)?).enumerate() {
             // Events name a file by the path under which its folder is watched.
             let link = match (real_path(folder_of(&link)), link.file_name()) {
-                (Ok(folder), Some(name)) if !self.is_in_tree(&link) => folder.join(name),
+                (Ok(folder), Some(name)) if hop > 0 || !self.is_in_tree(&link) => folder.join(name),
                 _ => link,
             };
             if !self.is_in_tree(&link) && link.symlink_metadata().is_ok() {

@@ -119,6 +119,22 @@ codes! {
     UnplacedSkin = "unplaced-skin",
     /// Joints stand in another scene, or in a library that the scene does not use.
     UnplacedJoints = "unplaced-joints",
+    /// A mesh was left out because it is broken, missing or past a limit.
+    MeshDropped = "mesh-dropped",
+    /// A mesh stands on a node that is no part of the skeleton.
+    MeshOutsideSkeleton = "mesh-outside-skeleton",
+    /// Faces were left out because they are broken.
+    BadFace = "bad-face",
+    /// Normals, texture coordinates or colours are broken.
+    BadAttribute = "bad-attribute",
+    /// Vertex weights are broken or missing.
+    BadWeights = "bad-weights",
+    /// A material or one of its textures is broken.
+    BadMaterial = "bad-material",
+    /// A material would be invisible, and was taken as opaque.
+    InvisibleMaterial = "invisible-material",
+    /// A material's image file was not found.
+    MissingImage = "missing-image",
 }
 
 impl Code {

@@ -33,6 +33,15 @@ pub(crate) const EXTENDED_VALUES: Limit = limit(8_000_000, "numbers in curves th
 pub(crate) const CLIP_KEYS: Limit = limit(2_000_000, "keys in a clip, over all joints");
 pub(crate) const FILE_KEYS: Limit = limit(8_000_000, "keys in all clips");
 
+// Past one of these, only a face or a mesh is lost.
+pub(crate) const MESHES: Limit = limit(65_535, "rigid meshes");
+pub(crate) const MESH_VALUES: Limit = limit(400_000_000, "numbers in all meshes");
+pub(crate) const MESH_BYTES: Limit = limit(1 << 30, "bytes of meshes in a blob");
+pub(crate) const MESH_SLOTS: Limit = limit(65_535, "slots in a mesh's skin");
+pub(crate) const CORNER_INDICES: Limit = limit(64, "inputs of a primitive");
+pub(crate) const POLYGON_CORNERS: Limit = limit(4_096, "corners of a polygon");
+pub(crate) const INFLUENCES: Limit = limit(64, "influences on a vertex");
+
 impl Limit {
     pub(crate) fn check(self, count: usize, place: Place) -> Result<(), Finding> {
         if count <= self.most { Ok(()) } else { Err(self.exceeded(place)) }
@@ -46,16 +55,21 @@ impl Limit {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
 
     #[test]
     fn the_manual_lists_every_limit() {
         let page = include_str!("../../docs/diagnostics.md").replace(',', "");
-        let input = [FILE_BYTES, INFLATED_BYTES, ENTITY_BYTES, XML_DEPTH, XML_NODES, ATTRIBUTES];
-        let rig = [VALUES, SCENE_NODES, JOINTS, SKINS, SLOTS, SEARCH_STEPS, NAME_BYTES, STACK];
-        for Limit { most, what } in
-            [&input[..], &rig, &[CLIPS, CURVE_KEYS, EXTENDED_VALUES, CLIP_KEYS, FILE_KEYS]].concat()
-        {
+        let code: String = include_str!("limits.rs").split("#[cfg(test)]").take(1).collect();
+        let arguments = code
+            .split(" limit(")
+            .skip(2)
+            .map(|rest| rest.split_once("\");").unwrap().0.split_once(", \"").unwrap());
+        assert!(arguments.clone().count() > 20);
+        for (most, what) in arguments {
+            let shifted = most
+                .strip_prefix("1 << ")
+                .map(|bits| (1_u64 << bits.parse::<u32>().unwrap()).to_string());
+            let most = shifted.unwrap_or(most.replace('_', ""));
             assert!(page.contains(&format!("| {most} | {}", what.replace(',', ""))), "{what}");
         }
     }

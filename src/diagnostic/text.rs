@@ -35,5 +35,10 @@ pub(crate) fn quoted(text: &str) -> String {
 
 /// `1 joint`, `2 joints`.
 pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+    let ending = match count {
+        1 => "",
+        _ if noun.ends_with("sh") => "es",
+        _ => "s",
+    };
+    format!("{count} {noun}{ending}")
 }

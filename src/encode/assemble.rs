@@ -5,6 +5,7 @@ use super::space::SpaceChange;
 use super::writer::BlobWriter;
 use super::{clip, skins};
 use crate::diagnostic::{Finding, Warnings};
+use crate::encode::{materials, meshes};
 use crate::model::Model;
 use crate::options::Options;
 
@@ -22,6 +23,10 @@ pub(crate) fn to_blob(
     }
     if options.clips != Some(false) {
         clip::write(model, &skeleton, &space, options, warnings, &mut writer)?;
+    }
+    meshes::write(model, &skeleton, &space, options, warnings, &mut writer)?;
+    if !model.surfaces.materials.is_empty() {
+        materials::write(&model.surfaces.materials, &mut writer)?;
     }
     Ok(writer.finish())
 }

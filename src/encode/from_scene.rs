@@ -2,7 +2,7 @@
 
 use super::assemble::to_blob;
 use crate::diagnostic::{Code, Diagnostic, Finding, Warnings, limits};
-use crate::model::{Element, ElementKind, Model, NodeNames, RawJoint};
+use crate::model::{Element, ElementKind, Model, NodeNames, RawJoint, RawMeshes};
 use crate::options::Options;
 use crate::scene::Scene;
 
@@ -53,5 +53,6 @@ fn model(scene: &Scene) -> Result<Model, Finding> {
         skins: vec![],
         channels: vec![],
         clips: vec![],
+        surfaces: RawMeshes::default(),
     })
 }

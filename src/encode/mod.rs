@@ -6,6 +6,9 @@
 pub(crate) mod assemble;
 mod clip;
 mod from_scene;
+mod influences;
+mod materials;
+mod meshes;
 mod skeleton;
 mod skins;
 mod space;

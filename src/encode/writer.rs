@@ -34,6 +34,7 @@ impl BlobWriter {
     pub(crate) fn finish(self) -> Vec<u8> {
         let table_end = size_of::<Header>() + self.sections.len() * size_of::<SectionEntry>();
         let mut blob = vec![0; table_end];
+        blob.reserve_exact(self.sections.iter().map(|(_, bytes)| bytes.len() + ALIGNMENT).sum());
         let mut entries = Vec::new();
         for (id, bytes) in &self.sections {
             blob.resize(blob.len().next_multiple_of(ALIGNMENT), 0);

@@ -8,6 +8,8 @@
 pub(crate) mod clips_v1;
 pub(crate) mod container;
 pub(crate) mod error;
+pub(crate) mod materials_v1;
+pub(crate) mod meshes_v1;
 pub(crate) mod plain;
 pub(crate) mod records;
 pub(crate) mod skeleton_v1;

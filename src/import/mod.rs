@@ -9,6 +9,7 @@ use std::borrow::Cow;
 use crate::diagnostic::{Finding, Warnings, limits};
 use crate::model::Model;
 use crate::options::Options;
+pub(crate) use collada::text::archive::archived_image;
 
 /// A source whose container has been opened, and whose text has been decoded.
 pub(crate) struct Importer<'a> {

@@ -5,6 +5,7 @@ mod animation;
 mod curve;
 mod element;
 mod extrapolation;
+mod mesh;
 mod skeleton;
 
 use crate::math::UpAxis;
@@ -13,6 +14,9 @@ pub(crate) use animation::{Channel, RawClip};
 pub(crate) use curve::{Curve, Handles, Interpolation, Side, differ};
 pub(crate) use element::{Element, ElementKind, from_rows, product};
 pub(crate) use extrapolation::Behavior;
+pub(crate) use mesh::{
+    Attachment, RawGeometry, RawMaterial, RawMesh, RawMeshes, RawPrimitive, RawTexture, RawWeights,
+};
 pub(crate) use skeleton::{NodeNames, RawJoint, RawSkin, RawSlot};
 
 pub(crate) struct Model {
@@ -26,4 +30,5 @@ pub(crate) struct Model {
     /// Of two channels on one value, the later wins.
     pub channels: Vec<Channel>,
     pub clips: Vec<RawClip>,
+    pub surfaces: RawMeshes,
 }

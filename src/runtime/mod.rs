@@ -8,7 +8,11 @@ mod clip;
 mod embed;
 mod error;
 mod identity;
+#[cfg(feature = "std")]
+pub(crate) mod images;
 mod kernel;
+mod material;
+mod mesh;
 #[cfg(feature = "std")]
 mod owned;
 mod pose;
@@ -29,6 +33,8 @@ pub use embed::Aligned;
 pub use error::PoseError;
 pub use identity::JointIndex;
 pub use kernel::dispatch::Kernel;
+pub use material::{Material, Texture, Wrap};
+pub use mesh::{Indices, Influences, Mesh, MeshPart};
 #[cfg(feature = "std")]
 pub use owned::{OpenError, OwnedRig};
 pub use pose::blend::Layer;

@@ -9,6 +9,8 @@ use bytemuck::{Pod, Zeroable};
 use thiserror::Error;
 
 use super::kernel::dispatch::Kernel;
+use super::material::Material;
+use super::mesh::Mesh;
 use super::rig::Rig;
 use super::skeleton::Skeleton;
 use super::skin::Skin;
@@ -122,6 +124,12 @@ forward! {
     fn clips() -> impl ExactSizeIterator<Item = Clip<'_>> + Clone;
     fn clip(index: usize) -> Option<Clip<'_>>;
     fn find_clip(name: &str) -> Option<Clip<'_>>;
+    fn meshes() -> impl ExactSizeIterator<Item = Mesh<'_>> + Clone;
+    fn mesh(index: usize) -> Option<Mesh<'_>>;
+    fn find_mesh(name: &str) -> Option<Mesh<'_>>;
+    fn materials() -> impl ExactSizeIterator<Item = Material<'_>> + Clone;
+    fn material(index: usize) -> Option<Material<'_>>;
+    fn find_material(name: &str) -> Option<Material<'_>>;
 }
 
 impl fmt::Debug for OwnedRig {

@@ -10,22 +10,28 @@ use rkyv::rancor::Failure;
 use super::clip::codec::ClipList;
 use super::clip::view::Clip;
 use super::kernel::dispatch::Kernel;
+use super::material::Material;
+use super::mesh::Mesh;
 use super::skeleton::Skeleton;
 use super::skin::Skin;
 use super::views::Views;
 use crate::format::container::{self, Container, Section, SectionEntry};
 use crate::format::error::{LoadError, ensure};
+use crate::format::materials_v1::ArchivedMaterialsSection;
+use crate::format::meshes_v1::ArchivedMeshesSection;
 use crate::format::records::table;
 use crate::format::skeleton_v1::ArchivedSkeletonSection;
 use crate::format::skins_v1::ArchivedSkinsSection;
 
-/// One skeleton with its skins and clips, borrowed from the bytes of a blob.
+/// One skeleton with its skins, clips and meshes, borrowed from the bytes of a blob.
 #[derive(Clone, Copy)]
 pub struct Rig<'a> {
     container: Container<'a>,
     skeleton: Skeleton<'a>,
     skins: Option<&'a ArchivedSkinsSection<'static>>,
     clips: ClipList<'a>,
+    meshes: Option<&'a ArchivedMeshesSection<'static>>,
+    materials: Option<&'a ArchivedMaterialsSection<'static>>,
 }
 
 impl<'a> Rig<'a> {
@@ -39,11 +45,15 @@ impl<'a> Rig<'a> {
         let mut skeleton: Option<&ArchivedSkeletonSection<'static>> = None;
         let mut skins: Option<&ArchivedSkinsSection<'static>> = None;
         let mut clips_v1 = None;
+        let mut meshes: Option<&ArchivedMeshesSection<'static>> = None;
+        let mut materials = None;
         for entry in container.entries {
             let bytes = container.section(entry)?;
             let is_known = access(entry, bytes, &mut skeleton)?
                 || access(entry, bytes, &mut skins)?
-                || access(entry, bytes, &mut clips_v1)?;
+                || access(entry, bytes, &mut clips_v1)?
+                || access(entry, bytes, &mut meshes)?
+                || access(entry, bytes, &mut materials)?;
             if !is_known && entry.flags & container::REQUIRED != 0 {
                 return Err(LoadError::UnknownSection { kind: entry.kind, version: entry.version });
             }
@@ -56,14 +66,24 @@ impl<'a> Rig<'a> {
         }
         let clips = clips_v1.map_or(ClipList::Empty, ClipList::V1);
         clips.check(skeleton.joint_count())?;
-        Ok(Self { container, skeleton, skins, clips })
+        meshes.map_or(Ok(()), |meshes| meshes.check())?;
+        Ok(Self { container, skeleton, skins, clips, meshes, materials })
     }
 
-    /// The full check: the checksum, and that every number is finite and every name is text.
+    /// The full check: the checksum, and that every number is finite, every name is text and every
+    /// vertex index is in range.
     pub fn verify(&self) -> Result<(), LoadError> {
         ensure(container::checksum(self.as_bytes()) == self.container.header.checksum, "checksum")?;
         self.skeleton.section.verify()?;
         self.skins.map_or(Ok(()), |skins| skins.verify())?;
+        self.materials.map_or(Ok(()), |materials| materials.verify())?;
+        if let Some(meshes) = self.meshes {
+            meshes.verify(
+                self.skeleton.joint_count(),
+                self.skins().len(),
+                self.materials().len(),
+            )?;
+        }
         self.clips.verify()
     }
 
@@ -132,6 +152,45 @@ impl<'a> Rig<'a> {
     /// The first clip with this name.
     pub fn find_clip(&self, name: &str) -> Option<Clip<'a>> {
         self.clips().find(|clip| clip.name() == name)
+    }
+
+    /// The skinned meshes in the order of their skins, then the rigid ones. There are none unless
+    /// the blob was baked with the `meshes` option.
+    pub fn meshes(&self) -> impl ExactSizeIterator<Item = Mesh<'a>> + Clone + use<'a> {
+        let rig = *self;
+        Views::new(self.meshes.map_or(0, |section| section.meshes.len()), move |index| {
+            rig.mesh(index)
+        })
+    }
+
+    /// The mesh at this position.
+    pub fn mesh(&self, index: usize) -> Option<Mesh<'a>> {
+        let section = self.meshes?;
+        Some(Mesh { skeleton: self.skeleton, section, record: table(&section.meshes).get(index)? })
+    }
+
+    /// The first mesh with this name, or whose geometry has this id.
+    pub fn find_mesh(&self, name: &str) -> Option<Mesh<'a>> {
+        self.meshes().find(|mesh| mesh.name() == name || mesh.geometry_id() == Some(name))
+    }
+
+    /// The materials that the meshes use.
+    pub fn materials(&self) -> impl ExactSizeIterator<Item = Material<'a>> + Clone + use<'a> {
+        let rig = *self;
+        Views::new(self.materials.map_or(0, |section| section.materials.len()), move |index| {
+            rig.material(index)
+        })
+    }
+
+    /// The material at this position.
+    pub fn material(&self, index: usize) -> Option<Material<'a>> {
+        let section = self.materials?;
+        Some(Material { text: &section.text, record: table(&section.materials).get(index)? })
+    }
+
+    /// The first material with this name or id.
+    pub fn find_material(&self, name: &str) -> Option<Material<'a>> {
+        self.materials().find(|material| material.name() == name || material.id() == Some(name))
     }
 }
 

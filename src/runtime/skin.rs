@@ -94,6 +94,12 @@ impl<'a> Skin<'a> {
         bytemuck::cast_slice(self.inverse_bind_matrices())
     }
 
+    /// Each slot's inverse bind matrix with the bind shape folded in. Give these to an engine that
+    /// computes joint × inverse bind itself.
+    pub fn mesh_to_joint_matrices(self) -> &'a [Mat4] {
+        matrices(self.record.slots.of(table(&self.section.mesh_to_joint)))
+    }
+
     /// Computes `world[joint] × inverse_bind × bind_shape` per slot, into the front of `palette`.
     /// These matrices take vertices exactly as the source stores them.
     #[inline]
@@ -197,11 +203,11 @@ impl<'a> Skin<'a> {
     where
         'a: 'w,
     {
-        let mesh_to_joint = self.record.slots.of(table(&self.section.mesh_to_joint));
         Ok(PaletteInput {
+            root: const { &Mat4::IDENTITY.to_cols_array_2d() },
             world: bytemuck::cast_slice(front(world, self.skeleton.joint_count())?),
             joints: self.joints(),
-            mesh_to_joint: bytemuck::cast_slice(mesh_to_joint),
+            mesh_to_joint: bytemuck::cast_slice(self.mesh_to_joint_matrices()),
         })
     }
 }

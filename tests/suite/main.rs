@@ -5,6 +5,7 @@
 mod clips;
 mod commands;
 mod folders;
+mod meshes;
 mod promises;
 mod reading;
 mod runtime;

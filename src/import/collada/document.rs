@@ -205,7 +205,7 @@ impl<'a> Document<'a> {
         found
     }
 
-    pub(crate) fn warn_unresolved(&self, from: XmlNode<'a>, url: &str) {
+    pub(crate) fn warn_unresolved(&self, from: XmlNode<'_>, url: &str) {
         let is_external = has_file_part(url) || url.to_ascii_lowercase().ends_with(".dae");
         let (code, cause) = match is_external {
             true => (Code::ExternalReference, "is in another file, which is not opened"),
@@ -235,6 +235,10 @@ impl<'a> Document<'a> {
 
     pub(crate) fn warn_at(&self, code: Code, place: Place, message: impl FnOnce() -> String) {
         self.warnings.borrow_mut().add(code, place, message);
+    }
+
+    pub(crate) fn merge_warnings(&self, warnings: Warnings) {
+        self.warnings.borrow_mut().merge(warnings);
     }
 
     /// An element's text, wherever trimming left it.

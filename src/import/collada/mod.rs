@@ -5,6 +5,7 @@
 mod animation;
 mod asset;
 mod document;
+mod mesh;
 mod numbers;
 mod scene;
 mod skeleton;
@@ -14,7 +15,7 @@ pub(crate) mod text;
 mod unplaced;
 
 use crate::diagnostic::{Finding, Warnings};
-use crate::model::Model;
+use crate::model::{Model, RawMeshes};
 use crate::options::Options;
 use animation::channels::{self, Channels};
 use animation::clips;
@@ -126,7 +127,7 @@ fn model(document: &Document<'_>, stem: &str, options: &Options) -> Result<Model
     }
     let mut worlds = WorldMatrices::new(document, &scene, &skeleton.stacks, &skeleton.stack_of);
     let finish = |skin| bind::finish_skin(document, &scene, &mut worlds, skin, &skeleton.joint_of);
-    let skins = bound_skins.iter().map(finish).collect::<Result<_, _>>()?;
+    let skins: Vec<_> = bound_skins.iter().map(finish).collect::<Result<_, _>>()?;
     if options.root.is_none() {
         unplaced::warn(document, &scene);
     }
@@ -139,7 +140,21 @@ fn model(document: &Document<'_>, stem: &str, options: &Options) -> Result<Model
         clips = clips::read(document, &found, stem)?;
         found.extend_curves(document, &clips, options.cuts.as_deref().unwrap_or_default())?;
     }
+    let mut surfaces = RawMeshes::default();
+    if options.wants_meshes() && !skeleton.joints.is_empty() {
+        let skins: Vec<_> = bound_skins.iter().zip(&skins).collect();
+        surfaces = mesh::placements::read(document, &scene, &choice, &skeleton, &skins);
+    }
     let (up_axis, meters_per_unit) = space;
     let ImportedSkeleton { joints, stacks, .. } = skeleton;
-    Ok(Model { up_axis, meters_per_unit, joints, stacks, skins, channels: found.channels, clips })
+    Ok(Model {
+        up_axis,
+        meters_per_unit,
+        joints,
+        stacks,
+        skins,
+        channels: found.channels,
+        clips,
+        surfaces,
+    })
 }

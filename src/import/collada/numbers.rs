@@ -97,6 +97,42 @@ fn of_text(
     Ok(numbers)
 }
 
+/// The numbers in an element's text, with NaN for each word that is no finite number.
+pub(crate) fn lenient<'a>(document: &Document<'a>, element: XmlNode<'a>) -> Vec<f32> {
+    let text = document.content(element);
+    let mut numbers = Vec::with_capacity(text.len() / 8);
+    let mut rest = text.trim_ascii_start();
+    while !rest.is_empty() {
+        let length = match fast_float2::parse_partial::<f32, _>(rest) {
+            Ok((number, length)) if rest.get(length).is_none_or(u8::is_ascii_whitespace) => {
+                numbers.push(if number.is_finite() { number } else { f32::NAN });
+                length
+            }
+            _ => {
+                let length = rest.iter().position(u8::is_ascii_whitespace).unwrap_or(rest.len());
+                for word in String::from_utf8_lossy(&rest[..length]).split_whitespace() {
+                    let number = fast_float2::parse(word.replace(',', "."))
+                        .ok()
+                        .filter(|number: &f32| number.is_finite());
+                    if number.is_some() && word.contains(',') {
+                        warn_of_comma(document, element, word);
+                    }
+                    numbers.push(number.unwrap_or(f32::NAN));
+                }
+                length
+            }
+        };
+        rest = rest[length..].trim_ascii_start();
+    }
+    numbers
+}
+
+fn warn_of_comma(document: &Document<'_>, element: XmlNode<'_>, number: &str) {
+    document.warn(Code::DecimalComma, element, || {
+        format!("the comma in {} was read as a decimal point", quoted(number))
+    });
+}
+
 fn is_storable(number: f64) -> bool {
     (number as f32).is_finite()
 }
@@ -138,9 +174,7 @@ fn unusual(
             let cause = "is ambiguous: a comma could be a decimal mark, group thousands or separate numbers";
             return Err(fault(Code::AmbiguousNumber, cause));
         }
-        document.warn(Code::DecimalComma, element, || {
-            format!("the comma in {} was read as a decimal point", quoted(written))
-        });
+        warn_of_comma(document, element, written);
     }
     match fast_float2::parse::<f64, _>(written.replace(',', ".")) {
         Ok(number) if is_storable(number) => Ok(number),

@@ -11,6 +11,7 @@ use super::numbers::{self, NO_BREAK_SPACE};
 use crate::diagnostic::{Code, Finding};
 
 pub(crate) struct DataSource<'a> {
+    pub element: XmlNode<'a>,
     pub array: XmlNode<'a>,
     accessor: Option<XmlNode<'a>>,
     offset: usize,
@@ -63,6 +64,7 @@ impl<'a> DataSource<'a> {
         let has_count = accessor.is_some_and(|accessor| accessor.has_attribute("count"));
         let shared_count = if is_shared && has_count { Some(index("count")?) } else { None };
         Ok(Some(Self {
+            element: source,
             array,
             accessor,
             offset: index("offset")?,
@@ -130,6 +132,21 @@ impl<'a> DataSource<'a> {
         Ok(numbers)
     }
 
+    /// The whole values of `size` items that the accessor picks from all of its array, packed.
+    pub(crate) fn select<T: Copy>(
+        &self,
+        document: &Document<'a>,
+        mut items: Vec<T>,
+        size: usize,
+    ) -> Vec<T> {
+        items.drain(..self.offset.min(items.len()));
+        if self.stride > size {
+            items = self.strided(document, &items, size);
+        }
+        items.truncate((items.len() / size).min(self.shared_count.unwrap_or(usize::MAX)) * size);
+        items
+    }
+
     /// Takes `size` items out of each stride.
     pub(crate) fn strided<T: Copy>(
         &self,
@@ -180,9 +197,7 @@ impl<'a> DataSource<'a> {
         // A word costs about as much memory and time as four numbers.
         let words: Vec<_> = words.take(document.values_left() / 4 + 1).collect();
         document.count_values((words.len() * 4).max(text.len() / 64), self.array)?;
-        let mut words = self.strided(document, words.get(self.offset..).unwrap_or_default(), 1);
-        words.truncate(self.shared_count.unwrap_or(usize::MAX));
-        Ok(words)
+        Ok(self.select(document, words, 1))
     }
 }
 

@@ -8,6 +8,7 @@ use core::ops::{Add, Mul};
 use bytemuck::cast;
 
 use super::affine::{self, Lanes};
+pub(crate) use super::avx2_skinning::skin;
 use super::palette::PaletteInput;
 use crate::math::{Columns, Rows3x4};
 use crate::runtime::block::{self, LANES, PoseBlock};

@@ -1,6 +1,6 @@
 //! The choice between the two kernels.
 
-use super::palette::PaletteInput;
+use super::palette::{PaletteInput, SkinningInput};
 use super::portable;
 use crate::math::{Columns, Rows3x4};
 use crate::runtime::block::PoseBlock;
@@ -51,5 +51,6 @@ dispatch! {
     fn world(blocks: &[PoseBlock], parents: &[u16], root: &Columns, world: &mut [Columns]);
     fn palette(slots: PaletteInput<'_>, palette: &mut [Columns]);
     fn palette_rows(slots: PaletteInput<'_>, palette: &mut [Rows3x4]);
+    fn skin(input: SkinningInput<'_>, positions: &mut [[f32; 3]], normals: &mut [[f32; 3]]);
 
 }

@@ -7,6 +7,8 @@
 mod affine;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod avx2;
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+mod avx2_skinning;
 pub(crate) mod dispatch;
 pub(crate) mod palette;
 mod portable;

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::support::*;
 
 /// The bounds are a share of the rig's 1.8 m, and an angle in degrees.
-pub(super) fn assert_as_in_blender(rig: &OwnedRig, percent: f32, degrees: f32) {
+pub(super) fn assert_as_in_blender(rig: &OwnedRig, answers: &str, percent: f32, degrees: f32) {
     let compare = |world: &[Mat4], answers: &Value, distance: f32, angle: f32| {
         assert_eq!(answers.as_object().unwrap().len(), 66);
         for (name, answer) in answers.as_object().unwrap() {
@@ -17,7 +17,7 @@ pub(super) fn assert_as_in_blender(rig: &OwnedRig, percent: f32, degrees: f32) {
             (0..3).for_each(|axis| assert_within(angle, ours.col(axis), answer.col(axis)));
         }
     };
-    let answers: Value = serde_json::from_str(&read("samples/blender/humanoid.json")).unwrap();
+    let answers: Value = serde_json::from_str(&read(answers)).unwrap();
     compare(rig.rig().skeleton().world_matrices(), &answers["rest"], 1e-5, 1e-4);
 
     let times = answers["samples"].as_array().unwrap().iter().map(|sample| {
@@ -32,8 +32,13 @@ pub(super) fn assert_as_in_blender(rig: &OwnedRig, percent: f32, degrees: f32) {
 #[test]
 fn the_humanoid_rests_and_walks_as_in_blender() {
     let source = sample_text("characters/humanoid");
-    assert_as_in_blender(&bake(&source), 0.05, 0.1);
-    assert_as_in_blender(&bake_with(&source, &Options::new().lossless(true)).0, 0.005, 0.01);
+    assert_as_in_blender(&bake(&source), "samples/blender/humanoid.json", 0.05, 0.1);
+    assert_as_in_blender(
+        &bake_with(&source, &Options::new().lossless(true)).0,
+        "samples/blender/humanoid.json",
+        0.005,
+        0.01,
+    );
 }
 
 /// Armatures that are moved, turned, scaled and nested, exported with matrices and decomposed.
@@ -42,7 +47,9 @@ fn placed_armatures_skin_to_blenders_own_vertices() {
     let answers: Value = serde_json::from_str(&read("tests/cases/blender/answers.json")).unwrap();
     assert_eq!(answers.as_object().unwrap().len(), 8);
     for (name, vertices) in answers.as_object().unwrap() {
-        let rig = bake(case(&format!("blender/{name}")));
+        // Beside a mesh at the top of the scene, Blender writes the armature a second time.
+        let (rig, warnings) = bake_with(case(&format!("blender/{name}")), &Options::new());
+        assert_eq!(warnings.is_empty(), !name.starts_with("free-top"));
         let mut palette = [Mat4::NAN; 2];
         rig.skin(0).unwrap().palette(&play(&rig, 0, 1.0), &mut palette).unwrap();
         let vertices: Vec<(usize, [f32; 3], [f32; 3])> =

@@ -11,7 +11,12 @@ pub(super) fn frozen(name: &str) -> OwnedRig {
 
 #[test]
 fn version_1_opens_poses_and_plays() {
-    super::blender::assert_as_in_blender(&frozen("humanoid"), 0.05, 0.1);
+    super::blender::assert_as_in_blender(
+        &frozen("humanoid"),
+        "tests/frozen/v1/humanoid.json",
+        0.05,
+        0.1,
+    );
 
     let crane = frozen("crane");
     let tip = |clip, time| origin(play(&crane, clip, time)[index(&crane, "tip_R").get()]);

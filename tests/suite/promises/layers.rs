@@ -56,7 +56,7 @@ fn imports(module: &Module, code: &str) -> Vec<Module> {
         text[..end].split("::").filter(|word| !word.is_empty()).map(Into::into).collect()
     };
     let mut paths = Vec::new();
-    for (prefix, base) in [("crate::", &[][..]), ("super::", &module[..module.len() - 1])] {
+    for (prefix, base) in [("crate::", &[][..]), ("use super::", &module[..module.len() - 1])] {
         for rest in code.split(prefix).skip(1) {
             let head = [base, &words(rest)].concat();
             let after = rest.trim_start_matches(|c: char| c.is_alphanumeric() || "_:".contains(c));

@@ -16,13 +16,34 @@ pub(crate) fn is_archive(file: &[u8]) -> bool {
     file.starts_with(b"PK\x03\x04") || file.starts_with(b"PK\x05\x06")
 }
 
+/// The archive, and the name of each entry.
+fn open(file: &[u8]) -> Result<(Archive<'_>, Vec<String>), Finding> {
+    let mut archive = ZipArchive::new(Cursor::new(file)).map_err(damaged)?;
+    let names =
+        (0..archive.len()).map(|index| Ok(archive.by_index_raw(index)?.name()?.replace('\\', "/")));
+    let names = names.collect::<Result<_, zip::result::ZipError>>().map_err(damaged)?;
+    Ok((archive, names))
+}
+
+/// The entry with an image's file name that ends in most of its path, in any letter case.
+pub(crate) fn archived_image(file: &[u8], path: &str) -> Option<Vec<u8>> {
+    let (mut archive, names) = open(file).ok()?;
+    let path = path.to_lowercase();
+    let shared_parts = |name: &String| {
+        name.to_lowercase()
+            .rsplit('/')
+            .zip(path.rsplit(['/', ':']))
+            .take_while(|(a, b)| a == b)
+            .count()
+    };
+    let (index, shared) =
+        names.iter().map(shared_parts).enumerate().rev().max_by_key(|&(_, shared)| shared)?;
+    if shared == 0 { None } else { inflate(&mut archive, index).ok() }
+}
+
 /// The entry that the manifest names, else the only `.dae`.
 pub(crate) fn document(file: &[u8]) -> Result<Vec<u8>, Finding> {
-    let mut archive = ZipArchive::new(Cursor::new(file)).map_err(damaged)?;
-    let names: Vec<String> = (0..archive.len())
-        .map(|index| Ok(archive.by_index_raw(index)?.name()?.replace('\\', "/")))
-        .collect::<Result<_, zip::result::ZipError>>()
-        .map_err(damaged)?;
+    let (mut archive, names) = open(file)?;
     let find = |wanted: &str| {
         let exact = names.iter().position(|name| name == wanted);
         exact.or_else(|| names.iter().position(|name| name.eq_ignore_ascii_case(wanted)))

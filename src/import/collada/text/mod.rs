@@ -1,6 +1,6 @@
 //! From a file's bytes to XML: archives, encodings, and XML that is trimmed and repaired.
 
-mod archive;
+pub(crate) mod archive;
 mod encoding;
 mod sniff;
 pub(crate) mod url;

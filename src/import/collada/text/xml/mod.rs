@@ -11,7 +11,8 @@ pub(crate) mod trim;
 use roxmltree::Node;
 
 use crate::diagnostic::{Code, Finding, Warnings};
-use trim::{ElementFilter, Scope, Trimmed};
+use lexer::{Lexer, Token, local};
+use trim::{ElementFilter, Scope, Treatment, Trimmed};
 
 /// Parses the wanted parts of a document or fragment, and hands them to `read`.
 pub(crate) fn parse<T>(
@@ -35,6 +36,39 @@ pub(crate) fn parse<T>(
     let xml = String::from_utf8_lossy(&trimmed.xml);
     let tree = roxmltree::Document::parse(&xml).map_err(|error| refusal(&error, &xml, &trimmed))?;
     read(tree.root_element(), &trimmed, warnings)
+}
+
+/// The id and the place of each child of the element that starts at a place. Their contents are
+/// skipped, so a fault in one does not hide the others.
+pub(crate) fn entries(text: &[u8], start: usize) -> Vec<(String, usize)> {
+    let mut lexer = Lexer::new(text);
+    lexer.at = start;
+    let mut entries = Vec::new();
+    if !matches!(lexer.next(), Ok(Some((Token::Start { is_empty: false, .. }, _)))) {
+        return entries;
+    }
+    while let Ok(Some((token, range))) = lexer.next() {
+        let (name, is_empty) = match token {
+            Token::Start { name, is_empty, .. } if !local(name).starts_with(b"library_") => {
+                (name, is_empty)
+            }
+            Token::Start { .. } | Token::End { .. } => break,
+            _ => continue,
+        };
+        let tag = [&text[range.start..range.end - 1], if is_empty { b">" } else { b"/>" }].concat();
+        let id = parse(
+            &tag,
+            Scope::Fragment(0),
+            &|_, _| Treatment::Keep,
+            &mut Warnings::default(),
+            |element, _, _| Ok(element.attribute("id").map(str::to_owned)),
+        );
+        entries.extend(id.ok().flatten().map(|id| (id, range.start)));
+        if !is_empty {
+            lexer.skip_element(name);
+        }
+    }
+    entries
 }
 
 /// roxmltree's error, with its place moved from the trimmed text into the file.

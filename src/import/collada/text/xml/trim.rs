@@ -94,7 +94,7 @@ pub(crate) fn trim(
 }
 
 fn holds_numbers(element: &[u8]) -> bool {
-    element.ends_with(b"float_array") || matches!(element, b"p" | b"v" | b"vcount")
+    element.ends_with(b"float_array") || matches!(local(element), b"p" | b"v" | b"vcount")
 }
 
 fn show(name: &[u8]) -> String {
@@ -276,15 +276,23 @@ impl<'a> Trimmer<'a, '_> {
             && !matches!(self.text.get(range.end + 1), Some(b'!' | b'?'))
     }
 
+    /// Leaves the numbers that follow in the original. A run of `<p>` elements counts as one, since
+    /// a mesh can have millions.
     fn leave_array(&mut self, element: usize) {
-        let start = self.lexer.at;
-        let length = memchr::memchr2(b'<', b'&', &self.text[start..]);
-        if let Some(end) =
-            length.map(|length| start + length).filter(|&end| self.text[end..].starts_with(b"</"))
+        let text = self.text;
+        let end_from = |start: usize| {
+            let end = start + memchr::memchr2(b'<', b'&', &text[start..])?;
+            text[end..].starts_with(b"</").then_some(end)
+        };
+        let Some(mut end) = end_from(self.lexer.at) else { return };
+        while let Some(after) = text[end..].strip_prefix(b"</p>")
+            && let Some(next) = after.trim_ascii_start().strip_prefix(b"<p>")
+            && let Some(next_end) = end_from(text.len() - next.len())
         {
-            self.out.arrays.push((element, start..end));
-            self.lexer.at = end;
+            end = next_end;
         }
+        self.out.arrays.push((element, self.lexer.at..end));
+        self.lexer.at = end;
     }
 
     #[inline]

@@ -1,0 +1,139 @@
+//! What each index of a primitive's corners refers to.
+
+use std::rc::Rc;
+
+use foldhash::HashMap;
+use roxmltree::NodeId;
+
+use super::values::{MeshBudget, index_attribute};
+use crate::diagnostic::text::quoted;
+use crate::diagnostic::{Code, Finding, limits};
+use crate::import::collada::document::{Document, IdKind, XmlNode, children, is_keyword};
+use crate::import::collada::source::DataSource;
+
+/// One attribute's values, and which of a corner's indices picks among them.
+#[derive(Clone)]
+pub(crate) struct AttributeInput {
+    pub offset: usize,
+    pub size: usize,
+    pub values: Rc<Vec<f32>>,
+}
+
+impl AttributeInput {
+    /// A corner's value, unless it is missing or not finite.
+    #[inline]
+    pub(crate) fn get(&self, corner: &[u32]) -> Option<&[f32]> {
+        let value = self
+            .values
+            .get((corner[self.offset] as usize).checked_mul(self.size)?..)?
+            .get(..self.size)?;
+        value.iter().all(|number| number.is_finite()).then_some(value)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct CornerLayout {
+    /// How many indices a corner has.
+    pub stride: usize,
+    pub point_offset: usize,
+    pub normal: Option<AttributeInput>,
+    /// With their labels, in order.
+    pub uv_sets: Vec<(u32, AttributeInput)>,
+    pub color: Option<AttributeInput>,
+}
+
+/// The sources of one `<mesh>`, each parsed once.
+pub(crate) struct MeshSources<'s, 'a> {
+    pub document: &'s Document<'a>,
+    pub budget: &'s MeshBudget,
+    /// The inputs inside `<vertices>`.
+    pub vertex_inputs: Vec<XmlNode<'a>>,
+    pub parsed: HashMap<(NodeId, usize), Rc<Vec<f32>>>,
+}
+
+pub(crate) fn has_semantic(input: XmlNode<'_>, semantic: &str) -> bool {
+    is_keyword(input.attribute("semantic"), semantic)
+}
+
+impl<'a> MeshSources<'_, 'a> {
+    pub(crate) fn source(&self, input: XmlNode<'a>) -> Result<DataSource<'a>, Finding> {
+        let url = input.attribute("source").unwrap_or_default();
+        let found = self.document.find(IdKind::Source, url, None);
+        let source =
+            found.map_or(Ok(None), |source| DataSource::new(self.document, source, source))?;
+        source.ok_or_else(|| {
+            self.document.error(
+                Code::MissingReference,
+                input,
+                format!("the source {} is missing", quoted(url)),
+            )
+        })
+    }
+
+    pub(crate) fn layout(&mut self, primitive: XmlNode<'a>) -> Result<CornerLayout, Finding> {
+        let mut layout = CornerLayout { stride: 1, ..CornerLayout::default() };
+        for (count, input) in children(primitive, "input").enumerate() {
+            let offset = index_attribute(input, "offset") as usize;
+            self.document.check(
+                limits::CORNER_INDICES,
+                offset.max(count).saturating_add(1),
+                input,
+            )?;
+            layout.stride = layout.stride.max(offset + 1);
+            if has_semantic(input, "VERTEX") || has_semantic(input, "POSITION") {
+                layout.point_offset = offset;
+                for inner in self.vertex_inputs.clone() {
+                    self.add(&mut layout, inner, offset, false)?;
+                }
+            } else {
+                self.add(&mut layout, input, offset, true)?;
+            }
+        }
+        layout.uv_sets.sort_by_key(|&(label, _)| label);
+        Ok(layout)
+    }
+
+    /// A primitive's own normals win over those in `<vertices>`.
+    fn add(
+        &mut self,
+        layout: &mut CornerLayout,
+        input: XmlNode<'a>,
+        offset: usize,
+        is_own: bool,
+    ) -> Result<(), Finding> {
+        if has_semantic(input, "NORMAL") && (is_own || layout.normal.is_none()) {
+            layout.normal = self.attribute(input, offset, |_| 3)?;
+        } else if has_semantic(input, "COLOR") && layout.color.is_none() {
+            layout.color = self.attribute(input, offset, |stride| stride.clamp(3, 4))?;
+        } else if has_semantic(input, "TEXCOORD") {
+            self.document.check(limits::CORNER_INDICES, layout.uv_sets.len() + 1, input)?;
+            let set = self.attribute(input, offset, |_| 2)?;
+            layout.uv_sets.extend(set.map(|set| (index_attribute(input, "set"), set)));
+        }
+        Ok(())
+    }
+
+    /// `size_for` gives the size of a value from the accessor's stride.
+    fn attribute(
+        &mut self,
+        input: XmlNode<'a>,
+        offset: usize,
+        size_for: fn(usize) -> usize,
+    ) -> Result<Option<AttributeInput>, Finding> {
+        let source = match self.source(input) {
+            Ok(source) => source,
+            Err(fault) => {
+                self.document.warn_at(Code::BadAttribute, fault.place, || {
+                    format!("an attribute of a mesh was left out: {}", fault.message)
+                });
+                return Ok(None);
+            }
+        };
+        let size = size_for(source.stride);
+        let key = (source.element.id(), size);
+        if !self.parsed.contains_key(&key) {
+            self.parsed.insert(key, self.budget.values(self.document, &source, size)?.into());
+        }
+        Ok(Some(AttributeInput { offset, size, values: self.parsed[&key].clone() }))
+    }
+}

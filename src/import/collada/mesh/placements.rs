@@ -1,0 +1,199 @@
+//! Decides which geometries become meshes: one per skin, then the rigid ones on joints.
+
+use std::rc::Rc;
+
+use foldhash::HashMap;
+use roxmltree::NodeId;
+
+use super::library::{self, Library};
+use super::materials::{self, MaterialBinding, MaterialList};
+use super::values::MeshBudget;
+use super::{geometry, weights};
+use crate::diagnostic::text::quoted;
+use crate::diagnostic::{Code, Finding, limits};
+use crate::import::collada::document::{Document, IdKind, XmlNode, child, children};
+use crate::import::collada::scene::graph::SceneGraph;
+use crate::import::collada::skeleton::{ImportedSkeleton, JointChoice};
+use crate::import::collada::skin::bind::BoundSkin;
+use crate::import::collada::skin::controller::{chain, source_url};
+use crate::import::collada::text::url::by_url;
+use crate::model::{Attachment, RawMesh, RawMeshes, RawSkin};
+
+/// A geometry, and the material of each of its primitives.
+type DressedGeometry = (usize, Rc<[Option<usize>]>);
+
+pub(crate) fn read<'a>(
+    document: &Document<'a>,
+    scene: &SceneGraph<'a>,
+    choice: &JointChoice,
+    skeleton: &ImportedSkeleton,
+    skins: &[(&BoundSkin<'a>, &RawSkin)],
+) -> RawMeshes {
+    let mut reader = MeshReader {
+        document,
+        geometry_library: Library::new(document, "library_geometries"),
+        materials: MaterialList::new(document),
+        budget: MeshBudget::default(),
+        geometries: HashMap::default(),
+        weights: HashMap::default(),
+        instances: HashMap::default(),
+        out: RawMeshes::default(),
+    };
+    for (skin, (bound, raw)) in skins.iter().enumerate() {
+        if let Some(dressed) = reader.instance(bound.instance)
+            && let Some(weights) = reader.weights(bound.controller.element)
+        {
+            reader.push(
+                bound.instance,
+                raw.node_name.clone(),
+                dressed,
+                Attachment::Skinned { skin, weights },
+            );
+        }
+    }
+
+    let is_unskinned = |&instance: &XmlNode<'a>| {
+        controller_of(document, instance)
+            .is_some_and(|first| chain(document, first).all(|link| child(link, "skin").is_none()))
+    };
+    let rigid_instances = |node: XmlNode<'a>| -> Vec<_> {
+        children(node, "instance_geometry")
+            .chain(children(node, "instance_controller").filter(is_unskinned))
+            .collect()
+    };
+    let per_definition: Vec<_> =
+        scene.definitions.iter().map(|node| rigid_instances(node.element)).collect();
+    let mut count = 0;
+    for (node, joint) in skeleton.joint_of.iter().enumerate() {
+        let instances = &per_definition[scene.nodes[node].definition];
+        let Some(&first) = instances.first() else { continue };
+        let Some(joint) = *joint else {
+            if choice.chosen.contains(&node) {
+                document.warn(Code::MeshOutsideSkeleton, first, || "a mesh on a node outside the skeleton was left out; the all-nodes option keeps it".into());
+            }
+            continue;
+        };
+        count += instances.len();
+        if reader.or_warn(document.check(limits::MESHES, count, first)).is_none() {
+            break;
+        }
+        let names = &skeleton.joints[joint].names;
+        let name = if names.name.is_empty() { &names.id } else { &names.name };
+        for &instance in instances {
+            if let Some(dressed) = reader.instance(instance) {
+                reader.push(instance, name.clone(), dressed, Attachment::Rigid { joint });
+            }
+        }
+    }
+    RawMeshes { materials: reader.materials.used, ..reader.out }
+}
+
+fn controller_of<'a>(document: &Document<'a>, instance: XmlNode<'a>) -> Option<XmlNode<'a>> {
+    document.find(IdKind::Controller, instance.attribute("url")?, None)
+}
+
+/// The maps remember what has been read, and what has failed.
+struct MeshReader<'r, 'a> {
+    document: &'r Document<'a>,
+    geometry_library: Library,
+    materials: MaterialList<'r, 'a>,
+    budget: MeshBudget,
+    geometries: HashMap<usize, Option<usize>>,
+    weights: HashMap<NodeId, Option<usize>>,
+    instances: HashMap<NodeId, Option<DressedGeometry>>,
+    out: RawMeshes,
+}
+
+impl<'a> MeshReader<'_, 'a> {
+    fn push(
+        &mut self,
+        instance: XmlNode<'a>,
+        name: Rc<str>,
+        (geometry, materials): DressedGeometry,
+        attachment: Attachment,
+    ) {
+        if self.or_warn(self.budget.spend(materials.len() * 8, self.document, instance)).is_some() {
+            self.out.meshes.push(RawMesh {
+                name,
+                geometry,
+                attachment,
+                materials,
+                place: self.document.place(instance),
+            });
+        }
+    }
+
+    fn or_warn<T>(&self, result: Result<T, Finding>) -> Option<T> {
+        let warn = |fault: &Finding| {
+            self.document.warn_at(Code::MeshDropped, fault.place, || {
+                format!("a mesh was left out: {}", fault.message)
+            })
+        };
+        result.inspect_err(warn).ok()
+    }
+
+    /// What an `<instance_geometry>` or `<instance_controller>` places.
+    fn instance(&mut self, instance: XmlNode<'a>) -> Option<DressedGeometry> {
+        if !self.instances.contains_key(&instance.id()) {
+            let dressed = self.read_instance(instance);
+            self.instances.insert(instance.id(), dressed);
+        }
+        self.instances[&instance.id()].clone()
+    }
+
+    fn read_instance(&mut self, instance: XmlNode<'a>) -> Option<DressedGeometry> {
+        let (url, bindings) = self.or_warn(self.url_and_bindings(instance))?;
+        let Some(place) = by_url(&url, |id| self.geometry_library.get(id)) else {
+            let message = format!("the geometry {} is not in this file", quoted(&url));
+            return self.or_warn(Err(self.document.error(Code::MeshDropped, instance, message)));
+        };
+        if !self.geometries.contains_key(&place) {
+            let read = self
+                .or_warn(library::parse(self.document, place, |part| {
+                    geometry::read(part, &self.budget)
+                }))
+                .flatten();
+            self.geometries.insert(place, read.is_some().then_some(self.out.geometries.len()));
+            self.out.geometries.extend(read);
+        }
+        let index = self.geometries[&place]?;
+        let geometry = &self.out.geometries[index];
+        self.or_warn(self.budget.spend(geometry.primitives.len() * 64, self.document, instance))?;
+        let resolve = |primitive| self.materials.resolve(geometry, primitive, &bindings, instance);
+        Some((index, geometry.primitives.iter().map(resolve).collect()))
+    }
+
+    fn url_and_bindings(
+        &self,
+        instance: XmlNode<'a>,
+    ) -> Result<(String, HashMap<String, MaterialBinding>), Finding> {
+        let document = self.document;
+        let Some(controller) = controller_of(document, instance) else {
+            return library::parse(
+                document,
+                document.place(instance).unwrap_or_default(),
+                |part| {
+                    Ok((
+                        part.root.attribute("url").unwrap_or_default().into(),
+                        materials::bindings(part.root),
+                    ))
+                },
+            );
+        };
+        let url = chain(document, controller).last().and_then(source_url).unwrap_or_default();
+        let start = child(instance, "bind_material").and_then(|stub| document.place(stub));
+        let bindings = start.map(|start| {
+            library::parse(document, start, |part| Ok(materials::bindings(part.root)))
+        });
+        Ok((url.into(), bindings.transpose()?.unwrap_or_default()))
+    }
+
+    fn weights(&mut self, controller: XmlNode<'a>) -> Option<usize> {
+        if !self.weights.contains_key(&controller.id()) {
+            let read = self.or_warn(weights::read(self.document, controller, &self.budget));
+            self.weights.insert(controller.id(), read.is_some().then_some(self.out.weights.len()));
+            self.out.weights.extend(read);
+        }
+        self.weights[&controller.id()]
+    }
+}

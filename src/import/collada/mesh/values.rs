@@ -1,0 +1,89 @@
+//! The long lists of numbers in a mesh. A wrong one spoils only its own vertex or face.
+
+use std::cell::Cell;
+
+use crate::diagnostic::{Finding, limits};
+use crate::import::collada::document::{Document, XmlNode};
+use crate::import::collada::numbers;
+use crate::import::collada::source::DataSource;
+
+/// Stands for an index that is negative, too large or no number.
+pub(crate) const BAD_INDEX: u32 = u32::MAX;
+
+/// How many numbers a file's meshes have read and made. Sharing means that its size is no bound.
+#[derive(Default)]
+pub(crate) struct MeshBudget(Cell<usize>);
+
+impl MeshBudget {
+    pub(crate) fn spend(
+        &self,
+        count: usize,
+        document: &Document<'_>,
+        element: XmlNode<'_>,
+    ) -> Result<(), Finding> {
+        self.0.set(self.0.get().saturating_add(count));
+        document.check(limits::MESH_VALUES, self.0.get(), element)
+    }
+
+    /// A source's values of `size` numbers each, packed. Text that is no finite number gives NaN.
+    pub(crate) fn values<'a>(
+        &self,
+        document: &Document<'a>,
+        source: &DataSource<'a>,
+        size: usize,
+    ) -> Result<Vec<f32>, Finding> {
+        self.spend(document.content(source.array).len() / 8, document, source.array)?;
+        Ok(source.select(document, numbers::lenient(document, source.array), size))
+    }
+}
+
+/// Appends the whole numbers in a text.
+pub(crate) fn push_indices(text: &[u8], indices: &mut Vec<u32>) {
+    let mut at = 0;
+    while at < text.len() {
+        let start = at;
+        let mut value = 0_u32;
+        while let Some(digit @ 0..=9) = text.get(at).map(|byte| byte.wrapping_sub(b'0')) {
+            value = value.wrapping_mul(10).wrapping_add(digit.into());
+            at += 1;
+        }
+        if text.get(at).is_some_and(|&byte| byte > b' ') || at - start > 9 {
+            at += text[at..].iter().position(|&byte| byte <= b' ').unwrap_or(text.len() - at);
+            indices.extend(
+                String::from_utf8_lossy(&text[start..at]).split_whitespace().map(unusual_index),
+            );
+        } else if at > start {
+            indices.push(value);
+        }
+        at += 1;
+    }
+}
+
+/// `+3` and `3.0` are 3.
+fn unusual_index(word: &str) -> u32 {
+    word.parse::<f64>()
+        .ok()
+        .filter(|number| *number >= 0.0 && number.fract() == 0.0)
+        .map_or(BAD_INDEX, |number| number as u32)
+}
+
+/// The text of each `<p>` that an element stands for. Trimming leaves a run of them as one.
+pub(crate) fn index_lists<'a>(
+    document: &Document<'a>,
+    element: XmlNode<'a>,
+) -> impl Iterator<Item = &'a [u8]> {
+    let mut rest = Some(document.content(element));
+    std::iter::from_fn(move || {
+        let text = rest?;
+        let (list, tags) = text.split_at(memchr::memchr(b'<', text).unwrap_or(text.len()));
+        rest = tags
+            .strip_prefix(b"</p>")
+            .and_then(|tags| tags.trim_ascii_start().strip_prefix(b"<p>"));
+        Some(list)
+    })
+}
+
+/// A whole number in an attribute, or 0.
+pub(crate) fn index_attribute(element: XmlNode<'_>, name: &str) -> u32 {
+    element.attribute(name).map(str::trim).filter(|text| !text.is_empty()).map_or(0, unusual_index)
+}

@@ -1,0 +1,109 @@
+//! Triangles, weights and materials.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use crate::diagnostic::Place;
+use crate::runtime::Wrap;
+
+/// Meshes refer to the other three lists by position, since they can share entries.
+#[derive(Default)]
+pub(crate) struct RawMeshes {
+    pub meshes: Vec<RawMesh>,
+    pub geometries: Vec<RawGeometry>,
+    pub weights: Vec<RawWeights>,
+    pub materials: Vec<RawMaterial>,
+}
+
+/// One placement of a geometry.
+pub(crate) struct RawMesh {
+    pub name: Rc<str>,
+    pub geometry: usize,
+    pub attachment: Attachment,
+    /// For each of the geometry's primitives.
+    pub materials: Rc<[Option<usize>]>,
+    pub place: Place,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Attachment {
+    Skinned { skin: usize, weights: usize },
+    Rigid { joint: usize },
+}
+
+/// Welded vertices and their triangles.
+#[derive(Default)]
+pub(crate) struct RawGeometry {
+    pub id: String,
+    /// The source's positions, which is what weights are given for.
+    pub points: Vec<[f32; 3]>,
+    /// The point of each vertex.
+    pub vertex_points: Vec<u32>,
+    /// For each vertex in turn: its normal, each set of coordinates, and perhaps a colour.
+    pub attributes: Vec<f32>,
+    pub uv_set_count: usize,
+    pub has_colors: bool,
+    pub is_double_sided: bool,
+    pub indices: Vec<u32>,
+    pub primitives: Vec<RawPrimitive>,
+}
+
+impl RawGeometry {
+    /// Where a set of coordinates starts among a vertex's attributes.
+    pub(crate) fn uv_offset(set: usize) -> usize {
+        3 + 2 * set
+    }
+
+    pub(crate) fn color_offset(&self) -> usize {
+        Self::uv_offset(self.uv_set_count)
+    }
+
+    /// How many attribute numbers a vertex has.
+    pub(crate) fn stride(&self) -> usize {
+        self.color_offset() + if self.has_colors { 4 } else { 0 }
+    }
+}
+
+/// Triangles with one material symbol.
+pub(crate) struct RawPrimitive {
+    pub symbol: Option<String>,
+    /// What the source calls each set of coordinates.
+    pub uv_labels: Vec<u32>,
+    pub indices: Range<usize>,
+}
+
+/// The slots and weights of each point of a geometry, as the source has them.
+#[derive(Default)]
+pub(crate) struct RawWeights {
+    /// Where each point's influences end. A point past the list has none.
+    pub ends: Vec<u32>,
+    pub influences: Vec<(u32, f32)>,
+}
+
+impl RawWeights {
+    pub(crate) fn of(&self, point: usize) -> &[(u32, f32)] {
+        let Some(&end) = self.ends.get(point) else { return &[] };
+        let start = point.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.influences[start as usize..end as usize]
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct RawMaterial {
+    pub id: Rc<str>,
+    pub name: Rc<str>,
+    pub color: [f32; 4],
+    pub opacity: f32,
+    pub is_double_sided: bool,
+    /// Colour, normal, specular and emissive.
+    pub textures: [Option<RawTexture>; 4],
+}
+
+#[derive(Clone)]
+pub(crate) struct RawTexture {
+    pub path: Rc<str>,
+    /// What the material calls its coordinates. Each placement says which set that is.
+    pub uv_symbol: Rc<str>,
+    pub uv_set: usize,
+    pub wrap: [Wrap; 2],
+}
