@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! cargo bench --bench convert -- FOLDER    a folder of your own files
-//! cargo bench --bench convert              generated files: scaling, reruns and memory
+//! cargo bench --bench convert              generated files: scaling, reruns, long takes and dense meshes
 //! ```
 //!
 //! `ASSIMP_LIBRARY` names assimp's shared library if it is not on the search path, and `RIGBAKE`
@@ -11,10 +11,10 @@
 mod clips;
 #[path = "../common/mod.rs"]
 mod common;
+mod large;
 
 use std::error::Error;
 use std::ffi::{CString, c_char, c_void};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
@@ -106,11 +106,12 @@ fn folder(input: &Path) -> Result<()> {
     println!("{} files, {:.1} MB", files.len(), bytes as f64 / 1e6);
 
     let importer = assimp(&files).inspect_err(|cause| println!("  without assimp: {cause}")).ok();
-    let own: [Contender<'_>; 4] = [
+    let own: [Contender<'_>; 5] = [
         ("cat", &|| files.chunks(2000).map(|files| seconds(Command::new("cat").args(files))).sum()),
         ("--no-clips -j 1", &|| bake_afresh(input, &["--no-clips", "-j1"])),
         ("--no-clips -j 2", &|| bake_afresh(input, &["--no-clips", "-j2"])),
         ("with clips -j 1", &|| bake_afresh(input, &["-j1"])),
+        ("--meshes --no-clips -j 1", &|| bake_afresh(input, &["--meshes", "--no-clips", "-j1"])),
     ];
     let contenders: Vec<_> = own
         .into_iter()
@@ -119,11 +120,24 @@ fn folder(input: &Path) -> Result<()> {
     let ratios = [
         ("--no-clips, as a multiple of cat", 1, 0),
         ("two threads against one", 1, 2),
-        ("--no-clips against assimp", 4, 1),
-        ("with clips against assimp", 4, 3),
+        ("--no-clips against assimp", 5, 1),
+        ("with clips against assimp", 5, 3),
+        ("--meshes --no-clips against assimp", 5, 4),
     ];
     race(15, &contenders, &ratios)?;
 
+    let with_meshes = Batch::new()
+        .input(input)
+        .options(rigbake::Options::new().meshes(true))
+        .bake_into(output.path().join("meshes"));
+    let sizes = with_meshes.files.iter().filter_map(|file| {
+        Some((file.blob.metadata().ok()?.len(), file.source.metadata().ok()?.len()))
+    });
+    let (blobs, sources) = sizes.fold((0, 0), |sums, sizes| (sums.0 + sizes.0, sums.1 + sizes.1));
+    println!(
+        "  blobs with meshes and clips take {:.2} of their sources' bytes",
+        blobs as f64 / sources as f64
+    );
     clips::report(&report)
 }
 
@@ -164,41 +178,9 @@ fn scaling() -> Result<()> {
     race(7, &contenders, &[("ten times the joints", 1, 0)])
 }
 
-fn memory() -> Result<()> {
-    let folder = tempfile::tempdir()?;
-    let path = folder.path().join("large.dae");
-    let mut file = fs::File::create(&path)?;
-    file.write_all(b"<COLLADA><library_geometries>")?;
-    let mesh =
-        format!("<geometry><float_array>{}</float_array></geometry>", "0.1234567 ".repeat(100_000));
-    (0..500).try_for_each(|_| file.write_all(mesh.as_bytes()))?;
-    file.write_all(
-        collada(&creature(67), 31, 1.0)
-            .replacen("<COLLADA>", "</library_geometries>", 1)
-            .as_bytes(),
-    )?;
-    let mut command = Command::new("time");
-    command
-        .args(["-f", "%M"])
-        .arg(rigbake())
-        .arg("bake")
-        .arg(&path)
-        .arg("--no-clips")
-        .arg("-o")
-        .arg(folder.path());
-    let stderr = String::from_utf8(command.output()?.stderr)?;
-    let kibibytes: f64 = stderr.lines().last().ok_or("no output")?.parse()?;
-    println!(
-        "a file of {:.0} MB: peak memory {:.0} MB",
-        path.metadata()?.len() as f64 / 1e6,
-        kibibytes * 1024.0 / 1e6
-    );
-    Ok(())
-}
-
 fn main() -> Result<()> {
     match env::args_os().skip(1).find(|argument| argument != "--bench") {
         Some(input) => folder(Path::new(&input)),
-        None => scaling().and_then(|()| memory()),
+        None => scaling().and_then(|()| large::run()),
     }
 }

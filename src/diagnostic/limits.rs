@@ -17,9 +17,10 @@ pub(crate) const FILE_BYTES: Limit = limit(1 << 30, "bytes in a file");
 pub(crate) const INFLATED_BYTES: Limit = limit(1 << 28, "bytes inflated from a .zae");
 pub(crate) const ENTITY_BYTES: Limit = limit(1 << 20, "bytes expanded from entities");
 pub(crate) const XML_DEPTH: Limit = limit(16_384, "levels of nested elements");
-pub(crate) const XML_NODES: Limit = limit(2_000_000, "elements and attributes read");
+pub(crate) const XML_NODES: Limit = limit(16_000_000, "elements and attributes read");
 pub(crate) const ATTRIBUTES: Limit = limit(64, "attributes on one element");
-pub(crate) const VALUES: Limit = limit(36_000_000, "numbers and names read");
+pub(crate) const VALUES: Limit =
+    limit(36_000_000, "numbers and names in one array, or in all beyond one per byte of the file");
 pub(crate) const SCENE_NODES: Limit = limit(1_000_000, "nodes and references after instancing");
 pub(crate) const JOINTS: Limit = limit(65_535, "joints");
 pub(crate) const SKINS: Limit = limit(65_535, "skins");
@@ -30,8 +31,9 @@ pub(crate) const STACK: Limit = limit(256, "transform elements or channels on on
 pub(crate) const CLIPS: Limit = limit(4_096, "clips");
 pub(crate) const CURVE_KEYS: Limit = limit(2_000_000, "keys in a curve");
 pub(crate) const EXTENDED_VALUES: Limit = limit(8_000_000, "numbers in curves that repeat");
-pub(crate) const CLIP_KEYS: Limit = limit(2_000_000, "keys in a clip, over all joints");
-pub(crate) const FILE_KEYS: Limit = limit(8_000_000, "keys in all clips");
+pub(crate) const CLIP_BYTES: Limit = limit(1 << 30, "bytes of clips in a blob");
+pub(crate) const FILE_KEYS: Limit =
+    limit(8_000_000, "keys in all clips, beyond a hundred per key of the file");
 
 // Past one of these, only a face or a mesh is lost.
 pub(crate) const MESHES: Limit = limit(65_535, "rigid meshes");

@@ -20,6 +20,7 @@ pub(crate) struct OrderedJoint<'m> {
     pub source: &'m RawJoint,
     pub parent: Option<usize>,
     pub rest: Decomposed,
+    pub local: DAffine3,
     pub world: DAffine3,
     stored: [StoredMatrix; 2],
 }
@@ -70,7 +71,7 @@ impl<'m> OrderedSkeleton<'m> {
                 stored(&world).ok_or_else(|| overflow(source, "world matrix"))?,
             ];
             skeleton.positions[index] = skeleton.joints.len();
-            skeleton.joints.push(OrderedJoint { source, parent, rest, world, stored });
+            skeleton.joints.push(OrderedJoint { source, parent, rest, local, world, stored });
         }
         Ok(skeleton)
     }

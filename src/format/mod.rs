@@ -6,6 +6,7 @@
 #![cfg_attr(not(feature = "bake"), allow(dead_code, reason = "only the baker builds sections"))]
 
 pub(crate) mod clips_v1;
+pub(crate) mod clips_v2;
 pub(crate) mod container;
 pub(crate) mod error;
 pub(crate) mod materials_v1;

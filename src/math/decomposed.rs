@@ -143,8 +143,25 @@ impl Decomposed {
         }
     }
 
+    /// The difference in each number.
+    #[cfg(feature = "bake")]
+    #[inline]
+    pub(crate) fn minus(&self, other: &Self) -> Self {
+        Self {
+            translation: self.translation - other.translation,
+            rotation: self.rotation - other.rotation,
+            scale: self.scale - other.scale,
+            shear: self.shear - other.shear,
+        }
+    }
+
+    #[inline]
     pub(crate) fn fits_f32(&self) -> bool {
-        self.to_vectors().iter().all(|component| component.as_vec4().is_finite())
+        let sizes = self.translation.abs()
+            + self.scale.abs()
+            + self.shear.abs()
+            + self.rotation.xyz().abs();
+        sizes.as_vec3().is_finite() && self.rotation.w.is_finite()
     }
 
     pub(crate) fn from_f32(parts: [Vec4; Component::ALL.len()]) -> Self {

@@ -13,5 +13,5 @@ pub use axis::UpAxis;
 pub(crate) use decomposed::{Component, Decomposed};
 pub(crate) use matrix::{Columns, to_mat4};
 pub use matrix::{Matrix, Rows3x4};
-pub(crate) use quaternion::quaternion_product;
+pub(crate) use quaternion::{quaternion_product, unit_quaternion};
 pub use transform::Transform;

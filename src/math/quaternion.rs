@@ -12,3 +12,15 @@ pub(crate) fn quaternion_product(a: Vec4, b: Vec4) -> Vec4 {
         a.w * b.w - a.x * b.x - a.y * b.y - a.z * b.z,
     )
 }
+
+/// Gives a quaternion unit length. One that has it keeps its bits.
+#[inline]
+pub(crate) fn unit_quaternion(rotation: Vec4) -> Vec4 {
+    let [x, y, z, w] = (rotation * rotation).to_array();
+    let squared = x + y + z + w;
+    if (squared - 1.0).abs() < 1e-6 {
+        rotation
+    } else {
+        rotation * Vec4::splat(squared.max(f32::MIN_POSITIVE)).sqrt().recip()
+    }
+}

@@ -1,7 +1,5 @@
 //! How a pose is laid out in memory: eight joints side by side, one row per number.
 
-use core::ops::{Add, Mul};
-
 use bytemuck::{Pod, Zeroable};
 use glam::Vec4;
 
@@ -86,34 +84,6 @@ pub(crate) fn set_all(blocks: &mut [PoseBlock], joint: usize, parts: [Vec4; Comp
     for (component, value) in Component::ALL.into_iter().zip(parts) {
         set(blocks, joint, component, value);
     }
-}
-
-/// Combines two rows lane by lane. On `Vec4`, since the compiler will not always vectorise arrays.
-#[inline(always)]
-pub(crate) fn combine(a: Row, b: Row, operation: impl Fn(Vec4, Vec4) -> Vec4) -> Row {
-    let ([a0, a1], [b0, b1]): ([Vec4; 2], [Vec4; 2]) = (bytemuck::cast(a), bytemuck::cast(b));
-    bytemuck::cast([operation(a0, b0), operation(a1, b1)])
-}
-
-/// The lane-wise dot products of two blocks' rotations.
-#[inline(always)]
-pub(crate) fn dot(a: &[Row; 4], b: &[Row; 4]) -> Row {
-    let products = a.iter().zip(b).map(|(a, b)| combine(*a, *b, Vec4::mul));
-    products.reduce(|sum, product| combine(sum, product, Vec4::add)).unwrap_or_default()
-}
-
-/// Gives the rotations unit length. One that has it keeps its bits.
-#[inline(always)]
-pub(crate) fn normalize(rotation: &mut [Row; 4]) {
-    let factors = combine(dot(rotation, rotation), [f32::MIN_POSITIVE; LANES], |squared, least| {
-        let is_unit = (squared - Vec4::ONE).abs().cmplt(Vec4::splat(1e-6));
-        Vec4::select(is_unit, Vec4::ONE, squared.max(least).sqrt().recip())
-    });
-    rotation.iter_mut().for_each(|row| *row = combine(*row, factors, Vec4::mul));
-}
-
-pub(crate) fn normalize_all(blocks: &mut [PoseBlock]) {
-    blocks.iter_mut().for_each(|block| normalize(&mut block.0.rotation));
 }
 
 #[inline(always)]

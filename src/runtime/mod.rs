@@ -3,14 +3,14 @@
 //! The lints below hold the promise that no safe call panics, whatever the bytes.
 #![deny(clippy::indexing_slicing, clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
-mod block;
-mod clip;
+pub(crate) mod block;
+pub(crate) mod clip;
 mod embed;
 mod error;
 mod identity;
 #[cfg(feature = "std")]
 pub(crate) mod images;
-mod kernel;
+pub(crate) mod kernel;
 mod material;
 mod mesh;
 #[cfg(feature = "std")]
@@ -37,7 +37,7 @@ pub use material::{Material, Texture, Wrap};
 pub use mesh::{Indices, Influences, Mesh, MeshPart};
 #[cfg(feature = "std")]
 pub use owned::{OpenError, OwnedRig};
-pub use pose::blend::Layer;
+pub use pose::layer::Layer;
 pub use pose::storage::Pose;
 pub use retarget::binding::Binding;
 pub use rig::Rig;

@@ -45,12 +45,14 @@ impl<'a> Rig<'a> {
         let mut skeleton: Option<&ArchivedSkeletonSection<'static>> = None;
         let mut skins: Option<&ArchivedSkinsSection<'static>> = None;
         let mut clips_v1 = None;
+        let mut clips_v2 = None;
         let mut meshes: Option<&ArchivedMeshesSection<'static>> = None;
         let mut materials = None;
         for entry in container.entries {
             let bytes = container.section(entry)?;
             let is_known = access(entry, bytes, &mut skeleton)?
                 || access(entry, bytes, &mut skins)?
+                || access(entry, bytes, &mut clips_v2)?
                 || access(entry, bytes, &mut clips_v1)?
                 || access(entry, bytes, &mut meshes)?
                 || access(entry, bytes, &mut materials)?;
@@ -64,7 +66,7 @@ impl<'a> Rig<'a> {
         if let Some(skins) = skins {
             skins.check(skeleton.joint_count())?;
         }
-        let clips = clips_v1.map_or(ClipList::Empty, ClipList::V1);
+        let clips = clips_v2.map(ClipList::V2).or(clips_v1.map(ClipList::V1)).unwrap_or_default();
         clips.check(skeleton.joint_count())?;
         meshes.map_or(Ok(()), |meshes| meshes.check())?;
         Ok(Self { container, skeleton, skins, clips, meshes, materials })
@@ -84,7 +86,7 @@ impl<'a> Rig<'a> {
                 self.materials().len(),
             )?;
         }
-        self.clips.verify()
+        self.clips.verify(self.skeleton.joint_count())
     }
 
     /// The same rig, whose skeleton, skins and clips compute with the given kernel.

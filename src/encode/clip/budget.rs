@@ -1,40 +1,41 @@
-//! Shares a world-space error bound out among the joints of each chain.
-//!
-//! Errors of different tracks seldom peak together, so they are added as squares. That is a
-//! guess, which the measurement of the finished clip then checks.
+//! The error bound, and how errors in joints add up to errors in the world.
 
-use glam::{DVec3, DVec4};
+use glam::DVec3;
 
-use super::Animated;
-use super::samples::Samples;
 use crate::encode::skeleton::OrderedSkeleton;
-use crate::math::{Component, Decomposed};
+use crate::math::Decomposed;
+use crate::model::Model;
 use crate::options::Options;
 
-/// The share of the bound that is handed out at first. Most clips then pass the first measurement.
-pub(crate) const FIRST_SHARE: f64 = 0.6;
+/// The default bound: in percent of the rig's size, and in degrees.
+const DEFAULT_BOUND: (f64, f64) = (0.05, 0.1);
+/// Curves can only be followed, not stored, so even `lossless` has a bound.
+const LOSSLESS_BOUND: (f64, f64) = (0.005, 0.01);
+/// A rig that is smaller than this share of its travel is a point, and its travel is its size.
+const LEAST_SIZE: f64 = 1e-5;
+/// In a rig without typed joints, a top node this many sizes from the others only places them.
+const FAR: f64 = 2.0;
+/// An error in scale is relative, but not to less than this share of the joint's largest scale.
+const LEAST_SCALE: f64 = 1e-2;
 
 /// An error in world space: a distance, and an angle in radians.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Budget {
+pub(crate) struct WorldError {
     pub position: f64,
     pub angle: f64,
 }
 
-impl Budget {
-    pub(crate) fn of_options(options: &Options, rig_size: f64) -> Self {
-        let (percent, degrees) = match options.lossless {
-            // Curves can only be followed, not stored, so even this setting has a bound.
-            Some(true) => (0.005, 0.01),
-            _ => {
-                (options.max_position_error.unwrap_or(0.05), options.max_angle_error.unwrap_or(0.1))
-            }
-        };
-        Self { position: rig_size * percent / 100.0, angle: degrees.to_radians() }
-    }
-
+impl WorldError {
     pub(crate) fn scaled(self, factor: f64) -> Self {
         Self { position: self.position * factor, angle: self.angle * factor }
+    }
+
+    pub(crate) fn plus(self, other: Self) -> Self {
+        Self { position: self.position + other.position, angle: self.angle + other.angle }
+    }
+
+    pub(crate) fn max(self, other: Self) -> Self {
+        Self { position: self.position.max(other.position), angle: self.angle.max(other.angle) }
     }
 
     pub(crate) fn ratio_to(self, bound: Self) -> f64 {
@@ -42,178 +43,206 @@ impl Budget {
     }
 }
 
-/// How far one joint's own parts may be off.
-#[derive(Clone, Copy)]
-pub(crate) struct Tolerance {
-    pub translation: f64,
-    /// In radians. Scale and shear move the tip of an axis, so this bounds them too.
-    pub angle: f64,
-    /// Scale errors are relative, but not to less than this.
-    least_scale: f64,
-}
-
-impl Tolerance {
-    /// No more than the rounding to 32 bits.
-    pub(crate) fn rounding_only(within: Self, samples: &Samples) -> Self {
-        let rounding = 2.0 * f64::from(f32::EPSILON);
-        Self {
-            translation: largest(samples, |parts| parts.translation.length()) * rounding,
-            angle: rounding,
-            ..within
-        }
-    }
-
-    pub(crate) fn of(&self, component: Component) -> f64 {
-        if component == Component::Translation { self.translation } else { self.angle }
-    }
-
-    /// The square of a value's error. A rotation may have any length, but `truth` has unit length.
-    #[inline(always)]
-    pub(crate) fn error_squared(&self, component: Component, value: DVec4, truth: DVec4) -> f64 {
-        match component {
-            Component::Translation => value.distance_squared(truth),
-            Component::Rotation => {
-                let across = value - truth * value.dot(truth);
-                4.0 * (across.length_squared() / value.length_squared()).min(1.0)
-            }
-            Component::Scale => {
-                let least = self.least_scale.max(truth.abs().max_element() * 0.01);
-                ((value - truth) / truth.abs().max(DVec4::splat(least))).length_squared() / 2.0
-            }
-            Component::Shear => ((value - truth) / truth.abs().max(DVec4::ONE)).length_squared(),
-        }
-    }
-
-    /// By how many tolerances the worst part is off.
-    pub(crate) fn miss(&self, value: &Decomposed, truth: &Decomposed) -> f64 {
-        let squared = |component: Component| {
-            self.error_squared(component, value.get(component), truth.get(component))
-                / (self.of(component) * self.of(component))
-        };
-        Component::ALL.map(squared).into_iter().fold(0.0, f64::max).sqrt()
-    }
-}
-
-fn largest(samples: &Samples, measure: impl Fn(&Decomposed) -> f64) -> f64 {
-    samples.iter().map(|sample| measure(&sample.parts)).fold(0.0, f64::max)
-}
-
-/// How an error in each joint spreads into the world.
-pub(crate) struct Reach {
-    /// The longest side of the box around the joints at rest.
-    pub rig_size: f64,
-    joints: Vec<JointReach>,
-}
-
+/// An error in one joint's local transform.
 #[derive(Clone, Copy, Default)]
-struct JointReach {
-    /// The most that the parent magnifies a translation, and that the joint does for its children.
-    outer_scale: f64,
-    inner_scale: f64,
-    /// The world length of the bone that leads to the joint, and of the longest chain below it.
-    bone: f64,
-    lever: f64,
-    /// The most moving tracks on any chain from the joint down.
-    tracks: usize,
-    own_tracks: usize,
+pub(crate) struct LocalError {
+    pub translation: f64,
+    /// In radians. Scale and shear move the tips of the axes too, so they count here.
+    pub angle: f64,
 }
 
-impl Reach {
+/// What the options ask for.
+pub(crate) struct ErrorBound {
+    share_of_size: f64,
+    pub angle: f64,
+    rest_size: f64,
+    pub is_lossless: bool,
+}
+
+impl ErrorBound {
+    pub(crate) fn new(options: &Options, model: &Model, skeleton: &OrderedSkeleton<'_>) -> Self {
+        let is_lossless = options.lossless == Some(true);
+        let given = (
+            options.max_position_error.unwrap_or(DEFAULT_BOUND.0),
+            options.max_angle_error.unwrap_or(DEFAULT_BOUND.1),
+        );
+        let (percent, degrees) = if is_lossless { LOSSLESS_BOUND } else { given };
+        Self {
+            share_of_size: percent / 100.0,
+            angle: degrees.to_radians(),
+            rest_size: rest_size(model, skeleton),
+            is_lossless,
+        }
+    }
+
+    /// The bound in the rig's units. `travel` is the longest translation that a joint is given.
+    pub(crate) fn in_units(&self, travel: f64) -> WorldError {
+        let size = [self.rest_size, travel]
+            .into_iter()
+            .find(|&size| size > travel * LEAST_SIZE && size > 1e-20);
+        WorldError { position: size.unwrap_or(1.0) * self.share_of_size, angle: self.angle }
+    }
+}
+
+/// The longest side of the box around the bones at rest, without the plain nodes above them.
+fn rest_size(model: &Model, skeleton: &OrderedSkeleton<'_>) -> f64 {
+    let joints = &skeleton.joints;
+    let size_of = |points: &mut dyn Iterator<Item = usize>| {
+        let grow = |(low, high): (DVec3, DVec3), joint: usize| {
+            (low.min(joints[joint].world.translation), high.max(joints[joint].world.translation))
+        };
+        let (low, high) = points.fold((DVec3::INFINITY, DVec3::NEG_INFINITY), grow);
+        (high - low).max_element().max(0.0)
+    };
+    let mut is_bone: Vec<bool> = joints.iter().map(|joint| joint.source.is_typed_joint).collect();
+    for joint in model.skins.iter().flat_map(|skin| &skin.slots).filter_map(|slot| slot.joint) {
+        is_bone[skeleton.positions[joint]] = true;
+    }
+    for (index, joint) in joints.iter().enumerate() {
+        is_bone[index] |= joint.parent.is_some_and(|parent| is_bone[parent]);
+    }
+    let whole = size_of(&mut (0..joints.len()));
+    let bones = size_of(&mut (0..joints.len()).filter(|&joint| is_bone[joint]));
+    if bones > whole * LEAST_SIZE {
+        return bones;
+    }
+    // Joints are breadth first, so the nodes that only place a character are among the first few.
+    let without_top = (1..joints.len().min(8)).map(|skipped| size_of(&mut (skipped..joints.len())));
+    without_top
+        .into_iter()
+        .find(|&size| size * (1.0 + FAR) < whole && size > whole * LEAST_SIZE)
+        .unwrap_or(whole)
+}
+
+/// The largest translation and scale that a joint has within some time.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Extremes {
+    pub translation: f64,
+    pub scale: f64,
+}
+
+impl Extremes {
+    pub(crate) fn of<'t>(transforms: impl IntoIterator<Item = &'t Decomposed>) -> Self {
+        let mut most = Self::default();
+        for transform in transforms {
+            most.translation = most.translation.max(transform.translation.length_squared());
+            most.scale = most.scale.max(transform.scale.abs().max_element());
+        }
+        Self { translation: most.translation.sqrt(), ..most }
+    }
+}
+
+/// How an error in one animated joint spreads into the world.
+#[derive(Clone, Copy)]
+pub(crate) struct Leverage {
+    pub joint: usize,
+    /// The nearest animated ancestor, by its position among the animated joints.
+    pub parent: Option<usize>,
+    /// The most that the ancestors magnify the joint's translation.
+    pub outer_scale: f64,
+    /// The world length of the longest chain below the joint.
+    pub lever: f64,
+    pub least_scale: f64,
+    pub extremes: Extremes,
+}
+
+impl Leverage {
+    /// The size of a difference between two transforms near `truth`.
+    #[inline]
+    pub(crate) fn local_error(&self, difference: &Decomposed, truth: &Decomposed) -> LocalError {
+        let across = difference.rotation - truth.rotation * difference.rotation.dot(truth.rotation);
+        let scale = difference.scale / truth.scale.abs().max(DVec3::splat(self.least_scale));
+        let shear = difference.shear / truth.shear.abs().max(DVec3::ONE);
+        let squared =
+            4.0 * across.length_squared() + scale.length_squared() + shear.length_squared();
+        LocalError { translation: difference.translation.length(), angle: squared.sqrt() }
+    }
+}
+
+/// The bound, and the leverage of each animated joint.
+pub(crate) struct Budget {
+    pub bound: WorldError,
+    pub joints: Vec<Leverage>,
+}
+
+impl Budget {
+    /// `animated` is sorted by joint. `bound` gives the bound for the longest animated translation.
     pub(crate) fn new(
         skeleton: &OrderedSkeleton<'_>,
-        animated: &[Option<Box<Animated<'_>>>],
+        animated: &[(usize, Extremes)],
+        bound: impl FnOnce(f64) -> WorldError,
     ) -> Self {
-        let mut joints: Vec<JointReach> = Vec::with_capacity(animated.len());
-        for (joint, animated) in skeleton.joints.iter().zip(animated) {
-            let most = |measure: fn(&Decomposed) -> f64| {
-                animated.as_ref().map_or(measure(&joint.rest), |a| largest(&a.samples, measure))
+        let all = &skeleton.joints;
+        let mut extremes: Vec<_> = all.iter().map(|joint| Extremes::of([&joint.rest])).collect();
+        let mut nearest_animated = vec![None; all.len()];
+        for (position, &(joint, most)) in animated.iter().enumerate() {
+            extremes[joint] = most;
+            nearest_animated[joint] = Some(position);
+        }
+        let mut outer_scales = vec![1.0; all.len()];
+        let parents =
+            || all.iter().enumerate().filter_map(|(joint, own)| Some((joint, own.parent?)));
+        for (joint, parent) in parents() {
+            outer_scales[joint] = outer_scales[parent] * extremes[parent].scale;
+            nearest_animated[joint] = nearest_animated[joint].or(nearest_animated[parent]);
+        }
+        let bone = |joint: usize| outer_scales[joint] * extremes[joint].translation;
+        let mut levers = vec![0.0_f64; all.len()];
+        for (joint, parent) in parents().rev() {
+            levers[parent] = levers[parent].max(levers[joint] + bone(joint));
+        }
+        let leverage = |&(joint, extremes): &(usize, Extremes)| Leverage {
+            joint,
+            parent: all[joint].parent.and_then(|parent| nearest_animated[parent]),
+            outer_scale: outer_scales[joint],
+            lever: levers[joint],
+            least_scale: (extremes.scale * LEAST_SCALE).max(1e-15),
+            extremes,
+        };
+        let travel = animated.iter().map(|&(joint, _)| bone(joint)).fold(0.0, f64::max);
+        Self { bound: bound(travel), joints: animated.iter().map(leverage).collect() }
+    }
+
+    /// The most that these errors, one per animated joint, can add up to on any chain.
+    pub(crate) fn worst_case(&self, errors: impl IntoIterator<Item = LocalError>) -> WorldError {
+        let mut sums: Vec<WorldError> = Vec::with_capacity(self.joints.len());
+        let mut worst = WorldError::default();
+        for (joint, error) in self.joints.iter().zip(errors) {
+            let own = WorldError {
+                position: error.translation * joint.outer_scale + error.angle * joint.lever,
+                angle: error.angle,
             };
-            let outer_scale = joint.parent.map_or(1.0, |parent| joints[parent].inner_scale);
-            joints.push(JointReach {
-                outer_scale,
-                inner_scale: outer_scale * most(|parts| parts.scale.abs().max_element()),
-                bone: outer_scale * most(|parts| parts.translation.length_squared()).sqrt(),
-                ..JointReach::default()
-            });
+            let sum = joint.parent.map_or(own, |parent| sums[parent].plus(own));
+            worst = worst.max(sum);
+            sums.push(sum);
         }
-        let origins = || skeleton.joints.iter().map(|joint| joint.world.translation);
-        let sides = origins().fold(DVec3::MIN, DVec3::max) - origins().fold(DVec3::MAX, DVec3::min);
-        // A rig that is a single point has only its travel to go by.
-        let travel = joints.iter().map(|joint| joint.bone).fold(0.0, f64::max);
-        let rig_size = [sides.max_element(), travel]
-            .into_iter()
-            .find(|&size| size > travel * 1e-5 && size > 1e-20)
-            .unwrap_or(1.0);
+        worst
+    }
 
-        for (index, (joint, animated)) in skeleton.joints.iter().zip(animated).enumerate().rev() {
-            let own = &mut joints[index];
-            if let Some(Animated { samples, .. }) = animated.as_deref() {
-                let noise = Tolerance {
-                    translation: 1e-5 * rig_size / own.outer_scale,
-                    angle: 4e-5,
-                    least_scale: 1e-9,
-                };
-                let moves = |&component: &Component| {
-                    let first = samples[0].parts.get(component);
-                    let change = |parts: &Decomposed| {
-                        noise.error_squared(component, parts.get(component), first)
-                    };
-                    samples.iter().any(|sample| {
-                        change(&sample.parts) > noise.of(component) * noise.of(component)
-                    })
-                };
-                own.own_tracks = Component::ALL.into_iter().filter(moves).count();
-                own.tracks += own.own_tracks;
-            }
-            let own = *own;
-            if let Some(parent) = joint.parent.map(|parent| &mut joints[parent]) {
-                parent.lever = parent.lever.max(own.lever + own.bone);
-                parent.tracks = parent.tracks.max(own.tracks);
+    /// For each animated joint, the largest sum of these counts on any chain through it.
+    pub(crate) fn longest_chains(&self, counts: &[usize]) -> Vec<usize> {
+        let mut sums = counts.to_vec();
+        for (position, joint) in self.joints.iter().enumerate() {
+            sums[position] += joint.parent.map_or(0, |parent| sums[parent]);
+        }
+        for (position, joint) in self.joints.iter().enumerate().rev() {
+            if let Some(parent) = joint.parent {
+                sums[parent] = sums[parent].max(sums[position]);
             }
         }
-        Self { rig_size, joints }
+        sums
     }
 
-    /// The most moving tracks on any chain, and at least 1.
-    pub(crate) fn most_tracks(&self) -> usize {
-        self.joints.iter().map(|joint| joint.tracks).fold(1, usize::max)
-    }
-
-    /// A joint's even share of what its ancestors have left.
-    pub(crate) fn tolerance(&self, joint: usize, left: Budget, samples: &Samples) -> Tolerance {
-        let JointReach { outer_scale, lever, tracks, own_tracks, .. } = self.joints[joint];
-        let share = left.scaled(((tracks + usize::from(own_tracks == 0)) as f64).sqrt().recip());
-        let least_scale =
-            (largest(samples, |parts| parts.scale.abs().max_element()) * 1e-3).max(1e-30);
-        // Below these floors 32-bit keys could not follow anyway.
-        let floor = Tolerance::rounding_only(
-            Tolerance { translation: 0.0, angle: 0.0, least_scale },
-            samples,
-        );
-        Tolerance {
-            translation: (share.position / outer_scale)
-                .clamp(0.0, 1e30)
-                .max(floor.translation)
-                .max(1e-30),
-            angle: share.angle.min(share.position / lever).max(floor.angle),
-            least_scale,
-        }
-    }
-
-    /// What is left for a joint's children after its tracks' errors, given by [`Component`].
-    pub(crate) fn spend(
-        &self,
-        joint: usize,
-        left: Budget,
-        [translation, turns @ ..]: [f64; 4],
-    ) -> Budget {
-        let JointReach { outer_scale, lever, .. } = self.joints[joint];
-        let angle_squared: f64 = turns.iter().map(|turn| turn * turn).sum();
-        let shift = translation * outer_scale;
-        let less = |left: f64, spent: f64| (left * left - spent).max(left * left / 16.0).sqrt();
-        Budget {
-            position: less(left.position, shift * shift + angle_squared * lever * lever),
-            angle: less(left.angle, angle_squared),
+    /// The local error that uses up a share of the bound. It is never finer than 32-bit numbers.
+    pub(crate) fn tolerance(&self, position: usize, share: f64) -> LocalError {
+        let joint = &self.joints[position];
+        let allowed = self.bound.scaled(share);
+        let rounding = f64::from(f32::EPSILON);
+        LocalError {
+            translation: (allowed.position / joint.outer_scale)
+                .max(joint.extremes.translation * rounding)
+                .clamp(1e-15, 1e15),
+            angle: allowed.angle.min(allowed.position / joint.lever).max(4.0 * rounding),
         }
     }
 }

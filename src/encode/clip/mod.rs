@@ -1,13 +1,26 @@
-//! Bakes clips: evaluate the curves, thin and quantise the keys, then measure what that cost.
+//! Bakes clips.
+//!
+//! A clip is baked a window of time at once, so that memory does not grow with its length:
+//!
+//! 1. `sampling` evaluates the curves at their keys, and between them until straight lines follow them.
+//! 2. `budget` shares the error bound out among the tracks.
+//! 3. `compress` picks frames and cuts them into segments, whose tracks `groups` packs.
+//! 4. `measure` plays each segment with the runtime's decoder. One that is past the bound is made again.
+//!
+//! `sparse` handles the rare clip whose joints have too few key times in common for that.
 
 mod budget;
 mod collisions;
+mod compress;
 mod cuts;
+mod groups;
+mod key_times;
 mod measure;
 mod motion;
-mod samples;
+mod sampling;
 mod section;
-mod track;
+mod sparse;
+mod tracks;
 mod workload;
 
 use foldhash::HashMap;
@@ -17,25 +30,22 @@ use super::space::SpaceChange;
 use super::writer::BlobWriter;
 use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding, Warnings, limits};
-use crate::math::Component;
 use crate::model::{Channel, Model, RawClip};
 use crate::options::Options;
-use budget::{Budget, Reach, Tolerance};
+use budget::{ErrorBound, WorldError};
+use compress::Compressor;
+use measure::PlayedSkeleton;
 use motion::Motion;
-use samples::Samples;
-use section::ClipsWriter;
-use track::Track;
+use sampling::{CurveSampler, SamplingFault};
+use section::{ClipsWriter, SegmentData};
+use workload::KeyAllowance;
 
-/// Errors are measured against samples, which themselves miss the curves by a little.
-const MEASURED_SHARE: f64 = 0.9;
-const ATTEMPTS: usize = 6;
-
-/// A joint that has channels in the clip being baked.
-pub(crate) struct Animated<'m> {
-    motion: Motion<'m>,
-    samples: Samples,
-    tracks: [Track; Component::ALL.len()],
-}
+/// A clip is sparse if evaluating every joint at every key time would multiply its keys by this.
+const SPARSE_FACTOR: usize = 32;
+/// So few evaluations are always affordable.
+const DENSE_ALLOWANCE: usize = 1_000_000;
+/// How often a clip is started again without joints whose motion overflows.
+const MOST_RESTARTS: usize = 4;
 
 pub(crate) fn write(
     model: &Model,
@@ -46,24 +56,26 @@ pub(crate) fn write(
     writer: &mut BlobWriter,
 ) -> Result<(), Finding> {
     let clips = cuts::apply(&model.clips, options.cuts.as_deref().unwrap_or_default(), warnings)?;
-    workload::check(model, &clips)?;
-    let (mut section, mut keys) = (ClipsWriter::default(), 0);
+    if clips.is_empty() {
+        return Ok(());
+    }
+    let allowance = workload::check(model, &clips)?;
+    let baker = ClipBaker {
+        model,
+        space,
+        played: PlayedSkeleton::new(skeleton),
+        bound: ErrorBound::new(options, model, skeleton),
+        allowance,
+    };
+    let mut section = ClipsWriter::default();
     for clip in &clips {
-        let baked = evaluate(model, skeleton, space, clip, warnings).and_then(|mut joints| {
-            Ok((compress(skeleton, &mut joints, options, clip, warnings)?, joints))
-        });
-        let (error, joints) = match baked {
+        match baker.bake(clip, warnings) {
+            Ok(Some((segments, error))) => section.add(clip, &segments, error)?,
+            Ok(None) => {}
             Err(fault) if fault.code == Code::NotFinite => {
-                left_out(&format!("the clip {}", quoted(&clip.name)), fault, warnings);
-                continue;
+                left_out(&format!("the clip {}", quoted(&clip.name)), fault, warnings)
             }
-            baked => baked?,
-        };
-        // Following the curves can take more keys than the source has.
-        keys += joints.iter().flatten().map(|joint| joint.samples.len()).sum::<usize>();
-        limits::FILE_KEYS.check(keys, clip.place)?;
-        if joints.iter().any(Option::is_some) {
-            section.add(clip, &joints, error);
+            Err(fault) => return Err(fault),
         }
     }
     section.write(writer)
@@ -71,108 +83,110 @@ pub(crate) fn write(
 
 /// Broken motion never costs the skeleton.
 fn left_out(what: &str, fault: Finding, warnings: &mut Warnings) {
-    let message = || format!("{what} was left out: {}", fault.message);
-    warnings.add(Code::BrokenChannel, fault.place, message);
-}
-
-/// Samples each joint that the clip drives at the source's key times.
-fn evaluate<'m>(
-    model: &'m Model,
-    skeleton: &OrderedSkeleton<'_>,
-    space: &'m SpaceChange,
-    clip: &RawClip,
-    warnings: &mut Warnings,
-) -> Result<Vec<Option<Box<Animated<'m>>>>, Finding> {
-    if !((clip.end - clip.start) as f32).is_finite() {
-        return Err(Finding::new(
-            Code::NotFinite,
-            clip.place,
-            "its length overflows 32-bit numbers",
-        ));
-    }
-    let mut by_stack: HashMap<usize, Vec<&Channel>> = HashMap::default();
-    for channel in clip.channels.iter().map(|&channel| &model.channels[channel]) {
-        let channels = by_stack.entry(channel.stack).or_default();
-        channels.push(channel);
-        limits::STACK.check(channels.len(), channel.place)?;
-    }
-    let mut keys = 0;
-    let mut joints = Vec::with_capacity(skeleton.joints.len());
-    for joint in &skeleton.joints {
-        let Some(channels) = by_stack.get(&joint.source.stack) else {
-            joints.push(None);
-            continue;
-        };
-        collisions::warn(channels, clip, warnings);
-        let mut motion = Motion::new(&model.stacks[joint.source.stack], channels, space);
-        let samples = Samples::at_keys(&mut motion, clip, &joint.rest, &mut keys)?;
-        let fits = samples.fit_f32();
-        if !fits {
-            left_out("a joint's motion", joint.overflow("animation"), warnings);
-        }
-        joints
-            .push(fits.then(|| Box::new(Animated { motion, samples, tracks: Default::default() })));
-    }
-    Ok(joints)
-}
-
-/// Makes the joints' tracks, with tighter tolerances until the measured error is within the bound.
-fn compress(
-    skeleton: &OrderedSkeleton<'_>,
-    joints: &mut [Option<Box<Animated<'_>>>],
-    options: &Options,
-    clip: &RawClip,
-    warnings: &mut Warnings,
-) -> Result<Budget, Finding> {
-    let is_lossless = options.lossless == Some(true);
-    let reach = Reach::new(skeleton, joints);
-    let bound = Budget::of_options(options, reach.rig_size);
-    let mut keys = joints.iter().flatten().map(|joint| joint.samples.len()).sum();
-    // Lossless keys are the samples, whose own misses no measurement sees. Those can all lean one
-    // way down a chain, so they are added plainly, not as squares.
-    let caution = if is_lossless { (reach.most_tracks() as f64).sqrt() } else { 1.0 };
-    let (mut share, mut refined_for) = (budget::FIRST_SHARE / caution, f64::INFINITY);
-    let mut error = bound;
-    for _ in 0..ATTEMPTS {
-        let must_refine = share < refined_for / 2.0;
-        refined_for = if must_refine { share } else { refined_for };
-        let mut left = Vec::with_capacity(joints.len());
-        for (index, (joint, animated)) in skeleton.joints.iter().zip(joints.iter_mut()).enumerate()
-        {
-            let mut budget = joint.parent.map_or(bound.scaled(share), |parent| left[parent]);
-            if let Some(Animated { motion, samples, tracks }) = animated.as_deref_mut() {
-                let tolerance = reach.tolerance(index, budget, samples);
-                if must_refine {
-                    samples.refine(motion, clip, &tolerance, &mut keys)?;
-                }
-                if !samples.fit_f32() {
-                    return Err(joint.overflow("animation"));
-                }
-                let tolerance = if is_lossless {
-                    Tolerance::rounding_only(tolerance, samples)
-                } else {
-                    tolerance
-                };
-                *tracks = Component::ALL.map(|component| {
-                    Track::new(component, samples, &joint.rest, &tolerance, !is_lossless)
-                });
-                budget = reach.spend(index, budget, tracks.each_ref().map(|track| track.error));
-            }
-            left.push(budget);
-        }
-        error = measure::world_error(skeleton, joints)?;
-        let excess = error.ratio_to(bound) / MEASURED_SHARE;
-        if excess <= 1.0 {
-            return Ok(error);
-        }
-        share *= (0.8 / excess).max(0.1);
-    }
-    warnings.add(Code::ClipError, clip.place, || {
-        let (name, degrees) = (quoted(&clip.name), error.angle.to_degrees());
-        format!(
-            "the clip {name} is past the error bound: it is off by {:.3e} units and {degrees:.3}°",
-            error.position
-        )
+    warnings.add(Code::BrokenChannel, fault.place, || {
+        format!("{what} was left out: {}", fault.message)
     });
-    Ok(error)
+}
+
+struct ClipBaker<'m> {
+    model: &'m Model,
+    space: &'m SpaceChange,
+    played: PlayedSkeleton<'m>,
+    bound: ErrorBound,
+    allowance: KeyAllowance,
+}
+
+impl<'m> ClipBaker<'m> {
+    /// The clip's segments and its error, unless it drives no joint.
+    fn bake(
+        &self,
+        clip: &RawClip,
+        warnings: &mut Warnings,
+    ) -> Result<Option<(Vec<SegmentData>, WorldError)>, Finding> {
+        if !((clip.end - clip.start) as f32).is_finite() {
+            return Err(Finding::new(
+                Code::NotFinite,
+                clip.place,
+                "its length overflows 32-bit numbers",
+            ));
+        }
+        let joints = &self.played.skeleton.joints;
+        let mut motions = self.motions(clip, warnings)?;
+        let mut restarts = 0;
+        while !motions.is_empty() {
+            let overflowing = match self.compress(clip, &mut motions) {
+                Ok((segments, error, bound)) => {
+                    if error.ratio_to(bound) > 1.0 {
+                        warnings.add(Code::ClipError, clip.place, || past_the_bound(clip, error));
+                    }
+                    return Ok(Some((segments, error)));
+                }
+                Err(SamplingFault::Other(fault)) => return Err(fault),
+                Err(SamplingFault::Overflow(overflowing)) => overflowing,
+            };
+            restarts += 1;
+            for &joint in &overflowing {
+                if restarts > MOST_RESTARTS {
+                    return Err(joints[joint].overflow("animation"));
+                }
+                left_out("a joint's motion", joints[joint].overflow("animation"), warnings);
+            }
+            motions.retain(|motion| overflowing.binary_search(&motion.joint).is_err());
+        }
+        Ok(None)
+    }
+
+    /// The motion of each joint that the clip drives, in the skeleton's order.
+    fn motions(&self, clip: &RawClip, warnings: &mut Warnings) -> Result<Vec<Motion<'m>>, Finding> {
+        let mut by_stack: HashMap<usize, Vec<&Channel>> = HashMap::default();
+        for channel in clip.channels.iter().map(|&channel| &self.model.channels[channel]) {
+            let channels = by_stack.entry(channel.stack).or_default();
+            channels.push(channel);
+            limits::STACK.check(channels.len(), channel.place)?;
+        }
+        let mut motions = Vec::new();
+        for (index, joint) in self.played.skeleton.joints.iter().enumerate() {
+            if let Some(channels) = by_stack.get(&joint.source.stack) {
+                collisions::warn(channels, clip, warnings);
+                motions.push(Motion::new(
+                    index,
+                    &self.model.stacks[joint.source.stack],
+                    channels,
+                    self.space,
+                ));
+            }
+        }
+        Ok(motions)
+    }
+
+    /// The segments, their error, and the bound in the rig's units.
+    fn compress(
+        &self,
+        clip: &RawClip,
+        motions: &mut [Motion<'m>],
+    ) -> Result<(Vec<SegmentData>, WorldError, WorldError), SamplingFault> {
+        let skeleton = self.played.skeleton;
+        let (times, own_keys) = key_times::of_motions(motions, clip);
+        if times.len().saturating_mul(skeleton.joints.len())
+            > SPARSE_FACTOR * own_keys + DENSE_ALLOWANCE
+        {
+            return sparse::compress(skeleton, motions, clip, &self.bound, &self.allowance);
+        }
+        let mut sampler =
+            CurveSampler::new(skeleton, motions, clip, times, &self.bound, &self.allowance);
+        let mut compressor = Compressor::new(&self.played, self.bound.is_lossless);
+        while let Some((window, budget)) = sampler.next_window()? {
+            compressor.add(&window, &budget)?;
+        }
+        Ok((compressor.segments, compressor.error, sampler.bound()))
+    }
+}
+
+fn past_the_bound(clip: &RawClip, error: WorldError) -> String {
+    format!(
+        "the clip {} is off by {:.3e} units and {:.3}°, which is past the error bound: 32-bit numbers are too coarse for that bound, or this far from the origin",
+        quoted(&clip.name),
+        error.position,
+        error.angle.to_degrees()
+    )
 }

@@ -6,7 +6,16 @@ use crate::encode::space::SpaceChange;
 use crate::math::Decomposed;
 use crate::model::{Channel, Curve, Element, Interpolation, Side, from_rows};
 
+/// No stretch turns further than this, so that a full turn cannot hide between two probes.
+pub(crate) const MOST_DEGREES: f64 = 120.0;
+/// Less shear than this is the rounding of the source's digits.
+const NEGLIGIBLE_SHEAR: f64 = 1e-4;
+
 pub(crate) struct Motion<'m> {
+    /// Its position in the baked skeleton.
+    pub joint: usize,
+    /// Whether whole-matrix keys are all that moves, or nothing moves at all.
+    is_plain_blend: bool,
     steps: Vec<Step<'m>>,
     space: &'m SpaceChange,
 }
@@ -33,7 +42,12 @@ pub(crate) struct Stretch {
 }
 
 impl<'m> Motion<'m> {
-    pub(crate) fn new(stack: &[Element], channels: &[&'m Channel], space: &'m SpaceChange) -> Self {
+    pub(crate) fn new(
+        joint: usize,
+        stack: &[Element],
+        channels: &[&'m Channel],
+        space: &'m SpaceChange,
+    ) -> Self {
         let mut steps = Vec::new();
         for (index, &(mut element)) in stack.iter().enumerate() {
             let mut drivers: Vec<Driver<'m>> = Vec::new();
@@ -62,7 +76,11 @@ impl<'m> Motion<'m> {
             }
         }
         steps.retain(|step| !matches!(step, Step::Fixed(matrix) if *matrix == DAffine3::IDENTITY));
-        Self { steps, space }
+        let is_plain_blend = match &steps[..] {
+            [Step::Driven(_, drivers)] => matches!(&drivers[..], [only] if only.curve.width == 16),
+            steps => steps.iter().all(|step| matches!(step, Step::Fixed(_))),
+        };
+        Self { joint, is_plain_blend, steps, space }
     }
 
     pub(crate) fn curves(&self) -> impl Iterator<Item = &'m Curve> {
@@ -73,9 +91,11 @@ impl<'m> Motion<'m> {
         drivers.map(|driver| driver.curve)
     }
 
-    /// Whether whole-matrix keys are all there is, which the runtime blends nearly as they are meant.
-    pub(crate) fn is_lone_matrix(&self) -> bool {
-        matches!(&self.steps[..], [Step::Driven(_, drivers)] if matches!(&drivers[..], [only] if only.curve.width == 16))
+    /// Whether the transforms between two neighbouring samples follow from those alone: the rotation
+    /// turns at an even pace, and the rest runs straight.
+    #[inline]
+    pub(crate) fn blends_between(&self, from: &Decomposed, to: &Decomposed) -> bool {
+        self.is_plain_blend && from.shear.abs().max(to.shear.abs()).max_element() < NEGLIGIBLE_SHEAR
     }
 
     /// The local transform, taken apart in the way that is closest to `near`.
@@ -147,9 +167,18 @@ fn take_apart(curve: &Curve, key: usize) -> [Decomposed; 2] {
     [Decomposed::from_affine(&from, &to), to]
 }
 
-/// Not glam's, whose trigonometry depends on the platform. The result is not normalised.
-fn slerp(from: DQuat, to: DQuat, progress: f64) -> DQuat {
-    let angle = libm::acos(from.dot(to).clamp(-1.0, 1.0));
-    let weight = |share: f64| if angle < 1e-4 { share } else { libm::sin(angle * share) };
-    from * weight(1.0 - progress) + to * weight(progress)
+/// Not glam's, whose trigonometry depends on the platform.
+pub(crate) fn slerp(from: DQuat, to: DQuat, progress: f64) -> DQuat {
+    // The squared chord is close to the squared angle, and for a small one a series is exact enough.
+    let squared = (from - to).length_squared();
+    let angle = if squared < 0.01 { 0.0 } else { libm::acos(from.dot(to).clamp(-1.0, 1.0)) };
+    let weight = |share: f64| {
+        if squared < 0.01 {
+            share * (1.0 - share * share * squared / 6.0)
+        } else {
+            libm::sin(angle * share)
+        }
+    };
+    let blend = from * weight(1.0 - progress) + to * weight(progress);
+    blend / blend.length().max(f64::MIN_POSITIVE)
 }

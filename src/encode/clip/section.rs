@@ -1,70 +1,118 @@
-//! Lays finished tracks out as the clips section.
+//! Lays finished segments out as the clips section.
 
-use std::collections::BTreeMap;
-
-use super::Animated;
-use super::budget::Budget;
-use super::track::{Encoding, Track};
-use crate::diagnostic::Finding;
+use super::budget::WorldError;
+use crate::diagnostic::{Finding, limits};
 use crate::encode::writer::{BlobWriter, TextPool, append, plain};
-use crate::format::clips_v1::{
-    ClipRecordV1, ClipsSectionV1, Constant, ExactKey, RotationTrack, TrackRecord, TrackTarget,
-    VectorKey, VectorTrack,
-};
+use crate::format::clips_v1::{ExactKey, TrackRecord, TrackTarget};
+use crate::format::clips_v2::{ClipRecordV2, ClipsSectionV2, Placement, READ_AHEAD, SegmentRecord};
 use crate::format::records::{ClipFacts, Span};
 use crate::model::RawClip;
+use crate::runtime::clip::v2::segment::Segment;
+
+/// One segment, before it has a place in the section.
+#[derive(Default)]
+pub(crate) struct SegmentData {
+    pub times: Vec<f32>,
+    pub constant_placements: Vec<Placement>,
+    pub constant_values: Vec<f32>,
+    pub groups: Vec<u8>,
+    pub rotation_groups: usize,
+    pub scalar_groups: usize,
+    pub exact: Vec<(TrackTarget, Vec<ExactKey>)>,
+}
+
+impl SegmentData {
+    /// Arrays that hold only this segment, so that it can be played.
+    pub(crate) fn alone(&self) -> SegmentArrays {
+        let mut arrays = SegmentArrays::default();
+        arrays.add(self);
+        arrays.data.extend([0; READ_AHEAD]);
+        arrays
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct SegmentArrays {
+    segments: Vec<SegmentRecord>,
+    times: Vec<f32>,
+    data: Vec<u8>,
+    exact_tracks: Vec<TrackRecord>,
+    exact_keys: Vec<ExactKey>,
+}
+
+impl SegmentArrays {
+    fn add(&mut self, segment: &SegmentData) {
+        // Neighbouring segments mostly have the same constants, and then share them.
+        let constants = [
+            bytemuck::cast_slice(&segment.constant_placements),
+            bytemuck::cast_slice::<_, u8>(&segment.constant_values),
+        ]
+        .concat();
+        let earlier = self
+            .segments
+            .last()
+            .map(|last| last.constants)
+            .filter(|&start| self.data[start as usize..].starts_with(&constants));
+        let constants = earlier.unwrap_or_else(|| append(&mut self.data, constants).start);
+
+        let (start, end) = (segment.times[0], segment.times[segment.times.len() - 1]);
+        let rate = (segment.times.len() - 1) as f32 / (end - start);
+        let tracks = segment.exact.iter().map(|(target, keys)| TrackRecord {
+            target: *target,
+            keys: append(&mut self.exact_keys, keys.iter().copied()),
+        });
+        self.segments.push(SegmentRecord {
+            start,
+            frames_per_second: if rate.is_finite() { rate } else { 0.0 },
+            times: append(&mut self.times, segment.times.iter().copied()),
+            constants,
+            constant_placements: segment.constant_placements.len() as u32,
+            groups: append(&mut self.data, segment.groups.iter().copied()).start,
+            rotation_groups: segment.rotation_groups as u32,
+            scalar_groups: segment.scalar_groups as u32,
+            exact_tracks: append(&mut self.exact_tracks, tracks),
+        });
+    }
+
+    pub(crate) fn last_segment(&self) -> Segment<'_> {
+        let record = &self.segments[self.segments.len() - 1];
+        Segment {
+            record,
+            times: &self.times,
+            data: &self.data,
+            exact_tracks: &self.exact_tracks,
+            exact_keys: &self.exact_keys,
+        }
+    }
+
+    fn bytes(&self) -> usize {
+        size_of_val(&*self.segments)
+            + size_of_val(&*self.times)
+            + self.data.len()
+            + size_of_val(&*self.exact_tracks)
+            + size_of_val(&*self.exact_keys)
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct ClipsWriter<'c> {
     text: TextPool<'c>,
-    clips: Vec<ClipRecordV1>,
-    times: Vec<f32>,
-    constants: Vec<Constant>,
-    rotation_tracks: Vec<RotationTrack>,
-    rotation_frames: Vec<u16>,
-    rotation_keys: Vec<[i16; 4]>,
-    vector_tracks: Vec<VectorTrack>,
-    vector_keys: Vec<VectorKey>,
-    exact_tracks: Vec<TrackRecord>,
-    exact_keys: Vec<ExactKey>,
-    /// The current clip's lists of rotation frames: where each lies, and how many tracks share it.
-    frame_lists: BTreeMap<Vec<u16>, (Span, usize)>,
+    clips: Vec<ClipRecordV2>,
+    arrays: SegmentArrays,
 }
 
 impl<'c> ClipsWriter<'c> {
     pub(crate) fn add(
         &mut self,
         clip: &'c RawClip,
-        joints: &[Option<Box<Animated<'_>>>],
-        error: Budget,
-    ) {
-        let animated = (0..=u16::MAX)
-            .zip(joints)
-            .filter_map(|(joint, animated)| Some((joint, animated.as_deref()?)));
-        let tracks = animated.flat_map(|(joint, a)| {
-            (0..)
-                .zip(&a.tracks)
-                .map(move |(component, track)| (TrackTarget { joint, component }, track))
-        });
-
-        let packed = tracks.clone().filter(|(_, track)| track.encoding != Encoding::Exact);
-        let mut frames: Vec<f32> =
-            packed.flat_map(|(_, track)| track.keys.iter().map(|key| key.0)).collect();
-        frames.sort_unstable_by_key(|time| time.to_bits());
-        frames.dedup();
-        // Frames are counted in 15 bits. A clip with more is stored without them.
-        if frames.len() > 1 << 15 {
-            frames.clear();
-        }
-
-        let before = self.lengths();
-        tracks.for_each(|(target, track)| self.add_track(target, track, &frames));
-        let after = self.lengths();
-        let [constants, rotation_tracks, vector_tracks, exact_tracks] =
-            std::array::from_fn(|list| Span { start: before[list], end: after[list] });
-        let common =
-            std::mem::take(&mut self.frame_lists).into_values().max_by_key(|&(_, tracks)| tracks);
-        self.clips.push(ClipRecordV1 {
+        segments: &[SegmentData],
+        error: WorldError,
+    ) -> Result<(), Finding> {
+        let bytes_before = self.arrays.bytes();
+        let start = self.arrays.segments.len() as u32;
+        segments.iter().for_each(|segment| self.arrays.add(segment));
+        limits::CLIP_BYTES.check(self.arrays.bytes(), clip.place)?;
+        self.clips.push(ClipRecordV2 {
             facts: ClipFacts {
                 name: self.text.add(&clip.name),
                 start: clip.start as f32,
@@ -72,81 +120,28 @@ impl<'c> ClipsWriter<'c> {
                 position_error: (error.position as f32).min(f32::MAX),
                 angle_error_degrees: (error.angle.to_degrees() as f32).min(f32::MAX),
             },
-            times: append(&mut self.times, frames),
-            common_frames: common.unwrap_or_default().0,
-            constants,
-            rotation_tracks,
-            vector_tracks,
-            exact_tracks,
+            segments: Span { start, end: self.arrays.segments.len() as u32 },
+            bytes: (size_of::<ClipRecordV2>() + clip.name.len() + self.arrays.bytes()
+                - bytes_before) as u32,
         });
+        Ok(())
     }
 
-    fn lengths(&self) -> [u32; 4] {
-        [
-            self.constants.len(),
-            self.rotation_tracks.len(),
-            self.vector_tracks.len(),
-            self.exact_tracks.len(),
-        ]
-        .map(|len| len as u32)
-    }
-
-    fn add_track(&mut self, target: TrackTarget, track: &Track, frames: &[f32]) {
-        let frame_of = |time: f32| frames.partition_point(|&frame| frame < time) as u16;
-        let quantised = track
-            .keys
-            .iter()
-            .map(|&(time, value)| (frame_of(time), track.encoding.quantise(value)));
-        match (&track.keys[..], if frames.is_empty() { Encoding::Exact } else { track.encoding }) {
-            ([], _) => {}
-            ([(_, value)], _) => {
-                self.constants.push(Constant { target, value: value.as_vec4().into() })
-            }
-            (keys, Encoding::Exact) => {
-                let keys = keys
-                    .iter()
-                    .map(|&(time, value)| ExactKey { time, value: value.as_vec4().into() });
-                self.exact_tracks
-                    .push(TrackRecord { target, keys: append(&mut self.exact_keys, keys) });
-            }
-            (_, Encoding::Rotation) => {
-                let (list, values): (Vec<_>, Vec<_>) =
-                    quantised.map(|(frame, value)| (frame, value.map(|n| n as i16))).unzip();
-                let new_list =
-                    |list: &Vec<u16>| (append(&mut self.rotation_frames, list.iter().copied()), 0);
-                let (span, tracks) = self.frame_lists.entry(list).or_insert_with_key(new_list);
-                *tracks += 1;
-                let track = TrackRecord { target, keys: append(&mut self.rotation_keys, values) };
-                self.rotation_tracks.push(RotationTrack { track, first_frame: span.start });
-            }
-            (_, Encoding::Vector { min, step }) => {
-                let keys = quantised.map(|(frame, [x, y, z, _])| VectorKey {
-                    frame,
-                    quantised: [x, y, z].map(|n| n as u16),
-                });
-                let track = TrackRecord { target, keys: append(&mut self.vector_keys, keys) };
-                self.vector_tracks.push(VectorTrack { track, min: min.into(), step: step.into() });
-            }
-        }
-    }
-
-    pub(crate) fn write(&self, writer: &mut BlobWriter) -> Result<(), Finding> {
+    pub(crate) fn write(mut self, writer: &mut BlobWriter) -> Result<(), Finding> {
         if self.clips.is_empty() {
             return Ok(());
         }
-        let section = ClipsSectionV1 {
+        if !self.arrays.data.is_empty() {
+            self.arrays.data.extend([0; READ_AHEAD]);
+        }
+        writer.add(&ClipsSectionV2 {
             text: &self.text.bytes,
             clips: plain(&self.clips),
-            times: plain(&self.times),
-            constants: plain(&self.constants),
-            rotation_tracks: plain(&self.rotation_tracks),
-            rotation_frames: plain(&self.rotation_frames),
-            rotation_keys: plain(&self.rotation_keys),
-            vector_tracks: plain(&self.vector_tracks),
-            vector_keys: plain(&self.vector_keys),
-            exact_tracks: plain(&self.exact_tracks),
-            exact_keys: plain(&self.exact_keys),
-        };
-        writer.add(&section)
+            segments: plain(&self.arrays.segments),
+            times: plain(&self.arrays.times),
+            data: &self.arrays.data,
+            exact_tracks: plain(&self.arrays.exact_tracks),
+            exact_keys: plain(&self.arrays.exact_keys),
+        })
     }
 }

@@ -1,35 +1,55 @@
-//! Refuses a file whose clips hold too many keys, before any time goes into baking them.
+//! Refuses a file whose clips would take far more work than its size suggests.
+//!
+//! Clips can share channels, joints can share a stack, and one key can turn a million times.
 
-use super::samples::MOST_DEGREES;
-use crate::diagnostic::{Finding, limits};
+use std::cell::Cell;
+
+use super::motion::MOST_DEGREES;
+use crate::diagnostic::{Finding, Place, limits};
 use crate::model::{Channel, Model, RawClip};
 
-/// Clips can share channels, and joints can share a stack, so the file's size is no bound.
-pub(crate) fn check(model: &Model, clips: &[RawClip]) -> Result<(), Finding> {
+/// Each key that the file stores allows this many more.
+const KEYS_PER_SOURCE_KEY: usize = 100;
+
+/// How many more transforms may be evaluated.
+pub(crate) struct KeyAllowance(Cell<usize>);
+
+impl KeyAllowance {
+    pub(crate) fn spend(&self, keys: usize, place: Place) -> Result<(), Finding> {
+        self.0
+            .set(self.0.get().checked_sub(keys).ok_or_else(|| limits::FILE_KEYS.exceeded(place))?);
+        Ok(())
+    }
+}
+
+/// Counts what can be known in advance, so that a refusal is quick.
+pub(crate) fn check(model: &Model, clips: &[RawClip]) -> Result<KeyAllowance, Finding> {
+    let source_keys: usize = model.channels.iter().map(|channel| channel.curve.times.len()).sum();
+    let allowed =
+        source_keys.saturating_mul(KEYS_PER_SOURCE_KEY).saturating_add(limits::FILE_KEYS.most);
+    let estimate = KeyAllowance(Cell::new(allowed));
     let mut copies = vec![0_usize; model.stacks.len()];
     model.joints.iter().for_each(|joint| copies[joint.stack] += 1);
-    let mut total = 0_usize;
     for clip in clips {
         // Every joint costs time in every clip, keyed or not.
-        total += model.joints.len();
+        estimate.spend(model.joints.len(), clip.place)?;
         for channel in clip.channels.iter().map(|&channel| &model.channels[channel]) {
-            let keys = source_keys(model, channel, clip).saturating_mul(copies[channel.stack]);
-            limits::CLIP_KEYS.check(keys, clip.place)?;
-            total += keys;
-            limits::FILE_KEYS.check(total, clip.place)?;
+            let keys = keys_within(model, channel, clip);
+            limits::CURVE_KEYS.check(keys, clip.place)?;
+            estimate.spend(keys.saturating_mul(copies[channel.stack]), clip.place)?;
         }
     }
-    Ok(())
+    Ok(KeyAllowance(Cell::new(allowed)))
 }
 
 /// A channel's keys within a clip, with those that its turns will be split by.
-fn source_keys(model: &Model, channel: &Channel, clip: &RawClip) -> usize {
+fn keys_within(model: &Model, channel: &Channel, clip: &RawClip) -> usize {
     let curve = &channel.curve;
     let first = curve.times.partition_point(|&time| time < clip.start);
     let end = curve.times.partition_point(|&time| time <= clip.end);
     let kind = model.stacks[channel.stack][channel.element].kind;
-    let degrees: f64 = kind
-        .angle_among(channel.first_value, curve.width)
-        .map_or(0.0, |angle| (first + 1..end).map(|key| curve.travel(key - 1, angle)).sum());
+    let angle = kind.angle_among(channel.first_value, curve.width);
+    let degrees: f64 =
+        angle.map_or(0.0, |angle| (first + 1..end).map(|key| curve.travel(key - 1, angle)).sum());
     (end - first).saturating_add((degrees / MOST_DEGREES) as usize)
 }

@@ -248,14 +248,20 @@ impl<'a> Document<'a> {
             .unwrap_or_default()
     }
 
-    /// How many more values may be read. Arrays can be shared, so the file's size is no bound.
+    /// How many values the next array may have. Arrays can be shared, so the file's size is no bound.
     pub(crate) fn values_left(&self) -> usize {
-        limits::VALUES.most.saturating_sub(self.values_read.get())
+        (limits::VALUES.most + self.text.len())
+            .saturating_sub(self.values_read.get())
+            .min(limits::VALUES.most)
     }
 
     pub(crate) fn count_values(&self, count: usize, element: XmlNode<'_>) -> Result<(), Finding> {
         self.values_read.set(self.values_read.get() + count);
-        self.check(limits::VALUES, self.values_read.get(), element)
+        self.check(
+            limits::VALUES,
+            self.values_read.get().saturating_sub(self.text.len()).max(count),
+            element,
+        )
     }
 
     pub(crate) fn check(

@@ -1,16 +1,15 @@
 //! The one place that knows which layouts a clip can have.
 
-use glam::Vec4;
-
+use super::sink::Sink;
 use super::v1::playhead::Playhead;
 use super::v1::tables::ClipV1;
+use super::v2;
 use crate::format::clips_v1::ArchivedClipsSectionV1;
+use crate::format::clips_v2::ArchivedClipsSectionV2;
 use crate::format::error::LoadError;
-use crate::format::records::{ClipFacts, NO_JOINT, table};
-use crate::math::Component;
-use crate::runtime::block::{self, PoseBlock};
-use crate::runtime::pose::rest::write_rest;
-use crate::runtime::skeleton::Skeleton;
+use crate::format::records::{ClipFacts, table};
+use crate::runtime::clip::v2::clip::ClipV2;
+use crate::runtime::kernel::lanes::Lanes;
 
 /// The clips of a blob, in the layout that its section has.
 #[derive(Clone, Copy, Default)]
@@ -18,6 +17,7 @@ pub(crate) enum ClipList<'a> {
     #[default]
     Empty,
     V1(&'a ArchivedClipsSectionV1<'static>),
+    V2(&'a ArchivedClipsSectionV2<'static>),
 }
 
 impl<'a> ClipList<'a> {
@@ -26,6 +26,7 @@ impl<'a> ClipList<'a> {
         match self {
             Self::Empty => 0,
             Self::V1(section) => section.clips.len(),
+            Self::V2(section) => section.clips.len(),
         }
     }
 
@@ -33,6 +34,9 @@ impl<'a> ClipList<'a> {
     pub(crate) fn get(self, index: usize) -> Option<Codec<'a>> {
         Some(match self {
             Self::Empty => return None,
+            Self::V2(section) => {
+                Codec::V2(ClipV2 { section, record: table(&section.clips).get(index)? })
+            }
             Self::V1(section) => {
                 Codec::V1(ClipV1 { section, record: table(&section.clips).get(index)? })
             }
@@ -44,13 +48,15 @@ impl<'a> ClipList<'a> {
         match self {
             Self::Empty => Ok(()),
             Self::V1(section) => section.check(joint_count),
+            Self::V2(section) => section.check(),
         }
     }
 
-    pub(crate) fn verify(self) -> Result<(), LoadError> {
+    pub(crate) fn verify(self, joint_count: usize) -> Result<(), LoadError> {
         match self {
             Self::Empty => Ok(()),
             Self::V1(section) => section.verify(),
+            Self::V2(section) => v2::clip::verify(section, joint_count),
         }
     }
 }
@@ -59,6 +65,7 @@ impl<'a> ClipList<'a> {
 #[derive(Clone, Copy)]
 pub(crate) enum Codec<'a> {
     V1(ClipV1<'a>),
+    V2(ClipV2<'a>),
 }
 
 impl<'a> Codec<'a> {
@@ -66,80 +73,48 @@ impl<'a> Codec<'a> {
     pub(crate) fn facts(self) -> &'a ClipFacts {
         match self {
             Self::V1(clip) => &clip.record.facts,
+            Self::V2(clip) => &clip.record.facts,
         }
     }
 
     pub(crate) fn name(self) -> &'a str {
         match self {
             Self::V1(clip) => clip.name(),
+            Self::V2(clip) => clip.name(),
         }
     }
 
     pub(crate) fn byte_size(self) -> usize {
         match self {
             Self::V1(clip) => clip.byte_size(),
+            Self::V2(clip) => clip.record.bytes as usize,
         }
     }
 
     pub(crate) fn keyed_joints(self) -> impl Iterator<Item = u16> + Clone {
-        match self {
-            Self::V1(clip) => clip.keyed_joints(),
-        }
+        let (first, second) = match self {
+            Self::V1(clip) => (Some(clip.keyed_joints()), None),
+            Self::V2(clip) => (None, Some(clip.keyed_joints())),
+        };
+        first.into_iter().flatten().chain(second.into_iter().flatten())
     }
 
-    /// Writes every joint of a pose of the clip's own skeleton.
-    #[inline]
-    pub(crate) fn write_pose(self, skeleton: Skeleton<'_>, time: f32, blocks: &mut [PoseBlock]) {
+    /// Hands the sink every value that differs from the rest pose.
+    #[inline(always)]
+    pub(crate) fn play<L: Lanes>(self, time: f32, sink: &mut impl Sink) {
         match self {
-            Self::V1(clip) => {
-                write_rest(skeleton, blocks);
-                let write = |joint, component, value| block::set(blocks, joint, component, value);
-                Playhead::new(clip, time).values(|_| true, write);
-                block::normalize_all(blocks);
+            Self::V1(clip) => play_v1(clip, time, sink),
+            Self::V2(clip) => {
+                if let Some(segment) = clip.segment_at(time) {
+                    segment.play::<L>(time, sink);
+                }
             }
         }
     }
+}
 
-    /// Writes the keyed components of each joint into the joint that `targets` gives for it.
-    pub(crate) fn write_mapped(
-        self,
-        time: f32,
-        targets: &[u16],
-        translation_scale: f32,
-        blocks: &mut [PoseBlock],
-    ) {
-        let target_of = |joint: usize| targets.get(joint).copied().filter(|&t| t != NO_JOINT);
-        match self {
-            Self::V1(clip) => {
-                let write = |joint, component, value: Vec4| {
-                    let scale =
-                        if component == Component::Translation { translation_scale } else { 1.0 };
-                    if let Some(target) = target_of(joint) {
-                        block::set(blocks, target.into(), component, value * scale);
-                    }
-                };
-                Playhead::new(clip, time).values(|joint| target_of(joint).is_some(), write);
-                block::normalize_all(blocks);
-            }
-        }
-    }
-
-    /// Writes the keyed components of one joint.
-    pub(crate) fn write_joint(
-        self,
-        time: f32,
-        joint: usize,
-        transform: &mut [Vec4; Component::ALL.len()],
-    ) {
-        match self {
-            Self::V1(clip) => Playhead::new(clip, time).values(
-                |keyed| keyed == joint,
-                |_, component, value| {
-                    if let Some(slot) = transform.get_mut(component as usize) {
-                        *slot = value;
-                    }
-                },
-            ),
-        }
-    }
+/// Not inlined, so that both kernels share one copy.
+#[inline(never)]
+fn play_v1(clip: ClipV1<'_>, time: f32, sink: &mut impl Sink) {
+    Playhead::new(clip, time).play(sink);
 }

@@ -2,6 +2,8 @@
 
 pub(crate) mod codec;
 pub(crate) mod root_motion;
+pub(crate) mod sink;
 pub(crate) mod time;
 mod v1;
+pub(crate) mod v2;
 pub(crate) mod view;

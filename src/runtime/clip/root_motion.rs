@@ -90,7 +90,7 @@ impl<'a> RootPath<'a> {
         if is_rescaled && self.source(self.joint).is_some() {
             self.hold_in_place(pose.blocks_mut());
         }
-        block::normalize_all(pose.blocks_mut());
+
         Ok(())
     }
 

@@ -5,10 +5,14 @@ use core::fmt;
 use glam::Vec4;
 
 use super::codec::Codec;
+use super::sink::{OneJoint, OwnPose};
 use super::time::{self, Playback};
 use crate::math::Component;
+use crate::runtime::block::PoseBlock;
 use crate::runtime::error::PoseError;
 use crate::runtime::identity::JointIndex;
+use crate::runtime::kernel::lanes::{KernelJob, Lanes, PortableLanes};
+use crate::runtime::pose::rest::write_rest;
 use crate::runtime::pose::storage::Pose;
 use crate::runtime::skeleton::Skeleton;
 
@@ -65,7 +69,10 @@ impl<'a> Clip<'a> {
     /// than once, and the order means nothing.
     pub fn keyed_joints(self) -> impl Iterator<Item = JointIndex> + Clone {
         let fingerprint = self.skeleton.fingerprint();
-        self.codec.keyed_joints().map(move |joint| JointIndex::new(joint, fingerprint))
+        self.codec
+            .keyed_joints()
+            .filter(move |&joint| usize::from(joint) < self.skeleton.joint_count())
+            .map(move |joint| JointIndex::new(joint, fingerprint))
     }
 
     /// Writes every joint of `pose` as the clip has it `time` seconds in. Joints without keys get
@@ -80,7 +87,11 @@ impl<'a> Clip<'a> {
         pose: &mut Pose<'_>,
     ) -> Result<(), PoseError> {
         pose.identity.expect(self.skeleton.identity())?;
-        self.codec.write_pose(self.skeleton, self.wrap(time, playback).1, pose.blocks_mut());
+        self.skeleton.kernel.run(SampleJob {
+            clip: &self,
+            time: self.wrap(time, playback).1,
+            blocks: pose.blocks_mut(),
+        });
         Ok(())
     }
 
@@ -90,11 +101,25 @@ impl<'a> Clip<'a> {
         time::wrap(self.duration(), time, playback)
     }
 
-    /// One joint's transform at a time within the clip. The rotation need not have unit length.
+    /// One joint's transform at a time within the clip.
     pub(crate) fn joint_at(self, joint: usize, time: f32) -> [Vec4; Component::ALL.len()] {
         let mut transform = self.skeleton.rest_components(joint);
-        self.codec.write_joint(time, joint, &mut transform);
+        self.codec.play::<PortableLanes>(time, &mut OneJoint { joint, transform: &mut transform });
         transform
+    }
+}
+
+struct SampleJob<'j> {
+    clip: &'j Clip<'j>,
+    time: f32,
+    blocks: &'j mut [PoseBlock],
+}
+
+impl KernelJob for SampleJob<'_> {
+    #[inline(always)]
+    fn run<L: Lanes>(self) {
+        write_rest(self.clip.skeleton, self.blocks);
+        self.clip.codec.play::<L>(self.time, &mut OwnPose(self.blocks));
     }
 }
 

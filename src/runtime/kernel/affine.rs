@@ -5,7 +5,7 @@ use core::ops::{Add, Mul};
 use crate::runtime::block::{PoseBlock, Row};
 
 /// One number of each of several joints.
-pub(crate) trait Lanes: Copy + Add<Output = Self> + Mul<Output = Self> {
+pub(crate) trait MulAdd: Copy + Add<Output = Self> + Mul<Output = Self> {
     /// `self + a × b`
     fn plus_product(self, a: Self, b: Self) -> Self;
     /// `self − a × b`
@@ -14,7 +14,7 @@ pub(crate) trait Lanes: Copy + Add<Output = Self> + Mul<Output = Self> {
 
 /// The top three numbers of each column of the joints' local matrices.
 #[inline(always)]
-pub(crate) fn terms<V: Lanes>(
+pub(crate) fn terms<V: MulAdd>(
     PoseBlock(rows): &PoseBlock,
     is_sheared: bool,
     one: V,

@@ -3,59 +3,23 @@
 //! All memory is reached through checked slices; `unsafe` only vouches for the instruction set.
 
 use core::arch::x86_64::*;
-use core::ops::{Add, Mul};
 
 use bytemuck::cast;
 
-use super::affine::{self, Lanes};
+use super::affine;
+use super::avx2_lanes::Eight;
+pub(crate) use super::avx2_lanes::run;
 pub(crate) use super::avx2_skinning::skin;
 use super::palette::PaletteInput;
 use crate::math::{Columns, Rows3x4};
 use crate::runtime::block::{self, LANES, PoseBlock};
 
-cpufeatures::new!(cpu, "avx2", "fma");
+// Every CPU with these also counts bits with `popcnt` and `lzcnt`.
+cpufeatures::new!(cpu, "avx2", "fma", "bmi1", "bmi2");
 
 #[inline]
 pub(crate) fn is_supported() -> bool {
     cpu::get()
-}
-
-/// Made only inside this module's functions, so holding one proves that AVX2 and FMA are there.
-#[derive(Clone, Copy)]
-struct Eight(__m256);
-
-impl Add for Eight {
-    type Output = Self;
-
-    #[inline(always)]
-    fn add(self, other: Self) -> Self {
-        // SAFETY: see the type.
-        Self(unsafe { _mm256_add_ps(self.0, other.0) })
-    }
-}
-
-impl Mul for Eight {
-    type Output = Self;
-
-    #[inline(always)]
-    fn mul(self, other: Self) -> Self {
-        // SAFETY: see the type.
-        Self(unsafe { _mm256_mul_ps(self.0, other.0) })
-    }
-}
-
-impl Lanes for Eight {
-    #[inline(always)]
-    fn plus_product(self, a: Self, b: Self) -> Self {
-        // SAFETY: see the type.
-        Self(unsafe { _mm256_fmadd_ps(a.0, b.0, self.0) })
-    }
-
-    #[inline(always)]
-    fn minus_product(self, a: Self, b: Self) -> Self {
-        // SAFETY: see the type.
-        Self(unsafe { _mm256_fnmadd_ps(a.0, b.0, self.0) })
-    }
 }
 
 /// Shuffle controls that fill each half of a register with one of its four numbers.

@@ -1,5 +1,6 @@
 //! The choice between the two kernels.
 
+use super::lanes::KernelJob;
 use super::palette::{PaletteInput, SkinningInput};
 use super::portable;
 use crate::math::{Columns, Rows3x4};
@@ -35,6 +36,7 @@ impl Kernel {
 macro_rules! dispatch {
     ($(fn $name:ident($($argument:ident: $type:ty),*);)*) => {
         impl Kernel {$(
+            #[inline]
             pub(crate) fn $name(self, $($argument: $type),*) {
                 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
                 if self == Self::Auto && avx2::is_supported() {
@@ -48,6 +50,7 @@ macro_rules! dispatch {
 }
 
 dispatch! {
+    fn run(job: impl KernelJob);
     fn world(blocks: &[PoseBlock], parents: &[u16], root: &Columns, world: &mut [Columns]);
     fn palette(slots: PaletteInput<'_>, palette: &mut [Columns]);
     fn palette_rows(slots: PaletteInput<'_>, palette: &mut [Rows3x4]);

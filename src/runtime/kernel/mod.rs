@@ -8,7 +8,10 @@ mod affine;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod avx2;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+mod avx2_lanes;
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod avx2_skinning;
 pub(crate) mod dispatch;
+pub(crate) mod lanes;
 pub(crate) mod palette;
 mod portable;

@@ -2,12 +2,13 @@
 
 use glam::{Mat4, Vec3, Vec3A, Vec4};
 
-use super::affine::{self, Lanes};
+use super::affine::{self, MulAdd};
+use super::lanes::{KernelJob, PortableLanes};
 use super::palette::{PaletteInput, SkinningInput, WEIGHT_UNIT};
 use crate::math::{Columns, Rows3x4};
 use crate::runtime::block::{self, LANES, PoseBlock};
 
-impl Lanes for Vec4 {
+impl MulAdd for Vec4 {
     #[inline(always)]
     fn plus_product(self, a: Self, b: Self) -> Self {
         self + a * b
@@ -119,4 +120,9 @@ pub(crate) fn skin_from(
         let sign = Vec3::from(x).dot(y.cross(z).into()).signum();
         *normal_out = (turned.normalize_or_zero() * sign).into();
     }
+}
+
+#[inline(never)]
+pub(crate) fn run(job: impl KernelJob) {
+    job.run::<PortableLanes>();
 }

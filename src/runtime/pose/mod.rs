@@ -1,7 +1,9 @@
 //! The local transforms of a skeleton's joints: storing, editing and blending them.
 
-pub(crate) mod blend;
+mod blend;
 mod edit;
+pub(crate) mod layer;
+pub(crate) mod mixing;
 pub(crate) mod rest;
 pub(crate) mod storage;
 mod world;

@@ -1,11 +1,9 @@
 //! Playing one rig's clips on another rig's skeleton.
 
-use glam::Vec4;
-
+use super::axes::{AxisChange, SignedAxes};
+use super::bound_sample::BoundSample;
 use super::names::{KEYS, NameKey};
 use crate::format::records::NO_JOINT;
-use crate::math::Component;
-use crate::runtime::block;
 use crate::runtime::clip::root_motion::RootPath;
 use crate::runtime::clip::time::Playback;
 use crate::runtime::clip::view::Clip;
@@ -127,28 +125,17 @@ impl<'s> Binding<'s> {
     ) -> Result<(), PoseError> {
         self.source.expect(clip.skeleton().identity())?;
         self.target.expect(pose.identity)?;
-        let (blocks, targets) = (pose.blocks_mut(), self.sides().0);
-        let target_of = |joint: usize| targets.get(joint).copied().filter(|&t| t != NO_JOINT);
-        let mut write = |joint: usize, component: Component, value: Vec4| {
-            let scale =
-                if component == Component::Translation { self.translation_scale } else { 1.0 };
-            if let Some(target) = target_of(joint) {
-                block::set(blocks, target.into(), component, value * scale);
-            }
-        };
-        for joint in 0..targets.len() {
-            for (component, value) in
-                Component::ALL.into_iter().zip(clip.skeleton().rest_components(joint))
-            {
-                write(joint, component, value);
-            }
-        }
-        clip.codec.write_mapped(
-            clip.wrap(time, playback).1,
+        let (targets, sources) = self.sides();
+        let time = clip.wrap(time, playback).1;
+        let change = AxisChange { axes: SignedAxes::IDENTITY, scale: self.translation_scale };
+        clip.skeleton().kernel.run(BoundSample {
+            clip: &clip,
+            time,
             targets,
-            self.translation_scale,
-            blocks,
-        );
+            sources,
+            change,
+            blocks: pose.blocks_mut(),
+        });
         Ok(())
     }
 

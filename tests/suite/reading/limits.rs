@@ -36,7 +36,7 @@ fn documents_past_a_limit_are_refused() {
     let doctype = format!("<!DOCTYPE COLLADA [<!ENTITY a '{}'>]>", "x".repeat(10_000));
     assert_past("expanded from entities", doctype + &scene(&"&a;".repeat(1_000_000)));
     assert_past("levels of nested", scene(&"<node>".repeat(1_000_000)));
-    assert_past("elements and attributes", scene(&"<node/>".repeat(5_000_000)));
+    assert_past("elements and attributes", scene(&"<node/>".repeat(17_000_000)));
     assert_past(
         "attributes on one",
         scene(&format!("<node {}/>", each(100_000, |n| format!("a{n}='' ")))),
@@ -78,9 +78,9 @@ fn clips_past_a_limit_are_refused() {
         file(&libraries, nodes)
     };
     assert_past("4096 clips", with_clips(5000, keys("arm/t.X", "0 1", "0 1"), &arm()));
-    assert_past("keys in a clip", animated(&keys("arm/r.ANGLE", "0 1", "0 1e12"), &arm()));
+    assert_past("keys in a curve", animated(&keys("arm/r.ANGLE", "0 1", "0 1e12"), &arm()));
     let times = each(2_000_001, |n| format!("{n} "));
-    assert_past("keys in a clip", animated(&keys("arm/t.X", &times, &times), &arm()));
+    assert_past("keys in a curve", animated(&keys("arm/t.X", &times, &times), &arm()));
     let crowd = arm() + &joint("a", "").repeat(5000);
     assert_past("keys in all clips", with_clips(4000, keys("arm/t.X", "0 1", "0 1"), &crowd));
     assert_past("keys in all clips", with_clips(4000, keys("arm/r.ANGLE", "0 1", "0 2e8"), &arm()));

@@ -49,7 +49,7 @@ impl<'a> Sampler<'_, 'a> {
     pub(crate) fn curve(&self, width: usize) -> Result<Option<Curve>, Finding> {
         let (input, output) = (self.required("INPUT")?, self.required("OUTPUT")?);
         let mut times = input.numbers(self.document, 1)?;
-        self.document.check(limits::CLIP_KEYS, times.len(), input.array)?;
+        self.document.check(limits::CURVE_KEYS, times.len(), input.array)?;
         if times.is_empty() {
             return Ok(None);
         }

@@ -3,9 +3,12 @@
 use glam::{Vec3, Vec4};
 
 use super::tables::ClipV1;
-use crate::format::clips_v1::{RotationTrack, TrackRecord, TrackTarget, VectorKey, VectorTrack};
+use crate::format::clips_v1::{RotationTrack, TrackTarget, VectorKey, VectorTrack};
 use crate::format::records::{Span, table};
-use crate::math::Component;
+use crate::math::{Component, unit_quaternion};
+use crate::runtime::clip::sink::Sink;
+use crate::runtime::clip::v2::group::progress;
+use crate::runtime::clip::v2::segment::play_exact;
 
 pub(crate) struct Playhead<'a> {
     clip: ClipV1<'a>,
@@ -44,44 +47,29 @@ impl<'a> Playhead<'a> {
         Self { common: (common.start, playhead.interval(common, search)), ..playhead }
     }
 
-    /// Visits the value of each track of the wanted joints. Rotations are not of unit length.
-    pub(crate) fn values(
-        &self,
-        wanted: impl Fn(usize) -> bool,
-        mut visit: impl FnMut(usize, Component, Vec4),
-    ) {
-        for rotation in self.clip.rotation_tracks() {
-            let joint = usize::from(rotation.track.target.joint);
-            if let Some(value) = wanted(joint).then(|| self.rotation(rotation)).flatten() {
-                visit(joint, Component::Rotation, value);
-            }
-        }
-        self.other_values(wanted, visit);
-    }
-
-    #[inline(always)]
-    fn other_values(
-        &self,
-        wanted: impl Fn(usize) -> bool,
-        mut visit: impl FnMut(usize, Component, Vec4),
-    ) {
-        let wanted = |target: TrackTarget| wanted(target.joint.into());
-        let mut visit = |target: TrackTarget, value: Option<Vec4>| {
+    /// Hands the sink the value of each track.
+    pub(crate) fn play(&self, sink: &mut impl Sink) {
+        let mut put = |target: TrackTarget, value: Option<Vec4>| {
             if let (Some(&component), Some(value)) =
                 (Component::ALL.get(usize::from(target.component)), value)
             {
-                visit(target.joint.into(), component, value);
+                sink.put_one(
+                    target.joint.into(),
+                    component,
+                    if component == Component::Rotation { unit_quaternion(value) } else { value },
+                );
             }
         };
-        for constant in self.clip.constants().iter().filter(|c| wanted(c.target)) {
-            visit(constant.target, Some(Vec4::from_array(constant.value)));
+        for rotation in self.clip.rotation_tracks() {
+            put(rotation.track.target, self.rotation(rotation));
         }
-        for vector in self.clip.vector_tracks().iter().filter(|v| wanted(v.track.target)) {
-            visit(vector.track.target, self.vector(vector));
+        for constant in self.clip.constants() {
+            put(constant.target, Some(Vec4::from_array(constant.value)));
         }
-        for track in self.clip.exact_tracks().iter().filter(|track| wanted(track.target)) {
-            visit(track.target, self.exact(track));
+        for vector in self.clip.vector_tracks() {
+            put(vector.track.target, self.vector(vector));
         }
+        play_exact(self.clip.exact_tracks(), table(&self.clip.section.exact_keys), self.time, sink);
     }
 
     /// The key that has last been reached, given the keys' frames.
@@ -136,29 +124,14 @@ impl<'a> Playhead<'a> {
     }
 
     #[inline(always)]
-    fn exact(&self, track: &TrackRecord) -> Option<Vec4> {
-        let keys = track.keys.of(table(&self.clip.section.exact_keys));
-        let [from, to] =
-            keys.get(last_reached(keys, |key| key.time <= self.time)?..)?.first_chunk()?;
-        Some(self.mix(from.value.into(), to.value.into(), [from.time, to.time]))
-    }
-
-    #[inline(always)]
     fn times_of(&self, [from, to]: [u16; 2]) -> Option<[f32; 2]> {
         Some([*self.times.get(usize::from(from))?, *self.times.get(usize::from(to))?])
     }
 
     #[inline(always)]
     fn mix(&self, from: Vec4, to: Vec4, times: [f32; 2]) -> Vec4 {
-        let progress = self.progress(times);
+        let progress = progress(times[0], times[1], self.time);
         from * (1.0 - progress) + to * progress
-    }
-
-    #[inline(always)]
-    fn progress(&self, [from, to]: [f32; 2]) -> f32 {
-        // A step at the clip's end divides 0 by 0, and NaN fails the comparison.
-        let progress = (self.time - from) / (to - from);
-        if progress < 1.0 { progress } else { 1.0 }
     }
 }
 

@@ -1,16 +1,12 @@
-//! The runtime against the plain glam loop: `cargo bench --bench runtime`.
-//!
-//! The contenders take turns in short slices, and a ratio is the median over all rounds, so noise
-//! hits both sides alike.
-
-mod common;
+//! Generated rigs of several sizes.
 
 use std::error::Error;
 use std::hint::black_box;
 use std::time::Instant;
 
-use common::{Bone, collada, creature, median};
-use rigbake::batch::{Options, convert};
+use crate::common::{Bone, collada, creature, median};
+use crate::race::{Ratios, bake, parents, plain_world};
+use rigbake::Options;
 use rigbake::glam::Mat4;
 use rigbake::scene::Scene;
 use rigbake::{Kernel, Layer, OwnedRig, Playback, Pose, Rig, Transform};
@@ -18,22 +14,6 @@ use rigbake::{Kernel, Layer, OwnedRig, Playback, Pose, Rig, Transform};
 const ROUNDS: usize = 151;
 /// How many joints a contender handles in one slice.
 const JOINTS_PER_SLICE: usize = 150_000;
-
-/// What a game would write without a library.
-#[inline(never)]
-fn plain_world(transforms: &[Transform], parents: &[Option<u16>], world: &mut [Mat4]) {
-    for (joint, (transform, parent)) in transforms.iter().zip(parents).enumerate() {
-        let local = Mat4::from_scale_rotation_translation(
-            transform.scale,
-            transform.rotation,
-            transform.translation,
-        );
-        world[joint] = match parent {
-            Some(parent) => world[usize::from(*parent)] * local,
-            None => local,
-        };
-    }
-}
 
 #[inline(never)]
 fn plain_palette(world: &[Mat4], slots: &[(usize, Mat4)], palette: &mut [Mat4]) {
@@ -52,16 +32,12 @@ struct Character {
 /// A name, the contender that it is held against, and its work on one character at one time.
 type Contender<'a> = (&'a str, usize, &'a dyn Fn(&mut Character, f32));
 
-fn bake(source: &[u8]) -> Result<OwnedRig, Box<dyn Error>> {
-    Ok(OwnedRig::from_bytes(
-        convert(source, "bench.dae", &Options::new())?.blob.ok_or("no skeleton")?,
-    )?)
-}
-
 /// Prints a table, and returns each contender's ratio.
 fn race(title: &str, bones: &[Bone], crowd: usize) -> Result<Vec<(String, f64)>, Box<dyn Error>> {
-    let (lively, slow) =
-        (bake(collada(bones, 61, 1.0).as_bytes())?, bake(collada(bones, 61, 0.1).as_bytes())?);
+    let (lively, slow) = (
+        bake(collada(bones, 61, 1.0).as_bytes(), &Options::new())?,
+        bake(collada(bones, 61, 0.1).as_bytes(), &Options::new())?,
+    );
     let (rig, thinned) = (lively.rig(), slow.rig().clip(0).ok_or("no clip")?);
     let bare = OwnedRig::from_bytes(Scene::from_skeleton(rig.skeleton()).to_blob()?)?;
     let load =
@@ -69,18 +45,12 @@ fn race(title: &str, bones: &[Bone], crowd: usize) -> Result<Vec<(String, f64)>,
     let (skeleton, portable) = (rig.skeleton(), rig.with_kernel(Kernel::Portable));
     let (skin, clip) = (rig.skin(0).ok_or("no skin")?, rig.clip(0).ok_or("no clip")?);
     let portable_clip = portable.clip(0).ok_or("no clip")?;
-    let parents: Vec<_> = skeleton
-        .joints()
-        .map(|joint| joint.parent().map(|parent| parent.index().get() as u16))
-        .collect();
+    let parents = parents(skeleton);
     let slots: Vec<_> =
         skin.slots().filter_map(|slot| Some((slot.joint?.get(), slot.inverse_bind))).collect();
     let (rest, mut pose) = (Pose::rest(skeleton), Pose::rest(skeleton));
     clip.sample(0.3, Playback::Clamp, &mut pose)?;
-    let transforms = skeleton
-        .joints()
-        .map(|joint| pose.transform(joint.index()))
-        .collect::<Result<Vec<_>, _>>()?;
+    let transforms: Vec<_> = pose.transforms().collect();
     let buffer = vec![Mat4::IDENTITY; skeleton.joint_count()];
     let character = |_| Character {
         transforms: transforms.clone(),
@@ -153,8 +123,8 @@ fn race(title: &str, bones: &[Bone], crowd: usize) -> Result<Vec<(String, f64)>,
     Ok(ratios)
 }
 
-fn main() -> Result<(), Box<dyn Error>> {
-    let sample = bake(include_bytes!("../samples/characters/humanoid.dae"))?;
+pub(crate) fn run() -> Result<Ratios, Box<dyn Error>> {
+    let sample = OwnedRig::from_bytes(include_bytes!("../../tests/frozen/v1/humanoid.rig"))?;
     let bone = |joint: rigbake::Joint<'_>| Bone {
         name: joint.label().into(),
         parent: joint.parent().map(|p| p.index().get()),
@@ -165,8 +135,5 @@ fn main() -> Result<(), Box<dyn Error>> {
     race("256 joints", &creature(256), 1)?;
     race("a crowd of 4,096 humanoids", &humanoid, 4096)?;
     let ratios = race("one humanoid of 67 joints", &humanoid, 1)?;
-    for (name, ratio) in &ratios[ratios.len() - 5..] {
-        println!("{name} {ratio:.2}x");
-    }
-    Ok(())
+    Ok(ratios[ratios.len() - 5..].into())
 }

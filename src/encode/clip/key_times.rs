@@ -1,0 +1,43 @@
+//! The times at which a clip's curves have keys.
+
+use super::motion::Motion;
+use crate::model::{Curve, Interpolation, RawClip};
+
+#[derive(Clone, Copy)]
+pub(crate) struct KeyTime {
+    /// On the source's timeline.
+    pub time: f64,
+    /// Whether a curve jumps there.
+    pub jumps: bool,
+}
+
+/// The clip's ends and all key times between them, and how many keys the curves have there.
+pub(crate) fn of_motions(motions: &[Motion<'_>], clip: &RawClip) -> (Vec<KeyTime>, usize) {
+    let mut times =
+        vec![KeyTime { time: clip.start, jumps: false }, KeyTime { time: clip.end, jumps: false }];
+    let mut own_keys = 0;
+    let mut previous: &[f64] = &[];
+    for curve in motions.iter().flat_map(Motion::curves) {
+        let keys = curve.times.partition_point(|&time| time <= clip.start)
+            ..curve.times.partition_point(|&time| time <= clip.end);
+        own_keys += keys.len() + 2;
+        // Most curves have the same times as the one before, and add only their jumps.
+        let is_repeat = std::mem::replace(&mut previous, &curve.times[keys.clone()]) == previous;
+        let own = keys.map(|key| KeyTime { time: curve.times[key], jumps: jumps_at(curve, key) });
+        times.extend(own.filter(|key| key.jumps || !is_repeat));
+    }
+    times.sort_by(|a, b| a.time.total_cmp(&b.time));
+    times.dedup_by(|later, kept| {
+        let is_same = later.time == kept.time;
+        kept.jumps |= is_same && later.jumps;
+        is_same
+    });
+    (times, own_keys)
+}
+
+fn jumps_at(curve: &Curve, key: usize) -> bool {
+    let Some(earlier) = key.checked_sub(1) else { return false };
+    let arrives_at_once = curve.interpolations[earlier] == Interpolation::Step
+        || curve.times[earlier] == curve.times[key];
+    arrives_at_once && curve.key(earlier) != curve.key(key)
+}

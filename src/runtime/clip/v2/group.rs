@@ -1,0 +1,154 @@
+//! Decodes up to eight tracks at once.
+
+use crate::format::clips_v2::{GroupHeader, Placement, RANGE_UNIT, READ_AHEAD};
+use crate::runtime::block::Row;
+use crate::runtime::kernel::lanes::{Lanes, scaled};
+
+/// A time within a segment.
+#[derive(Clone, Copy)]
+pub(crate) struct FramePosition<'a> {
+    pub times: &'a [f32],
+    /// The last frame at or before the time, but never the segment's last.
+    pub frame: u32,
+    pub time: f32,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Group<'a> {
+    pub header: GroupHeader,
+    /// From the group's start to the end of the section's data.
+    pub bytes: &'a [u8],
+}
+
+/// The three rows of a key take at most this many bytes, and the last is read as sixteen.
+type KeyBytes = [u8; 48];
+
+impl<'a> Group<'a> {
+    /// Takes the group at the start of `data`, and moves `data` past it.
+    #[inline(always)]
+    pub(crate) fn take(data: &mut &'a [u8]) -> Option<Self> {
+        let bytes = *data;
+        let header: GroupHeader = bytemuck::cast(*bytes.first_chunk::<16>()?);
+        *data = bytes.get(usize::from(header.bytes).max(size_of::<GroupHeader>())..)?;
+        Some(Self { header, bytes })
+    }
+
+    #[inline(always)]
+    pub(crate) fn placements(self) -> &'a [Placement] {
+        let bytes = self
+            .bytes
+            .get(self.header.placements.into()..self.header.keys.into())
+            .unwrap_or_default();
+        bytemuck::cast_slice(bytes.as_chunks::<4>().0)
+    }
+
+    #[inline(always)]
+    pub(crate) fn key_bytes(self) -> usize {
+        self.header.rows.iter().map(|&row| usize::from(row >> 4)).sum()
+    }
+
+    /// The first three rows of ranges, each with a number per track.
+    #[inline(always)]
+    pub(crate) fn ranges(self) -> Option<[Row; 3]> {
+        let ranges: &[u8; READ_AHEAD] =
+            self.bytes.get(size_of::<GroupHeader>()..)?.first_chunk()?;
+        let stride = 4 * usize::from(self.header.lanes.min(8));
+        let row = |at: usize| Some(bytemuck::cast(*ranges.get(at..)?.first_chunk::<32>()?));
+        Some([row(0)?, row(stride)?, row(2 * stride)?])
+    }
+
+    /// The keys around a time, and how far it is from the one to the other. Counting the mask's
+    /// bits finds them without a search.
+    #[inline(always)]
+    fn keys_around(
+        self,
+        at: FramePosition<'_>,
+        key_bytes: usize,
+    ) -> Option<([&'a KeyBytes; 2], f32)> {
+        let frame = at.frame % 64;
+        let passed = self.header.key_mask << (63 - frame);
+        let ahead = self.header.key_mask >> frame >> 1;
+        let from = at.times.get(frame.wrapping_sub(passed.leading_zeros()) as usize)?;
+        let to = at.times.get((frame + 1 + ahead.trailing_zeros()) as usize)?;
+        let later = usize::from(self.header.keys) + passed.count_ones() as usize * key_bytes;
+        let keys = [
+            self.bytes.get(later.wrapping_sub(key_bytes)..)?.first_chunk()?,
+            self.bytes.get(later..)?.first_chunk()?,
+        ];
+        Some((keys, progress(*from, *to, at.time)))
+    }
+
+    #[inline(always)]
+    pub(crate) fn scalars<L: Lanes>(self, at: FramePosition<'_>) -> Option<L> {
+        let row = usize::from(self.header.rows[0]);
+        let ([from, to], progress) = self.keys_around(at, row >> 4)?;
+        let [least, step, _] = self.ranges()?;
+        let from = L::unpack(from.first_chunk()?, row);
+        let to = L::unpack(to.first_chunk()?, row);
+        Some((to - from).fused(L::splat(progress), from).fused(L::load(step), L::load(least)))
+    }
+
+    #[inline(always)]
+    pub(crate) fn rotations<L: Lanes>(self, at: FramePosition<'_>) -> Option<[L; 4]> {
+        let (keys, progress) = self.keys_around(at, self.key_bytes())?;
+        let [x_row, y_row, z_row] = self.header.rows.map(usize::from);
+        let [x_range, y_range, z_range] = self.ranges()?;
+        let [x0, x1] = coordinates::<L>(keys, 0, x_row, x_range)?;
+        let [y0, y1] = coordinates::<L>(keys, x_row >> 4, y_row, y_range)?;
+        let [z0, z1] = coordinates::<L>(keys, (x_row >> 4) + (y_row >> 4), z_row, z_range)?;
+        Some(interpolate([x0, y0, z0], [x1, y1, z1], progress))
+    }
+}
+
+/// How far a time is between two others. At a jump, where 0 is divided by 0, it has arrived.
+#[inline(always)]
+pub(crate) fn progress(from: f32, to: f32, time: f32) -> f32 {
+    let progress = (time - from) / (to - from);
+    if progress < 1.0 { progress } else { 1.0 }
+}
+
+/// One coordinate of both keys. A range is the step as an `f32`, and its low half the least value.
+#[inline(always)]
+fn coordinates<L: Lanes>(
+    [from, to]: [&KeyBytes; 2],
+    start: usize,
+    bits: usize,
+    range: Row,
+) -> Option<[L; 2]> {
+    let step = L::load(range);
+    let least = step.low_halves() * L::splat(RANGE_UNIT);
+    let from = L::unpack(from.get(start..)?.first_chunk()?, bits);
+    let to = L::unpack(to.get(start..)?.first_chunk()?, bits);
+    Some([from.fused(step, least), to.fused(step, least)])
+}
+
+/// Blends two rotations linearly, the short way, and normalises the result.
+///
+/// Each is given by its stereographic coordinates p, and is (2p, 1 − p·p) / (1 + p·p). Each key is
+/// multiplied by the other's denominator instead of divided by its own, since normalising removes
+/// any common factor.
+#[inline(always)]
+fn interpolate<L: Lanes>(from: [L; 3], to: [L; 3], progress: f32) -> [L; 4] {
+    let (from_squared, to_squared) = (dot3(from, from), dot3(to, to));
+    let (half, minus_half) = (L::splat(0.5), L::splat(-0.5));
+    let (from_w, to_w) = (from_squared.fused(minus_half, half), to_squared.fused(minus_half, half));
+    let (from_share, to_share) = (L::splat(1.0 - progress), L::splat(progress));
+    let from_factor = to_squared.fused(from_share, from_share);
+    let to_factor = from_squared
+        .fused(to_share, to_share)
+        .negated_if_negative(from_w.fused(to_w, dot3(from, to)));
+
+    let [to_x, to_y, to_z, to_w] = scaled([to[0], to[1], to[2], to_w], to_factor);
+    let [x, y, z] = [
+        from[0].fused(from_factor, to_x),
+        from[1].fused(from_factor, to_y),
+        from[2].fused(from_factor, to_z),
+    ];
+    let w = from_w.fused(from_factor, to_w);
+    scaled([x, y, z, w], L::splat(1.0) / w.fused(w, dot3([x, y, z], [x, y, z])).sqrt())
+}
+
+#[inline(always)]
+fn dot3<L: Lanes>([a, b, c]: [L; 3], [x, y, z]: [L; 3]) -> L {
+    c.fused(z, b.fused(y, a * x))
+}

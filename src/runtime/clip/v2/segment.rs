@@ -1,0 +1,177 @@
+//! Plays one segment. The baker measures its error with this same code.
+
+use glam::Vec4;
+
+use super::group::{FramePosition, Group, progress};
+use crate::format::clips_v1::{ExactKey, TrackRecord};
+use crate::format::clips_v2::{FIRST_ROWS, Placement, SegmentRecord};
+use crate::format::records::all_finite;
+use crate::math::{Component, unit_quaternion};
+use crate::runtime::block::{LANES, ROWS};
+use crate::runtime::clip::sink::Sink;
+use crate::runtime::kernel::lanes::{Lanes, SetBits};
+
+/// A segment's record, with the arrays that it points into.
+#[derive(Clone, Copy)]
+pub(crate) struct Segment<'a> {
+    pub record: &'a SegmentRecord,
+    pub times: &'a [f32],
+    pub data: &'a [u8],
+    pub exact_tracks: &'a [TrackRecord],
+    pub exact_keys: &'a [ExactKey],
+}
+
+impl<'a> Segment<'a> {
+    /// Hands the sink every value that differs from the rest pose. Damaged data ends it early.
+    #[inline(always)]
+    pub(crate) fn play<L: Lanes>(self, time: f32, sink: &mut impl Sink) -> Option<()> {
+        let (placements, mut values) = self.constants()?;
+        for &placement in placements {
+            sink.put(placement, &[L::load(bytemuck::cast(*values.first_chunk::<32>()?))], 0);
+            values = values.get(4 * placement.lanes.count_ones() as usize..)?;
+        }
+
+        let at = self.position(time)?;
+        let mut data = self.data.get(self.record.groups as usize..)?;
+        for _ in 0..self.record.rotation_groups {
+            let group = Group::take(&mut data)?;
+            if sink.wants(group.placements()) {
+                place(&group.rotations::<L>(at)?, group.placements(), sink);
+            }
+        }
+        for _ in 0..self.record.scalar_groups {
+            let group = Group::take(&mut data)?;
+            if sink.wants(group.placements()) {
+                place(&[group.scalars::<L>(at)?], group.placements(), sink);
+            }
+        }
+        if self.record.exact_tracks.len() > 0 {
+            play_exact(self.record.exact_tracks.of(self.exact_tracks), self.exact_keys, time, sink);
+        }
+        Some(())
+    }
+
+    /// The constants' placements, and the bytes from their values on.
+    #[inline(always)]
+    fn constants(self) -> Option<(&'a [Placement], &'a [u8])> {
+        let length =
+            (self.record.constant_placements as usize).checked_mul(size_of::<Placement>())?;
+        let (placements, values) =
+            self.data.get(self.record.constants as usize..)?.split_at_checked(length)?;
+        Some((bytemuck::cast_slice(placements.as_chunks::<4>().0), values))
+    }
+
+    #[inline(always)]
+    fn position(self, time: f32) -> Option<FramePosition<'a>> {
+        let times = self.record.times.of(self.times);
+        let guess = ((time - self.record.start) * self.record.frames_per_second) as u8;
+        let frame = match times.get(guess.into()..)?.first_chunk() {
+            Some(&[from, to]) if from <= time && time < to => guess.into(),
+            _ => times.get(1..times.len().checked_sub(1)?)?.partition_point(|&frame| frame <= time)
+                as u32,
+        };
+        Some(FramePosition { times, frame, time })
+    }
+
+    fn groups(self) -> impl Iterator<Item = Group<'a>> + Clone {
+        let mut data = self.data.get(self.record.groups as usize..).unwrap_or_default();
+        (0..self.record.rotation_groups.saturating_add(self.record.scalar_groups))
+            .map_while(move |_| Group::take(&mut data))
+    }
+
+    fn placements(self) -> impl Iterator<Item = &'a Placement> + Clone {
+        self.constants()
+            .unwrap_or_default()
+            .0
+            .iter()
+            .chain(self.groups().flat_map(Group::placements))
+    }
+
+    pub(crate) fn keyed_joints(self) -> impl Iterator<Item = u16> + Clone {
+        let placed = self.placements().flat_map(|placement| {
+            SetBits(placement.lanes).map(|place| (placement.block() * LANES + place) as u16)
+        });
+        placed.chain(
+            self.record.exact_tracks.of(self.exact_tracks).iter().map(|track| track.target.joint),
+        )
+    }
+
+    /// Whether every group is whole, every number finite, and every placement within the skeleton.
+    pub(crate) fn is_sound(self, joint_count: usize) -> bool {
+        let count = |placements: &[Placement]| {
+            placements.iter().map(|placement| placement.lanes.count_ones() as usize).sum::<usize>()
+        };
+        let are_finite = |bytes: Option<&[u8]>| {
+            bytes.is_some_and(|bytes| {
+                bytes.as_chunks().0.iter().all(|&number| all_finite(&[f32::from_le_bytes(number)]))
+            })
+        };
+        let has_constants = self
+            .constants()
+            .is_some_and(|(placements, values)| are_finite(values.get(..4 * count(placements))));
+
+        let last_frame = self.record.times.len().saturating_sub(1) as u32;
+        let is_whole = |&(index, group): &(u32, Group<'_>)| {
+            let header = group.header;
+            let is_rotation = index < self.record.rotation_groups;
+            header.key_mask & 1 == 1
+                && header.key_mask.checked_shr(last_frame) == Some(1)
+                && usize::from(header.bytes)
+                    == usize::from(header.keys)
+                        + header.key_mask.count_ones() as usize * group.key_bytes()
+                && count(group.placements()) == usize::from(header.lanes)
+                && group
+                    .placements()
+                    .iter()
+                    .all(|placement| !is_rotation || usize::from(placement.row) == FIRST_ROWS[1])
+                && are_finite(group.bytes.get(16..header.placements.into()))
+                && group.ranges().is_some()
+                && group.bytes.len() >= usize::from(header.bytes) + 48
+        };
+        let whole_groups = (0..).zip(self.groups()).take_while(is_whole).count() as u64;
+        let is_inside = |placement: &Placement| {
+            usize::from(placement.row) < ROWS
+                && SetBits(placement.lanes)
+                    .all(|place| placement.block() * LANES + place < joint_count)
+        };
+        has_constants
+            && whole_groups
+                == u64::from(self.record.rotation_groups) + u64::from(self.record.scalar_groups)
+            && self.placements().all(is_inside)
+    }
+}
+
+#[inline(always)]
+fn place<L: Lanes, const N: usize>(rows: &[L; N], placements: &[Placement], sink: &mut impl Sink) {
+    let mut first = 0;
+    for &placement in placements {
+        sink.put(placement, rows, first);
+        first += placement.lanes.count_ones();
+    }
+}
+
+/// Plays tracks that have 32-bit keys and times of their own.
+#[inline(never)]
+pub(crate) fn play_exact(
+    tracks: &[TrackRecord],
+    keys: &[ExactKey],
+    time: f32,
+    sink: &mut impl Sink,
+) {
+    for track in tracks {
+        let keys = track.keys.of(keys);
+        let [_, inner @ .., _] = keys else { continue };
+        let reached = keys.get(inner.partition_point(|key| key.time <= time)..);
+        if let Some([from, to]) = reached.and_then(<[_]>::first_chunk)
+            && let Some(&component) = Component::ALL.get(usize::from(track.target.component))
+        {
+            let progress = progress(from.time, to.time, time);
+            let value = Vec4::from(from.value) * (1.0 - progress) + Vec4::from(to.value) * progress;
+            sink.put_one(
+                track.target.joint.into(),
+                component,
+                if component == Component::Rotation { unit_quaternion(value) } else { value },
+            );
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! Samples a clip into a pose of another skeleton, eight joints at a time.
+
+use glam::Vec3;
+
+use super::axes::AxisChange;
+use crate::format::records::NO_JOINT;
+use crate::math::Component;
+use crate::runtime::block::{self, LANES, PoseBlock, Row};
+use crate::runtime::clip::sink::{MappedPose, Sink};
+use crate::runtime::clip::view::Clip;
+use crate::runtime::kernel::lanes::{KernelJob, Lanes, SetBits};
+use crate::runtime::pose::rest::copy_row;
+use crate::runtime::skeleton::Skeleton;
+
+pub(crate) struct BoundSample<'j> {
+    pub clip: &'j Clip<'j>,
+    pub time: f32,
+    /// The pose's joint for each of the clip's, and the reverse.
+    pub targets: &'j [u16],
+    pub sources: &'j [u16],
+    pub change: AxisChange,
+    pub blocks: &'j mut [PoseBlock],
+}
+
+impl KernelJob for BoundSample<'_> {
+    #[inline(always)]
+    fn run<L: Lanes>(self) {
+        let skeleton = self.clip.skeleton();
+        for (block, sources) in self.blocks.iter_mut().zip(self.sources.chunks(LANES)) {
+            write_mapped_rest::<L>(skeleton, sources, block);
+        }
+        let mut sink = MappedPose { blocks: self.blocks, targets: self.targets };
+        for sheared in skeleton.shears() {
+            sink.put_one(
+                sheared.joint as usize,
+                Component::Shear,
+                Vec3::from(sheared.shear).extend(0.0),
+            );
+        }
+        self.clip.codec.play::<L>(self.time, &mut sink);
+        if self.change != AxisChange::NONE {
+            for (block, sources) in self.blocks.iter_mut().zip(self.sources.chunks(LANES)) {
+                change_axes::<L>(self.change, sources, block);
+            }
+        }
+    }
+}
+
+/// Two exports of one body have their joints in nearly the same order, so a block's sources are
+/// mostly one or two runs of neighbours. Each run is copied with one load per row.
+#[inline(always)]
+fn write_mapped_rest<L: Lanes>(skeleton: Skeleton<'_>, sources: &[u16], block: &mut PoseBlock) {
+    let (planes, count) = (skeleton.rest_planes(), usize::from(skeleton.joint_count() as u16));
+    let [rows @ .., xy, xz, yz] = block.rows_mut();
+    if let Some(sources @ &[first @ ..0xFFF0, ..]) = sources.first_chunk::<LANES>()
+        && *sources == [0, 1, 2, 3, 4, 5, 6, 7].map(|lane| first + lane)
+    {
+        for (plane, row) in rows.iter_mut().enumerate() {
+            copy_row(planes, plane * count + usize::from(first), row);
+        }
+        [*xy, *xz, *yz] = [[0.0; LANES]; 3];
+        return;
+    }
+    let mut lanes =
+        sources.iter().enumerate().filter(|&(_, &source)| source != NO_JOINT).peekable();
+    while let Some((lane, &first)) = lanes.next() {
+        let mut mask = 1_u8 << (lane % LANES);
+        while let Some((lane, _)) =
+            lanes.next_if(|&(_, &source)| u32::from(source) == u32::from(first) + mask.count_ones())
+        {
+            mask |= 1 << (lane % LANES);
+        }
+        let expansion = L::expansion(0, mask);
+        for (plane, row) in rows.iter_mut().enumerate() {
+            let mut numbers = [0.0; LANES];
+            copy_row(planes, plane * count + usize::from(first), &mut numbers);
+            L::load(numbers).expand_into(expansion, row);
+        }
+        for row in [&mut *xy, &mut *xz, &mut *yz] {
+            L::splat(0.0).expand_into(expansion, row);
+        }
+    }
+}
+
+#[inline(always)]
+fn change_axes<L: Lanes>(change: AxisChange, sources: &[u16], block: &mut PoseBlock) {
+    let mask =
+        sources.iter().rev().fold(0, |mask, &source| mask << 1 | u8::from(source != NO_JOINT));
+    if block::is_sheared(block) {
+        return change_sheared(change, mask, block);
+    }
+    let mut is_matched = [0.0; LANES];
+    L::splat(1.0).expand_into(L::expansion(0, mask), &mut is_matched);
+    let is_matched = L::load(is_matched);
+    let [x, y, z] = change.axes.signs;
+    let PoseBlock(rows) = block;
+    let [rotation_axis @ .., _] = &mut rows.rotation;
+    reorder(
+        &mut rows.translation,
+        change.axes.order,
+        [x, y, z].map(|sign| sign * change.scale),
+        is_matched,
+    );
+    reorder(rotation_axis, change.axes.order, [x, y, z], is_matched);
+    reorder(&mut rows.scale, change.axes.order, [1.0; 3], is_matched);
+}
+
+#[inline(always)]
+fn reorder<L: Lanes>(rows: &mut [Row; 3], order: [u8; 3], factors: [f32; 3], is_matched: L) {
+    let old = *rows;
+    for ((row, axis), factor) in rows.iter_mut().zip(order).zip(factors) {
+        let new = L::load(*old.get(usize::from(axis)).unwrap_or(row)) * L::splat(factor);
+        *row = L::splat(0.0).if_less(is_matched, new, L::load(*row)).to_row();
+    }
+}
+
+#[inline(never)]
+fn change_sheared(change: AxisChange, mask: u8, block: &mut PoseBlock) {
+    let blocks = core::slice::from_mut(block);
+    for lane in SetBits(mask) {
+        block::set_all(blocks, lane, change.of_components(block::get(blocks, lane)));
+    }
+}
