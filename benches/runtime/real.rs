@@ -6,9 +6,12 @@ use std::path::Path;
 use rigbake::batch::Batch;
 use rigbake::glam::Mat4;
 use rigbake::scene::Scene;
-use rigbake::{Binding, Clip, Kernel, Layer, OwnedRig, Playback, Pose, Rig, Skeleton};
+use rigbake::{
+    Binding, Clip, Kernel, Layer, Options, OwnedRig, Playback, Pose, Rig, Skeleton, Skin,
+};
 
-use crate::race::{Ratios, Result, Timings, clock, plain_loop};
+use crate::common::{collada, creature};
+use crate::race::{Ratios, Result, Timings, bake, clock, plain_loop};
 
 const LEAST_JOINTS: usize = 20;
 const CROWD: usize = 4096;
@@ -73,9 +76,8 @@ struct Scratch {
     world: Vec<Mat4>,
 }
 
-/// Two clips, a blend, world matrices and the palette of the largest skin.
-fn frame<'r>(rig: Rig<'r>, clip: Clip<'r>) -> impl FnMut(&mut Scratch, &mut [Mat4]) {
-    let skin = rig.skins().max_by_key(|skin| skin.slot_count());
+/// Two clips, a blend, world matrices and a palette.
+fn frame<'r>(skin: Skin<'r>, clip: Clip<'r>) -> impl FnMut(&mut Scratch, &mut [Mat4]) {
     let mut clock = clock(clip.duration());
     move |Scratch { poses: [first, second, pose], world }, palette| {
         let time = clock();
@@ -83,15 +85,7 @@ fn frame<'r>(rig: Rig<'r>, clip: Clip<'r>) -> impl FnMut(&mut Scratch, &mut [Mat
         clip.sample(clip.duration() - time, Playback::Clamp, second).unwrap();
         pose.blend(&[Layer::new(first, 0.3), Layer::new(second, 0.7)]).unwrap();
         pose.to_world(clip.skeleton(), world).unwrap();
-        match skin {
-            Some(skin) => skin.palette(world, palette).unwrap(),
-            // A clip file has no skin, so it pays for a matrix product per joint instead.
-            None => palette
-                .iter_mut()
-                .zip(&*world)
-                .zip(clip.skeleton().local_matrices())
-                .for_each(|((out, a), b)| *out = a * b),
-        }
+        skin.palette(world, palette).unwrap();
     }
 }
 
@@ -102,6 +96,9 @@ fn measure(rig: Rig<'_>, index: usize) -> Result<[f64; ROWS.len()]> {
     let portable = rig.with_kernel(Kernel::Portable).clip(index).ok_or("no clip")?;
     let other = other_export(skeleton)?;
     let binding = Binding::new(skeleton, other.skeleton());
+    // Clip files have no skin, so every rig gets one with a slot per joint.
+    let skinned = bake(collada(&creature(joints), 0, 1.0).as_bytes(), &Options::new())?;
+    let skin = skinned.skin(0).ok_or("no skin")?;
     let rest = Pose::rest(skeleton);
     let mut moved = rest.clone();
     clip.sample(0.3, Playback::Loop, &mut moved)?;
@@ -117,10 +114,9 @@ fn measure(rig: Rig<'_>, index: usize) -> Result<[f64; ROWS.len()]> {
     let (mut bound_pose, mut bound_clock) = (Pose::rest(other.skeleton()), clock(clip.duration()));
     let scratch =
         Scratch { poses: [(); 3].map(|()| rest.clone()), world: vec![Mat4::IDENTITY; joints] };
-    let palette =
-        vec![Mat4::IDENTITY; rig.skins().map(|skin| skin.slot_count()).max().unwrap_or(joints)];
+    let palette = vec![Mat4::IDENTITY; skin.slot_count()];
     let (mut own_scratch, mut own_palette, mut own_frame) =
-        (scratch.clone(), palette.clone(), frame(rig, clip));
+        (scratch.clone(), palette.clone(), frame(skin, clip));
     let single = Timings::of(
         61,
         50_000 / joints + 1,
@@ -153,7 +149,7 @@ fn measure(rig: Rig<'_>, index: usize) -> Result<[f64; ROWS.len()]> {
     // Against the plain loop on one character, whose data stays in the cache.
     let mut crowd = vec![(scratch, palette.clone()); CROWD];
     let mut palettes = vec![palette; CROWD];
-    let (mut plain, mut crowd_frame) = (plain_loop(skeleton), frame(rig, clip));
+    let (mut plain, mut crowd_frame) = (plain_loop(skeleton), frame(skin, clip));
     let many = Timings::of(
         5,
         1,

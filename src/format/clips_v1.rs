@@ -1,8 +1,8 @@
 //! The clips section, version 1.
 
 use bytemuck::{Pod, Zeroable};
+use rkyv::Archive;
 use rkyv::with::InlineAsBox;
-use rkyv::{Archive, Serialize};
 
 use super::container::{Section, SectionId};
 use super::error::{LoadError, ensure};
@@ -10,7 +10,11 @@ use super::plain::Plain;
 use super::records::{ClipFacts, Span, all_finite, every, table};
 use crate::math::Component;
 
-#[derive(Archive, Serialize)]
+#[derive(Archive)]
+#[expect(
+    dead_code,
+    reason = "only the archived form is used, since this version is no longer written"
+)]
 pub(crate) struct ClipsSectionV1<'a> {
     #[rkyv(with = InlineAsBox)]
     pub text: &'a [u8],

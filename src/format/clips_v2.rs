@@ -72,7 +72,7 @@ pub(crate) struct SegmentRecord {
 
 /// The start of a group. Its ranges follow, then its placements, then its keys.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C)]
+#[repr(C, packed)]
 pub(crate) struct GroupHeader {
     /// Bit n says that the group has a key at the segment's frame n.
     pub key_mask: u64,

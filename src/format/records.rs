@@ -72,6 +72,7 @@ pub(crate) fn all_within(spans: &[Span], len: usize) -> bool {
     signs >> 31 == 0
 }
 
+#[inline]
 pub(crate) fn all_finite(numbers: &[f32]) -> bool {
     every(numbers, |number| number.is_finite())
 }

@@ -1,8 +1,8 @@
 //! Turns windows of samples into segments that are within the bound.
 //!
 //! The frames are chosen for all tracks together, and cut into segments. Each segment is encoded
-//! with a share of the bound and measured. If it is past the bound, the share shrinks. If that is
-//! not enough, its stretch gets frames anew, and in the end 32-bit keys.
+//! with a share of the bound and measured. The share then grows or shrinks towards the bound. If no
+//! attempt passes, its stretch gets frames anew, and in the end 32-bit keys.
 
 use std::ops::Range;
 
@@ -17,10 +17,15 @@ use crate::format::clips_v2::MOST_FRAMES;
 use crate::runtime::block::LANES;
 use crate::runtime::clip::v2::group::progress;
 
-/// The share of the bound that is handed out at first. Most segments then pass at once.
-const FIRST_SHARE: f32 = 0.7;
+/// The share of the bound that is handed out at first. Few tracks use all of theirs.
+const FIRST_SHARE: f32 = 1.3;
+/// Each further attempt aims for this part of the bound, and a result above the second is kept.
+const AIM: f64 = 0.95;
+const GOOD_ENOUGH: f64 = 0.82;
+/// The other kernel rounds differently, so no error is reported as zero.
+const LEAST_REPORTED: f64 = 1e-3;
 /// Frames are chosen with this part of the share, which leaves the rest for rounding.
-const FRAME_SHARE: f32 = 0.8;
+const FRAME_SHARE: f32 = 0.6;
 /// For what lies between the compared times, and for the last bits of the other kernel.
 const MARGIN: f64 = 1.02;
 /// How often a segment is encoded with the same frames.
@@ -31,6 +36,8 @@ const MOST_ROUNDS: usize = 3;
 pub(crate) struct Compressor<'c> {
     played: &'c PlayedSkeleton<'c>,
     is_lossless: bool,
+    /// What the last segment passed with. The next one starts there.
+    share: f32,
     pub segments: Vec<SegmentData>,
     pub error: WorldError,
 }
@@ -45,7 +52,13 @@ struct WindowTracks<'w> {
 
 impl<'c> Compressor<'c> {
     pub(crate) fn new(played: &'c PlayedSkeleton<'c>, is_lossless: bool) -> Self {
-        Self { played, is_lossless, segments: Vec::new(), error: WorldError::default() }
+        Self {
+            played,
+            is_lossless,
+            share: FIRST_SHARE,
+            segments: Vec::new(),
+            error: WorldError::default(),
+        }
     }
 
     pub(crate) fn add(&mut self, window: &Window, budget: &Budget) -> Result<(), Finding> {
@@ -86,36 +99,59 @@ impl<'c> Compressor<'c> {
         &mut self,
         input: &WindowTracks<'_>,
         frames: &[usize],
-        mut share: f32,
+        first_share: f32,
         round: usize,
     ) -> Result<(), Finding> {
         let samples = frames[0]..frames[frames.len() - 1] + 1;
         let poses = self.played.true_poses(input.window, samples.clone(), input.budget)?;
-        let bound = input.budget.bound;
+        let (bound, residual) = (input.budget.bound, input.window.residual);
+        let is_exact = self.is_lossless || round >= MOST_ROUNDS;
+        let mut share = if round == 0 { self.share } else { first_share };
+        let mut passed: Option<(SegmentData, WorldError, f32)> = None;
         let mut last_excess = f64::INFINITY;
         for _ in 0..ATTEMPTS {
-            let segment = input.encode(
-                frames,
-                share,
-                self.is_lossless || round >= MOST_ROUNDS,
-                self.is_lossless,
-            );
-            let error =
-                self.played.error(&segment, &poses).scaled(MARGIN).plus(input.window.residual);
+            let segment = input.encode(frames, share, is_exact, self.is_lossless);
+            let error = self
+                .played
+                .error(&segment, &poses)
+                .scaled(MARGIN)
+                .plus(residual)
+                .plus(bound.scaled(LEAST_REPORTED));
             let excess = error.ratio_to(bound);
-            let has_stalled = excess > 0.9 * last_excess;
-            let is_rounding =
-                || has_stalled && error.ratio_to(bound.plus(self.played.rounding(&poses))) <= 1.0;
-            if excess <= 1.0 || is_rounding() || round >= 2 * MOST_ROUNDS {
-                self.segments.push(segment);
-                self.error = self.error.max(error);
-                return Ok(());
+            // Where 32-bit numbers are too coarse for the bound, tightening stops helping.
+            let is_at_floor = excess > 1.0 && excess > 0.9 * last_excess && {
+                let rounding = self.played.rounding(&poses);
+                rounding.ratio_to(bound) > 0.5 && error.ratio_to(bound.plus(rounding)) <= 1.0
+            };
+            if excess <= 1.0 || (passed.is_none() && (is_at_floor || round >= 2 * MOST_ROUNDS)) {
+                passed = Some((segment, error, share));
+                if excess > GOOD_ENOUGH
+                    || excess <= residual.ratio_to(bound) + 0.01
+                    || is_exact
+                    || last_excess > 1.0 && last_excess.is_finite()
+                {
+                    break;
+                }
             }
-            share *= (0.9 / excess).max(0.3) as f32;
+            let aimed = share
+                * ((AIM - residual.ratio_to(bound)) / (excess - residual.ratio_to(bound)))
+                    .clamp(0.3, 2.0) as f32;
+            share = match passed {
+                Some((.., good)) if excess > 1.0 => (good + share) / 2.0,
+                _ => aimed,
+            };
             last_excess = excess;
         }
-        drop(poses);
-        self.add_range(input, samples, share, round + 1)
+        let Some((segment, error, good_share)) = passed else {
+            drop(poses);
+            return self.add_range(input, samples, share, round + 1);
+        };
+        if round == 0 {
+            self.share = good_share.min(4.0 * FIRST_SHARE);
+        }
+        self.segments.push(segment);
+        self.error = self.error.max(error);
+        Ok(())
     }
 }
 
@@ -209,12 +245,19 @@ impl WindowTracks<'_> {
             .sort_by_key(|stored| placement_order(stored.strand.track.joint, stored.strand.row()));
         let (rotations, numbers): (Vec<_>, Vec<_>) =
             moving.into_iter().partition(|stored| stored.strand.is_rotation());
-        for strands in rotations.chunks(LANES).chain(numbers.chunks(LANES)) {
-            groups::write(strands, frames, &self.times, share, &mut segment.groups);
-        }
+        let packed: Vec<_> = rotations
+            .chunks(LANES)
+            .chain(numbers.chunks(LANES))
+            .map(|strands| groups::pack(strands, frames, &self.times, share))
+            .collect();
+        let used_frames = packed
+            .iter()
+            .fold(1 | 1 << (frames.len() - 1), |mask, group| mask | group.header.key_mask);
+        packed.into_iter().for_each(|group| group.write(used_frames, &mut segment.groups));
         segment.rotation_groups = rotations.len().div_ceil(LANES);
         segment.scalar_groups = numbers.len().div_ceil(LANES);
-        segment.times = frames.iter().map(|&sample| self.times[sample]).collect();
+        let kept = frames.iter().enumerate().filter(|(frame, _)| used_frames >> frame & 1 != 0);
+        segment.times = kept.map(|(_, &sample)| self.times[sample]).collect();
         segment
     }
 }

@@ -8,9 +8,9 @@ use crate::runtime::block::LANES;
 use crate::runtime::clip::v2::group::progress;
 
 /// The largest step between stored values, in tolerances. Rounding then costs a number half a step,
-/// and a rotation up to 3.5 steps.
+/// and a rotation up to 3.5 steps, but seldom more than 2.5.
 const SCALAR_STEP: f32 = 1.4;
-const ROTATION_STEP: f32 = 0.27;
+const ROTATION_STEP: f32 = 0.4;
 /// Stereographic coordinates grow without limit as w nears −1, so such a key changes its sign.
 const LEAST_W: f32 = -0.3;
 
@@ -72,14 +72,32 @@ fn stereographic(rotation: Vec4) -> Vec3 {
     rotation.truncate() / (1.0 + rotation.w)
 }
 
-/// Appends a group. `frames` are positions among the window's samples, whose `times` are given.
-pub(crate) fn write(
+/// A group whose header still needs its mask in terms of the frames that are kept.
+pub(crate) struct PackedGroup {
+    pub header: GroupHeader,
+    body: Vec<u8>,
+}
+
+impl PackedGroup {
+    /// Appends the group, for a segment that keeps only the frames in this mask.
+    pub(crate) fn write(mut self, kept_frames: u64, out: &mut Vec<u8>) {
+        let frames = (0..u64::BITS).filter(|frame| kept_frames >> frame & 1 != 0);
+        self.header.key_mask = frames
+            .enumerate()
+            .map(|(position, frame)| (self.header.key_mask >> frame & 1) << position)
+            .sum();
+        out.extend(bytemuck::bytes_of(&self.header));
+        out.extend(self.body);
+    }
+}
+
+/// `frames` are positions among the window's samples, whose `times` are given.
+pub(crate) fn pack(
     strands: &[StoredStrand<'_>],
     frames: &[usize],
     times: &[f32],
     share: f32,
-    out: &mut Vec<u8>,
-) {
+) -> PackedGroup {
     let is_rotation = strands[0].strand.is_rotation();
     let row_count = if is_rotation { 3 } else { 1 };
     let bits =
@@ -125,19 +143,18 @@ pub(crate) fn write(
             && (from + 1..to).all(is_near)
     });
 
-    let start = out.len();
-    out.extend(bytemuck::bytes_of(&GroupHeader::default()));
+    let mut out = Vec::new();
     if !is_rotation {
         out.extend(strands.iter().flat_map(|strand| strand.least.x.to_le_bytes()));
     }
     for row in 0..row_count {
         out.extend(steps.iter().flat_map(|step| step[row].to_le_bytes()));
     }
-    let placements_start = out.len() - start;
+    let placements_start = size_of::<GroupHeader>() + out.len();
     out.extend(bytemuck::cast_slice(&placements(
         plain.iter().map(|strand| (strand.track.joint, strand.row())),
     )));
-    let keys_start = out.len() - start;
+    let keys_start = size_of::<GroupHeader>() + out.len();
     let row_bytes = bits.map(|bits| (bits as usize * strands.len()).div_ceil(8));
     for &frame in &kept {
         let mut rows = [0_u128; 3];
@@ -150,13 +167,13 @@ pub(crate) fn write(
     }
     let header = GroupHeader {
         key_mask: kept.iter().map(|frame| 1 << frame).sum(),
-        bytes: (out.len() - start) as u16,
+        bytes: (size_of::<GroupHeader>() + out.len()) as u16,
         rows: [0, 1, 2].map(|row| (row_bytes[row] << 4) as u8 | bits[row] as u8),
         lanes: strands.len() as u8,
         placements: placements_start as u8,
         keys: keys_start as u8,
     };
-    out[start..][..size_of::<GroupHeader>()].copy_from_slice(bytemuck::bytes_of(&header));
+    PackedGroup { header, body: out }
 }
 
 /// The order in which joints' rows need the fewest placements.

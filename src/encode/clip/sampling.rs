@@ -17,7 +17,7 @@ use crate::math::Decomposed;
 use crate::model::{RawClip, Side};
 
 /// The share of the bound that lines between samples may miss the curves by.
-pub(crate) const RESIDUAL_SHARE: f64 = 0.12;
+pub(crate) const RESIDUAL_SHARE: f64 = 0.1;
 /// A smooth curve misses by at most this much more than at its probes, and an ease with sharp
 /// corners by the second.
 const PEAK_FACTORS: [f64; 2] = [1.2, 1.5];

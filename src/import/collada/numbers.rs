@@ -59,13 +59,8 @@ fn of_text(
         rest.iter().position(|&byte| byte > b' ').filter(|_| numbers.len() <= most)
     {
         rest = &rest[start..];
-        // A third of the numbers in real animations are a lone digit.
-        let parsed = match *rest {
-            [digit @ b'0'..=b'9', b' ', ..] => Ok((f64::from(digit - b'0'), 1)),
-            _ => fast_float2::parse_partial::<f64, _>(rest),
-        };
-        let (number, length) = match parsed {
-            Ok((number, length))
+        let (number, length) = match parse_number(rest) {
+            Some((number, length))
                 if is_storable(number) && rest.get(length).is_none_or(u8::is_ascii_whitespace) =>
             {
                 (number, length)
@@ -103,9 +98,9 @@ pub(crate) fn lenient<'a>(document: &Document<'a>, element: XmlNode<'a>) -> Vec<
     let mut numbers = Vec::with_capacity(text.len() / 8);
     let mut rest = text.trim_ascii_start();
     while !rest.is_empty() {
-        let length = match fast_float2::parse_partial::<f32, _>(rest) {
-            Ok((number, length)) if rest.get(length).is_none_or(u8::is_ascii_whitespace) => {
-                numbers.push(if number.is_finite() { number } else { f32::NAN });
+        let length = match parse_number(rest) {
+            Some((number, length)) if rest.get(length).is_none_or(u8::is_ascii_whitespace) => {
+                numbers.push(if is_storable(number) { number as f32 } else { f32::NAN });
                 length
             }
             _ => {
@@ -131,6 +126,33 @@ fn warn_of_comma(document: &Document<'_>, element: XmlNode<'_>, number: &str) {
     document.warn(Code::DecimalComma, element, || {
         format!("the comma in {} was read as a decimal point", quoted(number))
     });
+}
+
+/// A number and its length. Exporters write few digits and seldom an exponent. Such a number is a
+/// quotient of two exact ones, so one division rounds it correctly.
+#[inline(always)]
+fn parse_number(text: &[u8]) -> Option<(f64, usize)> {
+    const POWERS: [f64; 16] =
+        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+
+    if let Some(window) = text.first_chunk::<24>() {
+        let start = usize::from(window[0] == b'-');
+        let mut whole = 0_u64;
+        let mut digits_from = |mut at: usize| {
+            while let Some(digit @ 0..=9) = window.get(at).map(|byte| byte.wrapping_sub(b'0')) {
+                whole = whole.wrapping_mul(10).wrapping_add(digit.into());
+                at += 1;
+            }
+            at
+        };
+        let point = digits_from(start);
+        let end = if window.get(point) == Some(&b'.') { digits_from(point + 1) } else { point };
+        if point > start && end - start < POWERS.len() && window[end] <= b' ' {
+            let number = whole as i64 as f64 / POWERS[(end - point).saturating_sub(1)];
+            return Some((f64::from_bits(number.to_bits() | (start as u64) << 63), end));
+        }
+    }
+    fast_float2::parse_partial(text).ok()
 }
 
 fn is_storable(number: f64) -> bool {

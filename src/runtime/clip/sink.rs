@@ -3,6 +3,7 @@
 use glam::Vec4;
 
 use crate::format::clips_v2::{FIRST_ROWS, Placement};
+use crate::format::records::NO_JOINT;
 use crate::math::Component;
 use crate::runtime::block::{self, LANES, PoseBlock, ROWS};
 use crate::runtime::kernel::lanes::{Lanes, SetBits};
@@ -57,21 +58,21 @@ impl Sink for MappedPose<'_> {
         for (numbers, row) in numbers.iter_mut().zip(rows) {
             *numbers = row.to_row();
         }
-        let first_row = usize::from(placement.row).min(ROWS - N);
+        let first_row =
+            if N == 1 { usize::from(placement.row).min(ROWS - 1) } else { FIRST_ROWS[1] };
         for (lane, place) in (first as usize..).zip(SetBits(placement.lanes)) {
-            // A joint without a counterpart has the largest number, and no pose reaches it.
-            let Some(target) = targets
-                .get(place)
-                .filter(|&&target| target != u16::MAX)
-                .map(|&target| usize::from(target))
-            else {
-                continue;
-            };
-            let Some(block) = self.blocks.get_mut(target / LANES) else { continue };
-            for (row, numbers) in block.rows_mut().iter_mut().skip(first_row).zip(&numbers) {
-                if let Some((to, from)) = row.get_mut(target % LANES).zip(numbers.get(lane % LANES))
-                {
-                    *to = *from;
+            if let Some(&target) = targets.get(place)
+                && target != NO_JOINT
+                && let Some(block) = self.blocks.get_mut(usize::from(target) / LANES)
+                && let Some(rows) =
+                    block.rows_mut().get_mut(first_row..).and_then(<[_]>::first_chunk_mut::<N>)
+            {
+                for (row, numbers) in rows.iter_mut().zip(&numbers) {
+                    if let Some((to, from)) =
+                        row.get_mut(usize::from(target) % LANES).zip(numbers.get(lane % LANES))
+                    {
+                        *to = *from;
+                    }
                 }
             }
         }
@@ -79,7 +80,9 @@ impl Sink for MappedPose<'_> {
 
     fn put_one(&mut self, joint: usize, component: Component, value: Vec4) {
         if let Some(&target) = self.targets.get(joint) {
-            block::set(self.blocks, target.into(), component, value);
+            if target != NO_JOINT {
+                block::set(self.blocks, target.into(), component, value);
+            }
         }
     }
 }

@@ -118,7 +118,7 @@ struct SampleJob<'j> {
 impl KernelJob for SampleJob<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self) {
-        write_rest(self.clip.skeleton, self.blocks);
+        write_rest::<L>(self.clip.skeleton, self.blocks);
         self.clip.codec.play::<L>(self.time, &mut OwnPose(self.blocks));
     }
 }

@@ -82,23 +82,23 @@ static UNPACKINGS: [Unpacking; 16] = {
     table
 };
 
-/// For each mask, a byte per place: the top bit if it is set, plus how many are set before it.
+/// For each mask, two bytes per place: how many bits are set before its own, and −1 if that is set.
 #[expect(clippy::indexing_slicing, reason = "evaluated at compile time")]
-static EXPANSIONS: [[u8; 8]; 256] = {
-    let mut table = [[0; 8]; 256];
+static EXPANSIONS: [[[i8; 8]; 2]; 256] = {
+    let mut table = [[[0; 8]; 2]; 256];
     let mut index = 0_usize;
     while index < 256 * 8 {
         let (mask, place) = (index / 8, index % 8);
-        table[mask][place] =
-            ((mask >> place) << 7) as u8 | (mask % (1 << place)).count_ones() as u8;
+        table[mask][0][place] = (mask % (1 << place)).count_ones() as i8;
+        table[mask][1][place] = -((mask >> place & 1) as i8);
         index += 1;
     }
     table
 };
 
 impl Lanes for Eight {
-    /// Per place: the lane to take in the low bits, and whether to take it in the sign.
-    type Expansion = __m256i;
+    /// Per place: the lane to take, and all ones if it is taken.
+    type Expansion = [__m256i; 2];
 
     #[inline(always)]
     fn load(row: Row) -> Self {
@@ -142,6 +142,11 @@ impl Lanes for Eight {
     }
 
     #[inline(always)]
+    fn and(self, mask: [u32; 8]) -> Self {
+        Self(with_avx2!(_mm256_and_ps(self.0, cast(mask))))
+    }
+
+    #[inline(always)]
     fn unpack(bytes: &[u8; 16], bits: usize) -> Self {
         let how = UNPACKINGS.get(bits % 16).unwrap_or(&UNPACKINGS[0]);
         let spread = with_avx2!(_mm256_shuffle_epi8(
@@ -155,21 +160,23 @@ impl Lanes for Eight {
     }
 
     #[inline(always)]
-    fn expansion(first: u32, mask: u8) -> __m256i {
-        let places =
-            i64::from_le_bytes(EXPANSIONS.get(usize::from(mask)).copied().unwrap_or_default());
-        with_avx2!(_mm256_add_epi32(
-            _mm256_cvtepi8_epi32(_mm_cvtsi64_si128(places)),
-            _mm256_set1_epi32(first as i32)
-        ))
+    fn expansion(first: u32, mask: u8) -> [__m256i; 2] {
+        let [lanes, is_taken]: [i64; 2] =
+            cast(EXPANSIONS.get(usize::from(mask)).copied().unwrap_or_default());
+        with_avx2!([
+            _mm256_add_epi32(
+                _mm256_cvtepi8_epi32(_mm_cvtsi64_si128(lanes)),
+                _mm256_set1_epi32(first as i32)
+            ),
+            _mm256_cvtepi8_epi32(_mm_cvtsi64_si128(is_taken))
+        ])
     }
 
+    /// A blend would be compiled to a masked store, which is very slow on AMD's processors.
     #[inline(always)]
-    fn expand_into(self, expansion: __m256i, row: &mut Row) {
-        *row = cast(with_avx2!(_mm256_blendv_ps(
-            cast(*row),
-            _mm256_permutevar8x32_ps(self.0, expansion),
-            cast(expansion)
-        )));
+    fn expand_into(self, [lanes, is_taken]: [__m256i; 2], row: &mut Row) {
+        let taken =
+            with_avx2!(_mm256_and_ps(cast(is_taken), _mm256_permutevar8x32_ps(self.0, lanes)));
+        *row = cast(with_avx2!(_mm256_or_ps(taken, _mm256_andnot_ps(cast(is_taken), cast(*row)))));
     }
 }

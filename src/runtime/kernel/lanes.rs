@@ -30,6 +30,8 @@ pub(crate) trait Lanes:
     fn if_less(self, limit: Self, then: Self, otherwise: Self) -> Self;
     /// The low sixteen bits of each lane, read as a signed whole number.
     fn low_halves(self) -> Self;
+    /// The bits that are set in both.
+    fn and(self, mask: [u32; LANES]) -> Self;
     /// Eight whole numbers of `bits` bits each, lowest first. `bits` is at most 15.
     fn unpack(bytes: &[u8; 16], bits: usize) -> Self;
     /// Moves consecutive lanes, from `first` on, to the places of a mask's set bits.
@@ -115,6 +117,14 @@ impl Lanes for PortableLanes {
     fn low_halves(self) -> Self {
         let words: [i32; LANES] = bytemuck::cast(self.to_row());
         Self::load(words.map(|word| (word << 16 >> 16) as f32))
+    }
+
+    #[inline(always)]
+    fn and(self, mask: [u32; LANES]) -> Self {
+        let words: [u32; LANES] = bytemuck::cast(self.to_row());
+        Self::load(core::array::from_fn(|lane| {
+            f32::from_bits(words.get(lane).zip(mask.get(lane)).map_or(0, |(a, b)| a & b))
+        }))
     }
 
     #[inline(always)]

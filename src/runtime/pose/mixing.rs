@@ -2,17 +2,16 @@
 //!
 //! Nothing here is fused, so both kernels give the same bits, and the faster one is always used.
 
+use super::rest::row_at;
 use crate::runtime::block::{BlockRows, LANES, PoseBlock, Row};
 use crate::runtime::kernel::lanes::{KernelJob, Lanes, dot, load_four, normalized, scaled};
 use crate::runtime::pose::layer::Layer;
-use crate::runtime::pose::rest::copy_row;
 
 /// A layer's weight for each joint of a block.
 #[inline(always)]
 fn weights<L: Lanes>(layer: &Layer<'_>, block: usize) -> L {
     let Some(mask) = layer.mask else { return L::splat(layer.weight) };
-    let mut factors = [0.0; LANES];
-    copy_row(mask, block * LANES, &mut factors);
+    let factors = row_at::<L>(mask, block * LANES);
     (L::load(factors).at_least(L::splat(0.0)) * L::splat(layer.weight)).at_most(L::splat(f32::MAX))
 }
 
@@ -82,16 +81,24 @@ impl KernelJob for Average<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self) {
         let (zero, one) = (L::splat(0.0), L::splat(1.0));
-        // The common case has the same two shares for every joint.
-        if let [first @ Layer { mask: None, .. }, second @ Layer { mask: None, .. }] = self.layers
-            && let total @ f32::MIN_POSITIVE..=f32::MAX = first.weight + second.weight
+        // Two layers are the common case. They need no pass for the total.
+        if let [first, second] = self.layers
+            && (first.mask.is_none() && first.weight > 0.0
+                || second.mask.is_none() && second.weight > 0.0)
+            && first.weight.max(second.weight) < 1e18
         {
-            let shares = [L::splat(first.weight / total), L::splat(second.weight / total)];
-            for (block, (first, second)) in
-                self.blocks.iter_mut().zip(first.blocks.iter().zip(second.blocks))
+            let has_mask = first.mask.or(second.mask).is_some();
+            let total = first.weight + second.weight;
+            let mut shares = [L::splat(first.weight / total), L::splat(second.weight / total)];
+            for (index, (block, sources)) in
+                self.blocks.iter_mut().zip(first.blocks.iter().zip(second.blocks)).enumerate()
             {
-                let mut sum = WeightedSum::of(&first.0, shares[0]);
-                sum.add(&second.0, shares[1]);
+                if has_mask {
+                    let (a, b) = (weights::<L>(first, index), weights::<L>(second, index));
+                    shares = [a / (a + b), b / (a + b)];
+                }
+                let mut sum = WeightedSum::of(&sources.0.0, shares[0]);
+                sum.add(&sources.1.0, shares[1]);
                 sum.store(&mut block.0);
             }
             return;

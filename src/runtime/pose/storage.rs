@@ -4,6 +4,7 @@ use super::rest::write_rest;
 use crate::runtime::block::PoseBlock;
 use crate::runtime::error::{PoseError, front_mut};
 use crate::runtime::identity::SkeletonIdentity;
+use crate::runtime::kernel::lanes::PortableLanes;
 use crate::runtime::skeleton::Skeleton;
 
 #[derive(Debug)]
@@ -55,14 +56,14 @@ impl<'s> Pose<'s> {
 
     fn filled(skeleton: Skeleton<'_>, storage: Storage<'s>) -> Self {
         let mut pose = Self { storage, identity: skeleton.identity() };
-        write_rest(skeleton, pose.blocks_mut());
+        write_portably(skeleton, pose.blocks_mut());
         pose
     }
 
     /// Returns every joint to its rest transform.
     pub fn reset(&mut self, skeleton: Skeleton<'_>) -> Result<(), PoseError> {
         self.identity.expect(skeleton.identity())?;
-        write_rest(skeleton, self.blocks_mut());
+        write_portably(skeleton, self.blocks_mut());
         Ok(())
     }
 
@@ -95,4 +96,9 @@ impl<'s> Pose<'s> {
             Storage::Owned(blocks) => blocks,
         }
     }
+}
+
+#[inline(never)]
+fn write_portably(skeleton: Skeleton<'_>, blocks: &mut [PoseBlock]) {
+    write_rest::<PortableLanes>(skeleton, blocks);
 }

@@ -19,18 +19,6 @@ pub(crate) struct AttributeInput {
     pub values: Rc<Vec<f32>>,
 }
 
-impl AttributeInput {
-    /// A corner's value, unless it is missing or not finite.
-    #[inline]
-    pub(crate) fn get(&self, corner: &[u32]) -> Option<&[f32]> {
-        let value = self
-            .values
-            .get((corner[self.offset] as usize).checked_mul(self.size)?..)?
-            .get(..self.size)?;
-        value.iter().all(|number| number.is_finite()).then_some(value)
-    }
-}
-
 #[derive(Default)]
 pub(crate) struct CornerLayout {
     /// How many indices a corner has.

@@ -2,7 +2,8 @@
 
 use glam::{DVec3, Vec3};
 
-use super::inputs::CornerLayout;
+use super::inputs::{AttributeInput, CornerLayout};
+use crate::format::records::all_finite;
 use crate::model::RawGeometry;
 
 const NO_VERTEX: u32 = u32::MAX;
@@ -42,7 +43,12 @@ impl Welder {
             if candidate == NO_VERTEX {
                 break;
             }
-            if self.geometry.attributes[candidate as usize * stride..][..stride] == self.corner {
+            let attributes = &self.geometry.attributes[candidate as usize * stride..][..stride];
+            if attributes
+                .iter()
+                .zip(&self.corner)
+                .fold(true, |is_equal, (a, b)| is_equal & (a == b))
+            {
                 return candidate;
             }
             candidate = self.older_of_vertex[candidate as usize];
@@ -58,27 +64,23 @@ impl Welder {
     /// A missing normal or coordinate is zero, and a missing colour white.
     fn read_corner(&mut self, layout: &CornerLayout, indices: &[u32]) {
         let (values, color) = self.corner.split_at_mut(self.geometry.color_offset());
-        values.fill(0.0);
-        color.fill(1.0);
-        if let Some(input) = &layout.normal {
-            match input.get(indices) {
-                Some(normal) => values[..3].copy_from_slice(normal),
-                None => self.bad_values += 1,
-            }
+        let (normal, uv_sets) = values.split_at_mut(3);
+        let bad_values = &mut self.bad_values;
+        normal.copy_from_slice(
+            &value_of(layout.normal.as_ref(), indices, bad_values).unwrap_or([0.0; 3]),
+        );
+        for (set, uv) in uv_sets.as_chunks_mut().0.iter_mut().enumerate() {
+            // COLLADA's origin is at the bottom of an image, and a GPU's at the top.
+            *uv = value_of(layout.uv_sets.get(set).map(|(_, input)| input), indices, bad_values)
+                .map_or([0.0; 2], |[u, v]| [u, 1.0 - v]);
         }
-        for (set, (_, input)) in layout.uv_sets.iter().enumerate() {
-            match input.get(indices) {
-                // COLLADA's origin is at the bottom of an image, and a GPU's at the top.
-                Some(uv) => values[RawGeometry::uv_offset(set)..][..2]
-                    .copy_from_slice(&[uv[0], 1.0 - uv[1]]),
-                None => self.bad_values += 1,
+        if let Some(color) = color.first_chunk_mut() {
+            *color = match layout.color.as_ref() {
+                Some(opaque) if opaque.size == 3 => value_of(Some(opaque), indices, bad_values)
+                    .map(|[red, green, blue]| [red, green, blue, 1.0]),
+                input => value_of(input, indices, bad_values),
             }
-        }
-        if let Some(input) = &layout.color {
-            match input.get(indices) {
-                Some(value) => color[..value.len()].copy_from_slice(value),
-                None => self.bad_values += 1,
-            }
+            .unwrap_or([1.0; 4]);
         }
     }
 
@@ -97,6 +99,24 @@ impl Welder {
         }
         geometry
     }
+}
+
+/// A corner's value of an attribute. One that is out of range or not finite is counted.
+#[inline(always)]
+fn value_of<const N: usize>(
+    input: Option<&AttributeInput>,
+    corner: &[u32],
+    bad_values: &mut usize,
+) -> Option<[f32; N]> {
+    let input = input?;
+    let value = input
+        .values
+        .as_chunks::<N>()
+        .0
+        .get(corner[input.offset] as usize)
+        .filter(|value| all_finite(*value));
+    *bad_values += usize::from(value.is_none());
+    value.copied()
 }
 
 /// For each point, the sum of its triangles' normals, weighted by their areas.

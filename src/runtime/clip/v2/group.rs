@@ -1,7 +1,7 @@
 //! Decodes up to eight tracks at once.
 
 use crate::format::clips_v2::{GroupHeader, Placement, RANGE_UNIT, READ_AHEAD};
-use crate::runtime::block::Row;
+use crate::runtime::block::LANES;
 use crate::runtime::kernel::lanes::{Lanes, scaled};
 
 /// A time within a segment.
@@ -15,7 +15,7 @@ pub(crate) struct FramePosition<'a> {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Group<'a> {
-    pub header: GroupHeader,
+    header: &'a [u8; size_of::<GroupHeader>()],
     /// From the group's start to the end of the section's data.
     pub bytes: &'a [u8],
 }
@@ -28,33 +28,45 @@ impl<'a> Group<'a> {
     #[inline(always)]
     pub(crate) fn take(data: &mut &'a [u8]) -> Option<Self> {
         let bytes = *data;
-        let header: GroupHeader = bytemuck::cast(*bytes.first_chunk::<16>()?);
-        *data = bytes.get(usize::from(header.bytes).max(size_of::<GroupHeader>())..)?;
-        Some(Self { header, bytes })
+        let group = Self { header: bytes.first_chunk()?, bytes };
+        *data = bytes.get(usize::from(group.header().bytes).max(size_of::<GroupHeader>())..)?;
+        Some(group)
+    }
+
+    #[inline(always)]
+    pub(crate) fn header(self) -> &'a GroupHeader {
+        bytemuck::cast_ref(self.header)
     }
 
     #[inline(always)]
     pub(crate) fn placements(self) -> &'a [Placement] {
         let bytes = self
             .bytes
-            .get(self.header.placements.into()..self.header.keys.into())
+            .get(self.header().placements.into()..self.header().keys.into())
             .unwrap_or_default();
         bytemuck::cast_slice(bytes.as_chunks::<4>().0)
     }
 
     #[inline(always)]
     pub(crate) fn key_bytes(self) -> usize {
-        self.header.rows.iter().map(|&row| usize::from(row >> 4)).sum()
+        let [x, y, z] = self.header().rows.map(usize::from);
+        (x >> 4) + (y >> 4) + (z >> 4)
     }
 
-    /// The first three rows of ranges, each with a number per track.
+    /// The first three rows of ranges, each with a number per track. Spare lanes are cleared, since
+    /// the bytes there could be subnormal numbers, which are slow.
     #[inline(always)]
-    pub(crate) fn ranges(self) -> Option<[Row; 3]> {
+    pub(crate) fn ranges<L: Lanes>(self) -> Option<[L; 3]> {
+        static ONES_THEN_ZEROS: [[u32; LANES]; 2] = [[u32::MAX; LANES], [0; LANES]];
+
         let ranges: &[u8; READ_AHEAD] =
             self.bytes.get(size_of::<GroupHeader>()..)?.first_chunk()?;
-        let stride = 4 * usize::from(self.header.lanes.min(8));
-        let row = |at: usize| Some(bytemuck::cast(*ranges.get(at..)?.first_chunk::<32>()?));
-        Some([row(0)?, row(stride)?, row(2 * stride)?])
+        let lanes = usize::from(self.header().lanes.wrapping_sub(1)) % LANES + 1;
+        let mask = *ONES_THEN_ZEROS.as_flattened().get(LANES - lanes..)?.first_chunk()?;
+        let row = |index: usize| {
+            Some(bytemuck::cast(*ranges.get(4 * lanes * index..)?.first_chunk::<32>()?))
+        };
+        Some([L::load(row(0)?).and(mask), L::load(row(1)?).and(mask), L::load(row(2)?).and(mask)])
     }
 
     /// The keys around a time, and how far it is from the one to the other. Counting the mask's
@@ -66,32 +78,31 @@ impl<'a> Group<'a> {
         key_bytes: usize,
     ) -> Option<([&'a KeyBytes; 2], f32)> {
         let frame = at.frame % 64;
-        let passed = self.header.key_mask << (63 - frame);
-        let ahead = self.header.key_mask >> frame >> 1;
+        let passed = self.header().key_mask << (63 - frame);
+        let ahead = self.header().key_mask >> frame >> 1;
         let from = at.times.get(frame.wrapping_sub(passed.leading_zeros()) as usize)?;
         let to = at.times.get((frame + 1 + ahead.trailing_zeros()) as usize)?;
-        let later = usize::from(self.header.keys) + passed.count_ones() as usize * key_bytes;
-        let keys = [
-            self.bytes.get(later.wrapping_sub(key_bytes)..)?.first_chunk()?,
-            self.bytes.get(later..)?.first_chunk()?,
-        ];
+        let later = usize::from(self.header().keys) + passed.count_ones() as usize * key_bytes;
+        let both: &[u8; READ_AHEAD] =
+            self.bytes.get(later.wrapping_sub(key_bytes)..)?.first_chunk()?;
+        let keys = [both.first_chunk()?, both.get(key_bytes..)?.first_chunk()?];
         Some((keys, progress(*from, *to, at.time)))
     }
 
     #[inline(always)]
     pub(crate) fn scalars<L: Lanes>(self, at: FramePosition<'_>) -> Option<L> {
-        let row = usize::from(self.header.rows[0]);
+        let row = usize::from(self.header().rows[0]);
         let ([from, to], progress) = self.keys_around(at, row >> 4)?;
-        let [least, step, _] = self.ranges()?;
+        let [least, step, _] = self.ranges::<L>()?;
         let from = L::unpack(from.first_chunk()?, row);
         let to = L::unpack(to.first_chunk()?, row);
-        Some((to - from).fused(L::splat(progress), from).fused(L::load(step), L::load(least)))
+        Some((to - from).fused(L::splat(progress), from).fused(step, least))
     }
 
     #[inline(always)]
     pub(crate) fn rotations<L: Lanes>(self, at: FramePosition<'_>) -> Option<[L; 4]> {
         let (keys, progress) = self.keys_around(at, self.key_bytes())?;
-        let [x_row, y_row, z_row] = self.header.rows.map(usize::from);
+        let [x_row, y_row, z_row] = self.header().rows.map(usize::from);
         let [x_range, y_range, z_range] = self.ranges()?;
         let [x0, x1] = coordinates::<L>(keys, 0, x_row, x_range)?;
         let [y0, y1] = coordinates::<L>(keys, x_row >> 4, y_row, y_range)?;
@@ -113,9 +124,8 @@ fn coordinates<L: Lanes>(
     [from, to]: [&KeyBytes; 2],
     start: usize,
     bits: usize,
-    range: Row,
+    step: L,
 ) -> Option<[L; 2]> {
-    let step = L::load(range);
     let least = step.low_halves() * L::splat(RANGE_UNIT);
     let from = L::unpack(from.get(start..)?.first_chunk()?, bits);
     let to = L::unpack(to.get(start..)?.first_chunk()?, bits);

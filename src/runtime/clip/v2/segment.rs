@@ -4,7 +4,7 @@ use glam::Vec4;
 
 use super::group::{FramePosition, Group, progress};
 use crate::format::clips_v1::{ExactKey, TrackRecord};
-use crate::format::clips_v2::{FIRST_ROWS, Placement, SegmentRecord};
+use crate::format::clips_v2::{FIRST_ROWS, Placement, READ_AHEAD, SegmentRecord};
 use crate::format::records::all_finite;
 use crate::math::{Component, unit_quaternion};
 use crate::runtime::block::{LANES, ROWS};
@@ -112,7 +112,7 @@ impl<'a> Segment<'a> {
 
         let last_frame = self.record.times.len().saturating_sub(1) as u32;
         let is_whole = |&(index, group): &(u32, Group<'_>)| {
-            let header = group.header;
+            let header = *group.header();
             let is_rotation = index < self.record.rotation_groups;
             header.key_mask & 1 == 1
                 && header.key_mask.checked_shr(last_frame) == Some(1)
@@ -125,8 +125,7 @@ impl<'a> Segment<'a> {
                     .iter()
                     .all(|placement| !is_rotation || usize::from(placement.row) == FIRST_ROWS[1])
                 && are_finite(group.bytes.get(16..header.placements.into()))
-                && group.ranges().is_some()
-                && group.bytes.len() >= usize::from(header.bytes) + 48
+                && group.bytes.len() >= usize::from(header.bytes) + READ_AHEAD
         };
         let whole_groups = (0..).zip(self.groups()).take_while(is_whole).count() as u64;
         let is_inside = |placement: &Placement| {
