@@ -34,6 +34,8 @@ macro_rules! with_options {
             max_angle_error(degrees: f64) as f64;
             /// Cuts a long timeline into named clips, which take its place.
             cuts(cuts: impl Into<Vec<Cut>>) as Vec<Cut>;
+            /// Gives clips other names, loop flags and events.
+            clip_settings(settings: impl Into<Vec<ClipSettings>>) as Vec<ClipSettings>;
             /// Adds skinned meshes, rigid meshes on joints, and their materials.
             meshes(bake: bool) as bool;
             /// Keeps at most this many of the heaviest joint weights of each vertex.
@@ -128,6 +130,21 @@ impl Options {
                 return Err(format!("each cut needs a name of its own, not {}", quoted(name)));
             }
         }
+        for settings in self.clip_settings.iter().flatten() {
+            if let Some((name, time)) = settings
+                .events
+                .iter()
+                .find(|(name, time)| name.is_empty() || !(0.0..f64::INFINITY).contains(time))
+            {
+                return Err(format!(
+                    "an event needs a name and a time from 0 on, not {} at {time}",
+                    quoted(name)
+                ));
+            }
+            if settings.name.as_deref() == Some("") {
+                return Err("a clip's name cannot be empty".into());
+            }
+        }
         if let Some(code) = self.allow.iter().flatten().find(|code| !code.is_warning()) {
             return Err(format!("{code} is an error, and only warnings can be allowed"));
         }
@@ -159,5 +176,53 @@ impl Cut {
     #[must_use]
     pub fn from_clip(self, clip: impl Into<String>) -> Self {
         Self { from: Some(clip.into()), ..self }
+    }
+}
+
+/// A name, a loop flag and events for one clip, after any [cuts](Cut) are made.
+///
+/// ```
+/// use rigbake::batch::{ClipSettings, Options};
+///
+/// let walk = ClipSettings::new().name("walk").looping(true).event("step", 0.0).event("step", 0.5);
+/// let options = Options::new().clip_settings([walk]);
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ClipSettings {
+    pub(crate) clip: Option<String>,
+    pub(crate) name: Option<String>,
+    pub(crate) is_looping: bool,
+    pub(crate) events: Vec<(String, f64)>,
+}
+
+impl ClipSettings {
+    /// Settings for a file's only clip.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Says which clip is meant, in a file that has several.
+    #[must_use]
+    pub fn clip(self, clip: impl Into<String>) -> Self {
+        Self { clip: Some(clip.into()), ..self }
+    }
+
+    /// Gives the clip another name.
+    #[must_use]
+    pub fn name(self, name: impl Into<String>) -> Self {
+        Self { name: Some(name.into()), ..self }
+    }
+
+    /// Makes a [`Player`](crate::Player) loop the clip.
+    #[must_use]
+    pub fn looping(self, is_looping: bool) -> Self {
+        Self { is_looping, ..self }
+    }
+
+    /// Adds an event, this many seconds after the clip's own start.
+    #[must_use]
+    pub fn event(mut self, name: impl Into<String>, time: f64) -> Self {
+        self.events.push((name.into(), time));
+        self
     }
 }

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use crate::diagnostic::Code;
 use crate::diagnostic::text::quoted;
 use crate::math::UpAxis;
-use crate::options::Cut;
+use crate::options::{ClipSettings, Cut};
 
 /// Keeps serde out of the public types.
 pub(crate) trait ConfigValue: Sized {
@@ -70,6 +70,37 @@ impl ConfigValue for Cut {
 
     fn read(CutTable { name, start, end, from_clip }: CutTable) -> Result<Self, String> {
         Ok(Self { name, start, end, from: from_clip })
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+pub(crate) struct ClipTable {
+    clip: Option<String>,
+    name: Option<String>,
+    #[serde(default, rename = "loop")]
+    is_looping: bool,
+    #[serde(default)]
+    events: Vec<EventTable>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table with a name and a time")]
+struct EventTable {
+    name: String,
+    time: f64,
+}
+
+impl ConfigValue for ClipSettings {
+    type Written = ClipTable;
+
+    fn read(ClipTable { clip, name, is_looping, events }: ClipTable) -> Result<Self, String> {
+        Ok(Self {
+            clip,
+            name,
+            is_looping,
+            events: events.into_iter().map(|event| (event.name, event.time)).collect(),
+        })
     }
 }
 

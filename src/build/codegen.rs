@@ -3,7 +3,7 @@
 //! Text from a file appears only in escaped string literals and in plain comments, never in a doc
 //! comment, where Markdown and doctests would give it meaning.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::identifiers::{distinct, identity, module_name, snake_case};
 use crate::runtime::{Clip, Material, OwnedRig, Rig};
@@ -94,6 +94,15 @@ fn rig(path: &str, rig: Rig<'_>, lines: &mut Vec<String>) {
         rig.clips().map(Clip::name),
         lines,
     );
+    let events: BTreeSet<_> = rig.clips().flat_map(Clip::events).map(|event| event.name).collect();
+    if !events.is_empty() {
+        name_constants(
+            "events",
+            "An event's name, to match `Event::name` against.",
+            events.into_iter(),
+            lines,
+        );
+    }
     if rig.meshes().len() > 0 {
         // Several meshes can stand on one node, and their geometries then tell them apart.
         let mut seen = HashSet::new();

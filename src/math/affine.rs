@@ -16,6 +16,7 @@ pub(crate) fn rotation_axes(rotation: DQuat) -> DMat3 {
 }
 
 /// The matrix in f64, with its last row taken as 0 0 0 1.
+#[inline]
 pub(crate) fn widen(matrix: Mat4) -> DAffine3 {
     let Mat4 { x_axis, y_axis, z_axis, w_axis } = matrix;
     let [x, y, z, w] = [x_axis, y_axis, z_axis, w_axis].map(|axis| axis.truncate().as_dvec3());
@@ -32,4 +33,18 @@ pub(crate) fn invert(matrix: &DAffine3) -> Option<DAffine3> {
     let matrix3 = rows.transpose() * rows.z_axis.dot(z_axis).recip();
     let inverse = DAffine3 { matrix3, translation: -(matrix3 * matrix.translation) };
     narrow(&inverse).is_finite().then_some(inverse)
+}
+
+/// The product of two matrices whose last rows are 0 0 0 1, with the same bits on every platform.
+#[inline]
+pub(crate) fn affine_product(left: &Mat4, right: &Mat4) -> Mat4 {
+    let turn = |column: glam::Vec4| {
+        left.x_axis * column.x + left.y_axis * column.y + left.z_axis * column.z
+    };
+    Mat4::from_cols(
+        turn(right.x_axis),
+        turn(right.y_axis),
+        turn(right.z_axis),
+        turn(right.w_axis) + left.w_axis,
+    )
 }

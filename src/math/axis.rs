@@ -17,8 +17,11 @@ pub enum UpAxis {
 impl UpAxis {
     pub(crate) const ALL: [Self; 3] = [Self::X, Self::Y, Self::Z];
 
+    pub(crate) fn direction(self) -> glam::DVec3 {
+        self.to_y_up().row(1)
+    }
+
     /// The turn that makes this axis +Y.
-    #[cfg(feature = "bake")]
     pub(crate) fn to_y_up(self) -> glam::DMat3 {
         match self {
             Self::X => glam::DMat3::from_cols(glam::DVec3::Y, glam::DVec3::NEG_X, glam::DVec3::Z),

@@ -164,7 +164,17 @@ impl Decomposed {
         sizes.as_vec3().is_finite() && self.rotation.w.is_finite()
     }
 
+    pub(crate) fn to_f32(self) -> [Vec4; Component::ALL.len()] {
+        self.to_vectors().map(|component| component.as_vec4())
+    }
+
     pub(crate) fn from_f32(parts: [Vec4; Component::ALL.len()]) -> Self {
         Self::from_vectors(parts.map(|component| component.as_dvec4()))
     }
+}
+
+/// The rotation of a matrix's axes. If they are mirrored, it is that of the reversed axes.
+pub(crate) fn proper_rotation(axes: DMat3) -> DQuat {
+    let unmirrored = DAffine3::from_mat3(axes * axes.determinant().signum());
+    Decomposed::from_affine(&unmirrored, &Decomposed::IDENTITY).rotation
 }

@@ -8,10 +8,10 @@ mod matrix;
 mod quaternion;
 mod transform;
 
-pub(crate) use affine::{invert, narrow, rotation_axes, widen};
+pub(crate) use affine::{affine_product, invert, narrow, rotation_axes, widen};
 pub use axis::UpAxis;
-pub(crate) use decomposed::{Component, Decomposed};
+pub(crate) use decomposed::{Component, Decomposed, proper_rotation};
 pub(crate) use matrix::{Columns, to_mat4};
 pub use matrix::{Matrix, Rows3x4};
-pub(crate) use quaternion::{quaternion_product, unit_quaternion};
+pub(crate) use quaternion::{arc, arc_or, quaternion_product, rotate, unit_quaternion};
 pub use transform::Transform;

@@ -1,6 +1,6 @@
 //! Quaternion arithmetic whose last bits are the same on every platform.
 
-use glam::Vec4;
+use glam::{DQuat, DVec3, Vec4};
 
 /// The rotation `b`, then `a`. glam's product adds in an order that depends on its back end.
 #[inline]
@@ -23,4 +23,25 @@ pub(crate) fn unit_quaternion(rotation: Vec4) -> Vec4 {
     } else {
         rotation * Vec4::splat(squared.max(f32::MIN_POSITIVE)).sqrt().recip()
     }
+}
+
+/// The shortest rotation from one unit vector to another. For opposite ones it is half a turn about
+/// `axis`, which must be a unit vector across them.
+#[inline]
+pub(crate) fn arc_or(from: DVec3, to: DVec3, axis: DVec3) -> DQuat {
+    let w = 1.0 + from.dot(to);
+    let turn = if w < 1e-12 { axis.extend(0.0) } else { from.cross(to).extend(w) };
+    DQuat::from_vec4(turn * turn.length_recip())
+}
+
+pub(crate) fn arc(from: DVec3, to: DVec3) -> DQuat {
+    let other = if from.x.abs() < 0.9 { DVec3::X } else { DVec3::Y };
+    arc_or(from, to, from.cross(other).normalize_or_zero())
+}
+
+/// Unlike glam's product, this does not panic under `glam-assert` if the numbers are not finite.
+#[inline]
+pub(crate) fn rotate(rotation: DQuat, vector: DVec3) -> DVec3 {
+    let twice = 2.0 * rotation.xyz().cross(vector);
+    vector + twice * rotation.w + rotation.xyz().cross(twice)
 }

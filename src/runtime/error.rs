@@ -23,6 +23,24 @@ pub enum PoseError {
     /// A matrix that has to be inverted has a zero scale.
     #[error("a matrix with zero scale cannot be inverted")]
     Singular,
+    /// A name in a pair of joint names matches no joint.
+    #[error("a name in the pair at position {pair} matches no joint")]
+    UnknownJoint {
+        /// The pair's position among those that were given.
+        pair: usize,
+    },
+    /// No joint of one skeleton matches a joint of the other.
+    #[error("no joint of the clip's skeleton matches one of this rig: give pairs of names")]
+    NoMatch,
+    /// A joint of a limb or chain is not below the one before it.
+    #[error("each joint of a chain must be below the one before it")]
+    NotAChain,
+    /// A player was asked to play a clip that its set lacks.
+    #[error("the set of clips has no clip number {number}")]
+    UnknownClip {
+        /// The clip's number.
+        number: usize,
+    },
 }
 
 /// The first `needed` elements of a caller's buffer.

@@ -15,18 +15,21 @@ mod material;
 mod mesh;
 #[cfg(feature = "std")]
 mod owned;
+mod player;
 mod pose;
-mod retarget;
+pub(crate) mod retarget;
 mod rig;
 mod skeleton;
 mod skin;
+mod storage;
 mod views;
 
 #[cfg(target_endian = "big")]
 compile_error!("rigbake uses little-endian blobs in place, so it needs a little-endian target");
 
 pub use block::PoseBlock;
-pub use clip::root_motion::{RootMotion, RootPath};
+pub use clip::events::Event;
+pub use clip::root_motion::{MotionAxes, RootMotion, RootPath};
 pub use clip::time::Playback;
 pub use clip::view::Clip;
 pub use embed::Aligned;
@@ -37,9 +40,18 @@ pub use material::{Material, Texture, Wrap};
 pub use mesh::{Indices, Influences, Mesh, MeshPart};
 #[cfg(feature = "std")]
 pub use owned::{OpenError, OwnedRig};
+pub use player::clip_set::{ClipSet, Playable};
+pub use player::frame::Player;
+pub use player::layer::PlayerLayer;
+pub use player::play::Play;
+pub use pose::aim::AimJoint;
 pub use pose::layer::Layer;
 pub use pose::storage::Pose;
+pub use pose::two_bone::{Reach, TwoBoneIk};
+pub use pose::world_pose::WorldPose;
 pub use retarget::binding::Binding;
+pub use retarget::body::Body;
+pub use retarget::retargeter::Retargeter;
 pub use rig::Rig;
 pub use skeleton::{Joint, Skeleton};
 pub use skin::{Skin, Slot};

@@ -16,12 +16,19 @@ use super::skeleton::Skeleton;
 use super::skin::Skin;
 use crate::format::error::LoadError;
 use crate::runtime::clip::view::Clip;
+use crate::runtime::player::clip_set::{ClipSet, Playable};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(16))]
 struct Chunk([u8; 16]);
 
 /// A verified rig that owns its bytes. It is `Send + Sync + 'static`, and clones share the bytes.
+///
+/// ```
+/// let hero = rigbake::OwnedRig::open("tests/frozen/v1/humanoid.rig")?;
+/// assert!(hero.skeleton().find("Hips").is_some());
+/// # Ok::<(), rigbake::OpenError>(())
+/// ```
 #[derive(Clone)]
 pub struct OwnedRig {
     /// Borrows from `_chunks`, and leaves this type only with the lifetime of `&self`.
@@ -55,6 +62,10 @@ pub enum OpenError {
 
 impl OwnedRig {
     /// Reads and [verifies](Rig::verify) a blob file.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read, or is no sound blob.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, OpenError> {
         let path = path.as_ref();
         let bytes = fs::read(path).map_err(|cause| OpenError::Read { path: path.into(), cause })?;
@@ -63,6 +74,10 @@ impl OwnedRig {
 
     /// Copies a `Vec<u8>` or slice of any alignment into aligned storage, and
     /// [verifies](Rig::verify) it.
+    ///
+    /// # Errors
+    ///
+    /// As [`Rig::from_bytes`] and [`Rig::verify`].
     pub fn from_bytes(bytes: impl AsRef<[u8]>) -> Result<Self, LoadError> {
         let bytes = bytes.as_ref();
         let padded = |piece: &[u8]| {
@@ -130,6 +145,12 @@ forward! {
     fn materials() -> impl ExactSizeIterator<Item = Material<'_>> + Clone;
     fn material(index: usize) -> Option<Material<'_>>;
     fn find_material(name: &str) -> Option<Material<'_>>;
+}
+
+impl ClipSet for OwnedRig {
+    fn playable(&self, number: usize) -> Option<Playable<'_>> {
+        self.clip(number).map(Playable::own)
+    }
 }
 
 impl fmt::Debug for OwnedRig {

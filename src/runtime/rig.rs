@@ -17,6 +17,7 @@ use super::skin::Skin;
 use super::views::Views;
 use crate::format::container::{self, Container, Section, SectionEntry};
 use crate::format::error::{LoadError, ensure};
+use crate::format::events_v1::ArchivedEventsSection;
 use crate::format::materials_v1::ArchivedMaterialsSection;
 use crate::format::meshes_v1::ArchivedMeshesSection;
 use crate::format::records::table;
@@ -24,12 +25,19 @@ use crate::format::skeleton_v1::ArchivedSkeletonSection;
 use crate::format::skins_v1::ArchivedSkinsSection;
 
 /// One skeleton with its skins, clips and meshes, borrowed from the bytes of a blob.
+///
+/// ```
+/// let rig = rigbake::Rig::from_bytes(rigbake::include_rig!(file = "../../tests/frozen/v1/humanoid.rig"))?;
+/// assert_eq!((rig.skeleton().joint_count(), rig.skins().len(), rig.clips().len()), (67, 1, 1));
+/// # Ok::<(), rigbake::LoadError>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Rig<'a> {
     container: Container<'a>,
     skeleton: Skeleton<'a>,
     skins: Option<&'a ArchivedSkinsSection<'static>>,
     clips: ClipList<'a>,
+    events: Option<&'a ArchivedEventsSection<'static>>,
     meshes: Option<&'a ArchivedMeshesSection<'static>>,
     materials: Option<&'a ArchivedMaterialsSection<'static>>,
 }
@@ -40,6 +48,10 @@ impl<'a> Rig<'a> {
     /// The bytes must start at a multiple of 16 and hold exactly one blob. Once they are accepted
     /// no call panics or reads out of bounds. A changed *number* is only noticed by
     /// [`verify`](Self::verify).
+    ///
+    /// # Errors
+    ///
+    /// If the bytes are no blob, or are misaligned, cut short, damaged or too new.
     pub fn from_bytes(bytes: &'a [u8]) -> Result<Self, LoadError> {
         let container = Container::open(bytes)?;
         let mut skeleton: Option<&ArchivedSkeletonSection<'static>> = None;
@@ -48,6 +60,7 @@ impl<'a> Rig<'a> {
         let mut clips_v2 = None;
         let mut meshes: Option<&ArchivedMeshesSection<'static>> = None;
         let mut materials = None;
+        let mut events = None;
         for entry in container.entries {
             let bytes = container.section(entry)?;
             let is_known = access(entry, bytes, &mut skeleton)?
@@ -55,7 +68,8 @@ impl<'a> Rig<'a> {
                 || access(entry, bytes, &mut clips_v2)?
                 || access(entry, bytes, &mut clips_v1)?
                 || access(entry, bytes, &mut meshes)?
-                || access(entry, bytes, &mut materials)?;
+                || access(entry, bytes, &mut materials)?
+                || access(entry, bytes, &mut events)?;
             if !is_known && entry.flags & container::REQUIRED != 0 {
                 return Err(LoadError::UnknownSection { kind: entry.kind, version: entry.version });
             }
@@ -69,11 +83,15 @@ impl<'a> Rig<'a> {
         let clips = clips_v2.map(ClipList::V2).or(clips_v1.map(ClipList::V1)).unwrap_or_default();
         clips.check(skeleton.joint_count())?;
         meshes.map_or(Ok(()), |meshes| meshes.check())?;
-        Ok(Self { container, skeleton, skins, clips, meshes, materials })
+        Ok(Self { container, skeleton, skins, clips, events, meshes, materials })
     }
 
     /// The full check: the checksum, and that every number is finite, every name is text and every
     /// vertex index is in range.
+    ///
+    /// # Errors
+    ///
+    /// [`LoadError::Corrupt`], with the part that is wrong.
     pub fn verify(&self) -> Result<(), LoadError> {
         ensure(container::checksum(self.as_bytes()) == self.container.header.checksum, "checksum")?;
         self.skeleton.section.verify()?;
@@ -86,6 +104,7 @@ impl<'a> Rig<'a> {
                 self.materials().len(),
             )?;
         }
+        self.events.map_or(Ok(()), |events| events.verify(self.clips.len()))?;
         self.clips.verify(self.skeleton.joint_count())
     }
 
@@ -148,7 +167,12 @@ impl<'a> Rig<'a> {
     /// The clip at this position.
     #[inline]
     pub fn clip(&self, index: usize) -> Option<Clip<'a>> {
-        Some(Clip::new(self.skeleton, self.clips.get(index)?))
+        Some(Clip {
+            skeleton: self.skeleton,
+            codec: self.clips.get(index)?,
+            events: self.events,
+            position: index,
+        })
     }
 
     /// The first clip with this name.

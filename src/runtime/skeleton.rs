@@ -92,6 +92,7 @@ impl<'a> Skeleton<'a> {
     }
 
     /// The joint at this position.
+    #[inline]
     pub fn joint_at(self, position: usize) -> Option<Joint<'a>> {
         (position < self.joint_count()).then_some(Joint { skeleton: self, index: position as u16 })
     }
@@ -216,6 +217,7 @@ impl<'a> Joint<'a> {
     }
 
     /// The parent, unless this is a root.
+    #[inline]
     pub fn parent(self) -> Option<Self> {
         self.skeleton.joint_at(self.of(self.skeleton.parents()).into())
     }
@@ -244,6 +246,21 @@ impl<'a> Joint<'a> {
     /// The rest matrix relative to the rig.
     pub fn world_matrix(self) -> Mat4 {
         self.of(self.skeleton.world_matrices())
+    }
+
+    #[inline]
+    pub(crate) fn position(self) -> usize {
+        self.index.into()
+    }
+
+    /// The joint and its ancestors, upwards.
+    #[inline]
+    pub(crate) fn lineage(self) -> impl Iterator<Item = Self> + Clone {
+        core::iter::successors(Some(self), |joint| joint.parent())
+    }
+
+    pub(crate) fn is_below(self, ancestor: Joint<'_>) -> bool {
+        self.lineage().skip(1).any(|joint| joint.index == ancestor.index)
     }
 
     fn of<T: Copy + Default>(self, per_joint: &[T]) -> T {

@@ -14,6 +14,18 @@ use crate::format::skins_v1::{ArchivedSkinsSection, SkinRecord};
 use crate::math::{Decomposed, Matrix, Rows3x4, invert, narrow, widen};
 
 /// One mesh's attachment to the skeleton. The mesh's joint indices count this skin's slots.
+///
+/// # Errors
+///
+/// Each method that fills a buffer fails with [`PoseError::BufferTooShort`] if one is.
+///
+/// ```
+/// # let rig = rigbake::Rig::from_bytes(rigbake::include_rig!(file = "../../tests/frozen/v1/humanoid.rig"))?;
+/// let skin = rig.skin(0).ok_or("no skin")?;
+/// let mut palette = vec![[0.0; 16]; skin.slot_count()];
+/// skin.palette(rig.skeleton().world_matrices(), &mut palette)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Skin<'a> {
     skeleton: Skeleton<'a>,
@@ -187,6 +199,13 @@ impl<'a> Skin<'a> {
             *matrix = local.to_cols_array();
         }
         Ok(())
+    }
+
+    /// The inverse bind matrix of a joint's first slot.
+    pub(crate) fn inverse_bind_of(self, joint: usize) -> Option<Mat4> {
+        self.inverse_bind_matrices()
+            .get(self.joints().iter().position(|&own| usize::from(own) == joint)?)
+            .copied()
     }
 
     #[inline]

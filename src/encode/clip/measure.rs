@@ -44,11 +44,7 @@ impl<'m> PlayedSkeleton<'m> {
         let joints = &skeleton.joints;
         let mut rest = vec![PoseBlock::EMPTY; PoseBlock::needed_for(joints.len())];
         for (index, joint) in joints.iter().enumerate() {
-            block::set_all(
-                &mut rest,
-                index,
-                joint.rest.to_vectors().map(|component| component.as_vec4()),
-            );
+            block::set_all(&mut rest, index, joint.rest.to_f32());
         }
         // A joint that rests collapsed is measured as if it were of its file's own size.
         let least_axis = |world| {

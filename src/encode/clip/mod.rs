@@ -13,6 +13,7 @@ mod budget;
 mod collisions;
 mod compress;
 mod cuts;
+mod events;
 mod groups;
 mod key_times;
 mod measure;
@@ -55,7 +56,10 @@ pub(crate) fn write(
     warnings: &mut Warnings,
     writer: &mut BlobWriter,
 ) -> Result<(), Finding> {
-    let clips = cuts::apply(&model.clips, options.cuts.as_deref().unwrap_or_default(), warnings)?;
+    let mut clips =
+        cuts::apply(&model.clips, options.cuts.as_deref().unwrap_or_default(), warnings)?;
+    let settings =
+        events::assign(&mut clips, options.clip_settings.as_deref().unwrap_or_default())?;
     if clips.is_empty() {
         return Ok(());
     }
@@ -68,9 +72,13 @@ pub(crate) fn write(
         allowance,
     };
     let mut section = ClipsWriter::default();
-    for clip in &clips {
+    let mut baked = Vec::new();
+    for (clip, settings) in clips.iter().zip(settings) {
         match baker.bake(clip, warnings) {
-            Ok(Some((segments, error))) => section.add(clip, &segments, error)?,
+            Ok(Some((segments, error))) => {
+                section.add(clip, &segments, error)?;
+                baked.push((clip, settings));
+            }
             Ok(None) => {}
             Err(fault) if fault.code == Code::NotFinite => {
                 left_out(&format!("the clip {}", quoted(&clip.name)), fault, warnings)
@@ -78,7 +86,8 @@ pub(crate) fn write(
             Err(fault) => return Err(fault),
         }
     }
-    section.write(writer)
+    section.write(writer)?;
+    events::write(&baked, writer)
 }
 
 /// Broken motion never costs the skeleton.

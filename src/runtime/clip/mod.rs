@@ -1,6 +1,8 @@
 //! Animation clips, played in place.
 
 pub(crate) mod codec;
+pub(crate) mod driver;
+pub(crate) mod events;
 pub(crate) mod root_motion;
 pub(crate) mod sink;
 pub(crate) mod time;

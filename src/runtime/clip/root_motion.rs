@@ -1,16 +1,18 @@
 //! Taking a clip's travel out of its poses, so that the game can move the character instead.
 
-use glam::{DAffine3, DMat3, DQuat, DVec3, Mat4, Quat, Vec3, Vec4};
+use glam::{DAffine3, DQuat, DVec3, Mat4, Quat, Vec3, Vec4};
 
+use super::driver::Driver;
 use super::time::Playback;
 use super::view::Clip;
-use crate::format::records::NO_JOINT;
-use crate::math::{Component, Decomposed, invert, narrow, rotation_axes};
+use crate::math::{
+    Component, Decomposed, UpAxis, invert, narrow, rotation_axes, unit_quaternion, widen,
+};
 use crate::runtime::block::{self, PoseBlock};
 use crate::runtime::error::PoseError;
 use crate::runtime::identity::JointIndex;
 use crate::runtime::pose::storage::Pose;
-use crate::runtime::skeleton::Joint;
+use crate::runtime::skeleton::{Joint, Skeleton};
 
 /// A step of a character in its own space: its new matrix is its old one × [`to_matrix`](Self::to_matrix).
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,6 +25,26 @@ pub struct RootMotion {
 }
 
 impl RootMotion {
+    /// No step.
+    pub const IDENTITY: Self = Self { translation: Vec3::ZERO, rotation: Quat::IDENTITY };
+
+    /// The step that is this share, from 0 to 1, of the way to another: for clips that are blended.
+    #[must_use]
+    pub fn blend(self, other: Self, share: f32) -> Self {
+        let (from, to) = (Vec4::from(self.rotation), Vec4::from(other.rotation));
+        let to = if from.as_dvec4().dot(to.as_dvec4()) < 0.0 { -to } else { to };
+        Self {
+            translation: self.translation * (1.0 - share) + other.translation * share,
+            rotation: Quat::from_vec4(unit_quaternion(from * (1.0 - share) + to * share)),
+        }
+    }
+
+    /// This share of the step, from 0 to 1.
+    #[must_use]
+    pub fn scaled(self, weight: f32) -> Self {
+        Self::IDENTITY.blend(self, weight)
+    }
+
     /// The rotation, then the translation.
     pub fn to_matrix(self) -> Mat4 {
         let matrix3 = rotation_axes(self.rotation.as_dquat());
@@ -30,39 +52,123 @@ impl RootMotion {
     }
 }
 
+/// Which part of a joint's motion moves the character. The rest stays in the pose.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MotionAxes {
+    /// Whether travel along X, Y and Z is taken.
+    pub travel: [bool; 3],
+    /// The axis about which turning is taken, if any.
+    pub turn: Option<UpAxis>,
+}
+
+impl MotionAxes {
+    /// Travel on the ground, and turning about the up axis. Bobbing and leaning stay in the pose.
+    pub fn ground(up: UpAxis) -> Self {
+        Self { travel: UpAxis::ALL.map(|axis| axis != up), turn: Some(up) }
+    }
+
+    /// Takes travel along one axis, or leaves it in the pose: sideways sway, say, or a jump's height.
+    #[must_use]
+    pub fn with_travel(self, axis: UpAxis, is_taken: bool) -> Self {
+        let mut travel = self.travel;
+        travel
+            .iter_mut()
+            .zip(UpAxis::ALL)
+            .filter(|(_, own)| *own == axis)
+            .for_each(|(taken, _)| *taken = is_taken);
+        Self { travel, ..self }
+    }
+
+    /// Leaves all turning in the pose, for a game that steers the character itself.
+    #[must_use]
+    pub fn without_turn(self) -> Self {
+        Self { turn: None, ..self }
+    }
+
+    /// The movement of the rig's space that takes the chosen part of a joint from one placement to another.
+    fn movement(self, start: Placement, now: Placement) -> Placement {
+        let change = now.1 * start.1.conjugate();
+        let axis = self.turn.map_or(DVec3::ZERO, UpAxis::direction);
+        let turn = DQuat::from_vec4(
+            (axis * change.xyz().dot(axis)).extend(change.w).normalize_or(glam::DVec4::W),
+        );
+        let travel = (now.0 - start.0)
+            * DVec3::from(self.travel.map(|is_taken| f64::from(u8::from(is_taken))));
+        Placement(start.0 + travel - rotation_axes(turn) * start.0, turn)
+    }
+}
+
 /// The way that a clip carries one joint, its ancestors' motion included. It comes from
 /// [`Clip::root_path`] or [`Binding::root_path`](crate::Binding::root_path).
+///
+/// It takes all of the joint's motion, lean and bob included, which suits only a root bone made for
+/// the purpose. For any other joint, use [`on_ground`](Self::on_ground).
 ///
 /// Move the character by each frame's [`motion`](Self::motion), and [remove](Self::remove_from) the
 /// path from the sampled pose. The joint and all below it are then where the clip puts them.
 /// Only an ancestor that the clip stretches unevenly can leave them turned.
 #[derive(Clone, Copy, Debug)]
 pub struct RootPath<'a> {
-    pub(crate) clip: Clip<'a>,
+    clip: Clip<'a>,
+    /// `None` if the skeleton that is posed is the clip's own.
+    driver: Option<&'a dyn Driver>,
     /// Of the skeleton that is posed.
-    pub(crate) joint: Joint<'a>,
-    /// The clip's joint for each of that skeleton's, unless the skeleton is the clip's own.
-    pub(crate) sources: Option<&'a [u16]>,
-    pub(crate) translation_scale: f32,
+    joint: Joint<'a>,
+    /// `None` takes all of the joint's motion.
+    axes: Option<MotionAxes>,
 }
 
 impl<'a> Clip<'a> {
     /// The path of the joint that carries the character, usually its root bone or its hips.
+    ///
+    /// # Errors
+    ///
+    /// [`PoseError::OtherSkeleton`] if the joint is not of the clip's skeleton.
     pub fn root_path(self, joint: JointIndex) -> Result<RootPath<'a>, PoseError> {
-        let joint = self.skeleton().joint(joint).ok_or(PoseError::OtherSkeleton)?;
-        Ok(RootPath { clip: self, joint, sources: None, translation_scale: 1.0 })
+        RootPath::new(self, None, self.skeleton(), joint)
     }
 }
 
 impl<'a> RootPath<'a> {
+    pub(crate) fn new(
+        clip: Clip<'a>,
+        driver: Option<&'a dyn Driver>,
+        skeleton: Skeleton<'a>,
+        joint: JointIndex,
+    ) -> Result<Self, PoseError> {
+        Ok(Self {
+            clip,
+            driver,
+            joint: skeleton.joint(joint).ok_or(PoseError::OtherSkeleton)?,
+            axes: None,
+        })
+    }
+
+    /// Takes only travel on the ground and turning about the skeleton's up axis, so that the character
+    /// stays upright and on the floor.
+    #[must_use]
+    pub fn on_ground(self) -> Self {
+        self.along(MotionAxes::ground(self.joint.skeleton.up_axis()))
+    }
+
+    /// Takes only the motion along and about these axes.
+    #[must_use]
+    pub fn along(self, axes: MotionAxes) -> Self {
+        Self { axes: Some(axes), ..self }
+    }
+
     /// The step from time `from` to time `to`, which may be earlier.
     ///
     /// With [`Playback::Loop`], pass times as they run on, not wrapped: every loop continues from
     /// where the one before it ended, so nothing jumps back at the loop point.
     pub fn motion(self, from: f32, to: f32, playback: Playback) -> RootMotion {
         let [(from_loop, from), (to_loop, to)] = [from, to].map(|t| self.clip.wrap(t, playback));
-        let back_to_start = self.placement(0.0).inverse();
-        let since_start = |time| back_to_start.then(self.placement(time));
+        let start = self.placement(0.0);
+        let since_start = |time| match self.axes {
+            Some(axes) => axes.movement(start, self.placement(time)),
+            None => start.inverse().then(self.placement(time)),
+        };
         let mut later = since_start(to);
         if from_loop != to_loop {
             let cycle = since_start(self.clip.duration());
@@ -74,11 +180,20 @@ impl<'a> RootPath<'a> {
     }
 
     /// Makes a sampled pose play on the spot: the joint and its ancestors get the translation and
-    /// rotation that they have at the clip's start. Their scale goes on playing.
+    /// rotation that they have at the clip's start. Their scale goes on playing. With a choice of
+    /// axes, only the joint is moved, by the chosen part of its motion.
+    ///
+    /// # Errors
+    ///
+    /// [`PoseError::OtherSkeleton`] if the pose is not of the joint's skeleton.
     pub fn remove_from(self, pose: &mut Pose<'_>) -> Result<(), PoseError> {
         pose.identity.expect(self.joint.skeleton.identity())?;
+        if let Some(axes) = self.axes {
+            self.remove_along(axes, pose.blocks_mut());
+            return Ok(());
+        }
         let mut is_rescaled = false;
-        for joint in self.lineage() {
+        for joint in self.joint.lineage() {
             if let Some([translation, rotation, scale, _]) = self.driven(joint, 0.0) {
                 let (blocks, index) = (pose.blocks_mut(), joint.index().get());
                 block::set(blocks, index, Component::Translation, translation);
@@ -87,7 +202,7 @@ impl<'a> RootPath<'a> {
                 is_rescaled |= joint.index() != self.joint.index() && posed_scale != scale;
             }
         }
-        if is_rescaled && self.source(self.joint).is_some() {
+        if is_rescaled && self.driven(self.joint, 0.0).is_some() {
             self.hold_in_place(pose.blocks_mut());
         }
 
@@ -96,9 +211,9 @@ impl<'a> RootPath<'a> {
 
     /// An ancestor's scale carries the joint too, and that travel is part of the motion already.
     fn hold_in_place(self, blocks: &mut [PoseBlock]) {
-        let parent = self.lineage().skip(1).fold(DAffine3::IDENTITY, |below, joint| {
+        let parent = self.joint.lineage().skip(1).fold(DAffine3::IDENTITY, |below, joint| {
             let index = joint.index().get();
-            let parts = match self.source(joint) {
+            let parts = match self.driven(joint, 0.0) {
                 Some(_) => block::get(blocks, index),
                 None => joint.skeleton.rest_components(index),
             };
@@ -111,39 +226,51 @@ impl<'a> RootPath<'a> {
         }
     }
 
-    fn lineage(self) -> impl Iterator<Item = Joint<'a>> {
-        core::iter::successors(Some(self.joint), |joint| joint.parent())
-    }
-
-    /// The clip's joint that writes this one, if any does.
-    fn source(self, joint: Joint<'_>) -> Option<usize> {
-        let index = joint.index().get();
-        match self.sources {
-            Some(sources) => sources.get(index).filter(|&&s| s != NO_JOINT).map(|&s| s.into()),
-            None => Some(index),
+    fn remove_along(self, axes: MotionAxes, blocks: &mut [PoseBlock]) {
+        let posed = |joint: Joint<'_>| Decomposed::from_f32(block::get(blocks, joint.position()));
+        let own = posed(self.joint);
+        let parent = self
+            .joint
+            .lineage()
+            .skip(1)
+            .fold(DAffine3::IDENTITY, |below, joint| posed(joint).to_affine() * below);
+        let world = parent * own.to_affine();
+        let Placement(translation, rotation) =
+            axes.movement(self.placement(0.0), self.placement_of(&world)).inverse();
+        if let Some(into_parent) = invert(&parent) {
+            let local =
+                into_parent * DAffine3 { matrix3: rotation_axes(rotation), translation } * world;
+            block::set_all(
+                blocks,
+                self.joint.position(),
+                Decomposed::from_affine(&local, &own).to_f32(),
+            );
         }
     }
 
     /// A joint's transform by [`Component`], if the clip writes it.
     fn driven(self, joint: Joint<'_>, time: f32) -> Option<[Vec4; Component::ALL.len()]> {
-        let source = self.source(joint)?;
-        let mut parts = self.clip.joint_at(source, time);
-        let [translation, ..] = &mut parts;
-        *translation *= self.translation_scale;
-        Some(parts)
+        match self.driver {
+            Some(driver) => driver.local(self.clip, time, joint.position()),
+            None => Some(self.clip.joint_at(joint.position(), time)),
+        }
     }
 
     fn placement(self, time: f32) -> Placement {
-        let (mut world, mut rest) = (DAffine3::IDENTITY, DMat3::IDENTITY);
-        for joint in self.lineage() {
-            let at_rest = joint.skeleton.rest_components(joint.index().get());
-            rest = Decomposed::from_f32(at_rest).to_affine().matrix3 * rest;
-            world = Decomposed::from_f32(self.driven(joint, time).unwrap_or(at_rest)).to_affine()
-                * world;
-        }
+        let local = |joint: Joint<'_>| {
+            self.driven(joint, time)
+                .unwrap_or_else(|| joint.skeleton.rest_components(joint.position()))
+        };
+        self.placement_of(&self.joint.lineage().fold(DAffine3::IDENTITY, |below, joint| {
+            Decomposed::from_f32(local(joint)).to_affine() * below
+        }))
+    }
+
+    fn placement_of(self, world: &DAffine3) -> Placement {
         // Staying near the rest pose mirrors the same axis at every time.
-        let rest = Decomposed::from_affine(&DAffine3::from_mat3(rest), &Decomposed::IDENTITY);
-        let parts = Decomposed::from_affine(&world, &rest);
+        let rest =
+            Decomposed::from_affine(&widen(self.joint.world_matrix()), &Decomposed::IDENTITY);
+        let parts = Decomposed::from_affine(world, &rest);
         Placement(parts.translation, parts.rotation)
     }
 }

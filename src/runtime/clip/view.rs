@@ -7,6 +7,7 @@ use glam::Vec4;
 use super::codec::Codec;
 use super::sink::{OneJoint, OwnPose};
 use super::time::{self, Playback};
+use crate::format::events_v1::ArchivedEventsSection;
 use crate::math::Component;
 use crate::runtime::block::PoseBlock;
 use crate::runtime::error::PoseError;
@@ -17,18 +18,26 @@ use crate::runtime::pose::storage::Pose;
 use crate::runtime::skeleton::Skeleton;
 
 /// One animation of a rig's skeleton.
+///
+/// ```
+/// use rigbake::{Playback, Pose};
+///
+/// # let rig = rigbake::Rig::from_bytes(rigbake::include_rig!(file = "../../../tests/frozen/v1/humanoid.rig"))?;
+/// let walk = rig.find_clip("humanoid").ok_or("no clip")?;
+/// let mut pose = Pose::rest(rig.skeleton());
+/// walk.sample(1.5 * walk.duration(), Playback::Loop, &mut pose)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Clip<'a> {
-    skeleton: Skeleton<'a>,
+    pub(crate) skeleton: Skeleton<'a>,
     pub(crate) codec: Codec<'a>,
+    pub(crate) events: Option<&'a ArchivedEventsSection<'static>>,
+    /// Among the rig's clips.
+    pub(crate) position: usize,
 }
 
 impl<'a> Clip<'a> {
-    #[inline]
-    pub(crate) fn new(skeleton: Skeleton<'a>, codec: Codec<'a>) -> Self {
-        Self { skeleton, codec }
-    }
-
     /// The name that the source or `rigbake.toml` gave, else the source file's stem.
     pub fn name(self) -> &'a str {
         self.codec.name()
@@ -79,6 +88,10 @@ impl<'a> Clip<'a> {
     /// their rest transform. A time that is NaN, or infinite in a loop, counts as 0.
     ///
     /// There is no state to keep: a seek costs the same as playing forward.
+    ///
+    /// # Errors
+    ///
+    /// [`PoseError::OtherSkeleton`] if the pose is not of the clip's skeleton.
     #[inline]
     pub fn sample(
         self,

@@ -87,7 +87,7 @@ impl Pose<'_> {
     ) -> Result<(), PoseError> {
         let near = Decomposed::from_f32(self.components(joint)?);
         let parts = Decomposed::from_affine(&widen(to_mat4(matrix)), &near);
-        self.set_components(joint, parts.to_vectors().map(|component| component.as_vec4()))
+        self.set_components(joint, parts.to_f32())
     }
 
     fn components(&self, joint: JointIndex) -> Result<[Vec4; Component::ALL.len()], PoseError> {

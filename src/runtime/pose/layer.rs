@@ -34,6 +34,10 @@ impl<'a> Layer<'a> {
         Self { mask: Some(mask), ..self }
     }
 
+    pub(crate) fn with_optional_mask(self, mask: Option<&'a [f32]>) -> Self {
+        Self { mask, ..self }
+    }
+
     #[inline]
     pub(crate) fn check(&self, pose: &Pose<'_>) -> Result<(), PoseError> {
         pose.identity.expect(self.identity)?;

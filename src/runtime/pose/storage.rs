@@ -6,23 +6,39 @@ use crate::runtime::error::{PoseError, front_mut};
 use crate::runtime::identity::SkeletonIdentity;
 use crate::runtime::kernel::lanes::PortableLanes;
 use crate::runtime::skeleton::Skeleton;
-
-#[derive(Debug)]
-enum Storage<'s> {
-    Lent(&'s mut [PoseBlock]),
-    #[cfg(feature = "std")]
-    Owned(std::boxed::Box<[PoseBlock]>),
-}
+use crate::runtime::storage::Storage;
 
 /// A local transform for each joint of one skeleton.
 ///
 /// A pose does not borrow its rig. `'s` is the lifetime of lent storage, and `'static` for a pose
 /// that owns its storage.
 ///
-/// Setters take plain arrays or the types of any glam version, and refuse NaN and infinity.
+/// Setters take plain arrays or the types of any glam version.
+///
+/// # Errors
+///
+/// Each method fails with [`PoseError::OtherSkeleton`] for a joint, pose or skeleton that is not
+/// this pose's, with [`PoseError::InvalidValue`] for NaN or infinity, and with
+/// [`PoseError::BufferTooShort`] for a short buffer or mask. The pose then stays as it was.
+///
+/// ```
+/// use rigbake::glam::{Mat4, Quat};
+/// use rigbake::{Layer, Pose};
+///
+/// # let rig = rigbake::Rig::from_bytes(rigbake::include_rig!(file = "../../../tests/frozen/v1/humanoid.rig"))?;
+/// let skeleton = rig.skeleton();
+/// let mut nodding = Pose::rest(skeleton);
+/// nodding.rotate(skeleton.find("Head").ok_or("no head")?, Quat::from_rotation_x(0.6))?;
+///
+/// let mut pose = Pose::rest(skeleton);
+/// pose.blend_toward(Layer::new(&nodding, 0.5))?;
+/// let mut world = vec![Mat4::IDENTITY; skeleton.joint_count()];
+/// pose.to_world(skeleton, &mut world)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 pub struct Pose<'s> {
-    storage: Storage<'s>,
+    storage: Storage<'s, PoseBlock>,
     pub(crate) identity: SkeletonIdentity,
 }
 
@@ -54,7 +70,7 @@ impl<'s> Pose<'s> {
         Ok(Self::filled(skeleton, Storage::Lent(blocks)))
     }
 
-    fn filled(skeleton: Skeleton<'_>, storage: Storage<'s>) -> Self {
+    fn filled(skeleton: Skeleton<'_>, storage: Storage<'s, PoseBlock>) -> Self {
         let mut pose = Self { storage, identity: skeleton.identity() };
         write_portably(skeleton, pose.blocks_mut());
         pose
@@ -81,20 +97,12 @@ impl<'s> Pose<'s> {
 
     #[inline]
     pub(crate) fn blocks(&self) -> &[PoseBlock] {
-        match &self.storage {
-            Storage::Lent(blocks) => blocks,
-            #[cfg(feature = "std")]
-            Storage::Owned(blocks) => blocks,
-        }
+        &self.storage
     }
 
     #[inline]
     pub(crate) fn blocks_mut(&mut self) -> &mut [PoseBlock] {
-        match &mut self.storage {
-            Storage::Lent(blocks) => blocks,
-            #[cfg(feature = "std")]
-            Storage::Owned(blocks) => blocks,
-        }
+        &mut self.storage
     }
 }
 

@@ -82,8 +82,6 @@ impl AxisChange {
         }
         // Shear is defined for one order of the axes, so the matrix must be taken apart anew.
         let matrix = self.of_matrix(Decomposed::from_f32(components).to_affine());
-        Decomposed::from_affine(&matrix, &Decomposed::from_f32(plain))
-            .to_vectors()
-            .map(|component| component.as_vec4())
+        Decomposed::from_affine(&matrix, &Decomposed::from_f32(plain)).to_f32()
     }
 }

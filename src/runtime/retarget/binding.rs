@@ -1,9 +1,17 @@
-//! Playing one rig's clips on another rig's skeleton.
+//! Playing one export's clips on another export of the same body.
 
-use super::axes::{AxisChange, SignedAxes};
+use core::fmt;
+
+use glam::{DAffine3, Vec4};
+
+use super::axes::AxisChange;
 use super::bound_sample::BoundSample;
-use super::names::{KEYS, NameKey};
+use super::matching::{JointMap, Matcher, matched_ancestor, unmatched};
+use super::spaces::SpaceRelation;
 use crate::format::records::NO_JOINT;
+use crate::math::{Decomposed, invert, widen};
+use crate::runtime::block;
+use crate::runtime::clip::driver::Driver;
 use crate::runtime::clip::root_motion::RootPath;
 use crate::runtime::clip::time::Playback;
 use crate::runtime::clip::view::Clip;
@@ -12,36 +20,51 @@ use crate::runtime::identity::{JointIndex, SkeletonIdentity};
 use crate::runtime::pose::storage::Pose;
 use crate::runtime::skeleton::{Joint, Skeleton};
 
+/// How many different parent spaces a binding can correct for.
+const MOST_CORRECTIONS: usize = 8;
+
 #[derive(Clone, Debug)]
-enum Map<'s> {
+enum Tables<'s> {
     Lent(&'s [u16]),
     #[cfg(feature = "std")]
     Owned(std::vec::Vec<u16>),
 }
 
-impl Map<'_> {
-    fn as_slice(&self) -> &[u16] {
-        match self {
-            Self::Lent(map) => map,
-            #[cfg(feature = "std")]
-            Self::Owned(map) => map,
-        }
-    }
-}
-
 /// Pairs the joints of a clip file's skeleton (the source) with a character's (the target).
 ///
-/// Joints match by name, then by id, with or without the prefixes that exporters add
-/// (`mixamorig:`, `mixamorig_`, `Armature_`), and last by a SID that is not a counter. Bind once
-/// and play every clip of the source. Transforms are copied, not retargeted.
-#[derive(Clone, Debug)]
+/// A bound clip poses the character as it poses its own skeleton, whatever each file's up axis,
+/// unit and armature node. Both files must hold the same body. For another body, use a
+/// [`Retargeter`](crate::Retargeter).
+///
+/// Joints match by name, then by id, then by SID, but never by a counter. Letter case, blanks,
+/// punctuation and prefixes such as `mixamorig:` do not count. Where names repeat, the joints'
+/// types, ids and parents decide. Bind once, and play every clip of the source.
+///
+/// ```
+/// use rigbake::{Binding, Playback, Pose, PoseBlock, Rig, include_rig};
+///
+/// let hero = Rig::from_bytes(include_rig!(file = "../../../tests/frozen/v1/humanoid.rig"))?;
+/// let moves = Rig::from_bytes(include_rig!(file = "../../../tests/frozen/v1/wave.rig"))?;
+/// let binding = Binding::new(moves.skeleton(), hero.skeleton());
+/// assert!(binding.is_same_body());
+///
+/// let mut pose = Pose::rest(hero.skeleton());
+/// binding.sample(moves.clip(0).ok_or("no clip")?, 0.25, Playback::Loop, &mut pose)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
 pub struct Binding<'s> {
-    /// The target joint of each source joint, then the source joint of each target joint.
-    map: Map<'s>,
+    /// The joint map, then for each target joint the position of its correction, if it has one.
+    tables: Tables<'s>,
     source: SkeletonIdentity,
     target: SkeletonIdentity,
-    bone_length_ratio: Option<f32>,
-    translation_scale: f32,
+    relation: SpaceRelation,
+    /// A joint whose parents do not match needs its source's unmatched ancestors multiplied in, and
+    /// then one of these, which undoes its own.
+    corrections: [DAffine3; MOST_CORRECTIONS],
+    /// No joint from this one on has a correction.
+    corrected_end: usize,
+    drives_all: bool,
 }
 
 #[cfg(feature = "std")]
@@ -50,9 +73,26 @@ impl Binding<'static> {
     pub fn new(source: Skeleton<'_>, target: Skeleton<'_>) -> Self {
         let mut storage =
             std::vec![0; Self::needed_for(source.joint_count(), target.joint_count())];
-        let (ratio, length) = match_joints(source, target, &mut storage);
-        storage.truncate(length);
-        Self::with_map(source, target, Map::Owned(storage), ratio)
+        let (matcher, scratch) = Matcher::by_names(source, target, &mut storage);
+        Self::from_matches(matcher, scratch).with_tables(Tables::Owned(storage))
+    }
+
+    /// Like [`new`](Self::new), with pairs of a source's and a target's joint name that win over
+    /// the matching. Names are found as by [`Skeleton::find_loosely`].
+    ///
+    /// # Errors
+    ///
+    /// [`PoseError::UnknownJoint`] if a name is not found.
+    pub fn with_pairs(
+        source: Skeleton<'_>,
+        target: Skeleton<'_>,
+        pairs: &[(&str, &str)],
+    ) -> Result<Self, PoseError> {
+        let mut storage =
+            std::vec![0; Self::needed_for(source.joint_count(), target.joint_count())];
+        let (mut matcher, scratch) = Matcher::by_names(source, target, &mut storage);
+        matcher.add_named_pairs(pairs)?;
+        Ok(Self::from_matches(matcher, scratch).with_tables(Tables::Owned(storage)))
     }
 }
 
@@ -63,59 +103,122 @@ impl<'s> Binding<'s> {
     }
 
     /// Matches the joints of two skeletons, in storage that the caller lends.
+    ///
+    /// # Errors
+    ///
+    /// [`PoseError::BufferTooShort`] if the storage is.
     pub fn new_in(
         source: Skeleton<'_>,
         target: Skeleton<'_>,
         storage: &'s mut [u16],
     ) -> Result<Self, PoseError> {
-        let needed = Self::needed_for(source.joint_count(), target.joint_count());
-        let storage = front_mut(storage, needed)?;
-        let (ratio, length) = match_joints(source, target, storage);
-        Ok(Self::with_map(source, target, Map::Lent(front_mut(storage, length)?), ratio))
+        Self::with_pairs_in(source, target, &[], storage)
     }
 
-    fn with_map(
+    /// Like [`new_in`](Self::new_in), with pairs of a source's and a target's joint name that win
+    /// over the matching.
+    ///
+    /// # Errors
+    ///
+    /// [`PoseError::BufferTooShort`] or [`PoseError::UnknownJoint`].
+    pub fn with_pairs_in(
         source: Skeleton<'_>,
         target: Skeleton<'_>,
-        map: Map<'s>,
-        ratio: Option<f32>,
-    ) -> Self {
-        let (source, target) = (source.identity(), target.identity());
-        Self { map, source, target, bone_length_ratio: ratio, translation_scale: 1.0 }
+        pairs: &[(&str, &str)],
+        storage: &'s mut [u16],
+    ) -> Result<Self, PoseError> {
+        let storage =
+            front_mut(storage, Self::needed_for(source.joint_count(), target.joint_count()))?;
+        let (mut matcher, scratch) = Matcher::by_names(source, target, storage);
+        matcher.add_named_pairs(pairs)?;
+        Ok(Self::from_matches(matcher, scratch).with_tables(Tables::Lent(storage)))
+    }
+
+    fn with_tables(self, tables: Tables<'s>) -> Self {
+        Self { tables, ..self }
+    }
+
+    /// Finds the joints that need a correction, and leaves its position for each in `scratch`.
+    fn from_matches(mut matcher: Matcher<'_, '_>, scratch: &mut [u16]) -> Self {
+        let (source, target) = (matcher.source, matcher.target);
+        let relation = SpaceRelation::new(source, target, matcher.map(), scratch);
+        let mut corrections = [DAffine3::NAN; MOST_CORRECTIONS];
+        let mut corrected_end = 0;
+        for (joint, entry) in target.joints().zip(scratch) {
+            *entry = NO_JOINT;
+            let Some(needed) = correction(source, joint, matcher.map(), &relation) else {
+                continue;
+            };
+            match corrections
+                .iter_mut()
+                .enumerate()
+                .find(|(_, known)| known.is_nan() || **known == needed)
+            {
+                Some((position, known)) => {
+                    (*known, *entry) = (needed, position as u16);
+                    corrected_end = joint.position() + 1;
+                }
+                // A joint that would be posed wrongly is better reported as unmatched.
+                None => matcher.unpair(joint.position()),
+            }
+        }
+        let drives_all = !matcher.map().sources.contains(&NO_JOINT);
+        Self {
+            tables: Tables::Lent(&[]),
+            source: source.identity(),
+            target: target.identity(),
+            relation,
+            corrections,
+            corrected_end,
+            drives_all,
+        }
     }
 
     /// The median of a matched bone's length in the target over its length in the source, or
     /// `None` without a bone to compare. Declared units play no part, since files lie about them.
     pub fn bone_length_ratio(&self) -> Option<f32> {
-        self.bone_length_ratio
+        self.relation.bone_length_ratio
     }
 
-    /// Multiplies the clips' translations. Pass the [ratio](Self::bone_length_ratio) when the two
-    /// files really are in different units.
+    /// Whether the matched bones have the same proportions and axes. If not, a bound clip distorts
+    /// the character, and needs a [`Retargeter`](crate::Retargeter).
+    pub fn is_same_body(&self) -> bool {
+        self.relation.is_same_body
+    }
+
+    /// Sets the factor for the clips' translations, in place of the [ratio](Self::bone_length_ratio).
+    ///
+    /// # Errors
+    ///
+    /// [`PoseError::InvalidValue`] if it is not finite.
     pub fn set_translation_scale(&mut self, scale: f32) -> Result<(), PoseError> {
-        self.translation_scale =
-            Some(scale).filter(|s| s.is_finite()).ok_or(PoseError::InvalidValue)?;
+        self.relation.change.scale =
+            Some(scale).filter(|scale| scale.is_finite()).ok_or(PoseError::InvalidValue)?;
         Ok(())
     }
 
     /// The joint of the target that a joint of the source drives.
     pub fn target_of(&self, source: JointIndex) -> Option<JointIndex> {
-        let target = *self.sides().0.get(self.source.position(source).ok()?)?;
-        (target != NO_JOINT).then_some(JointIndex::new(target, self.target.fingerprint))
+        let target = self.tables().0.target_of(self.source.position(source).ok()?)?;
+        Some(JointIndex::new(target as u16, self.target.fingerprint))
     }
 
-    /// The source's joints that drive nothing: their motion is lost.
+    /// The source's joints that drive nothing. Their motion is lost, unless they carry matched ones.
     pub fn unmatched_source_joints(&self) -> impl Iterator<Item = JointIndex> + Clone {
-        unmatched(self.sides().0, self.source)
+        unmatched(self.tables().0.targets, self.source)
     }
 
-    /// The target's joints that nothing drives: they keep their own transform.
+    /// The target's joints that nothing drives. They keep their own transform.
     pub fn unmatched_target_joints(&self) -> impl Iterator<Item = JointIndex> + Clone {
-        unmatched(self.sides().1, self.target)
+        unmatched(self.tables().0.sources, self.target)
     }
 
     /// Like [`Clip::sample`], for a clip of the source and a pose of the target. Every matched
     /// joint is written, one without keys from the source's rest pose.
+    ///
+    /// # Errors
+    ///
+    /// [`PoseError::OtherSkeleton`] if the clip is not the source's, or the pose not the target's.
     pub fn sample(
         &self,
         clip: Clip<'_>,
@@ -125,122 +228,136 @@ impl<'s> Binding<'s> {
     ) -> Result<(), PoseError> {
         self.source.expect(clip.skeleton().identity())?;
         self.target.expect(pose.identity)?;
-        let (targets, sources) = self.sides();
+        let (JointMap { targets, sources }, entries) = self.tables();
         let time = clip.wrap(time, playback).1;
-        let change = AxisChange { axes: SignedAxes::IDENTITY, scale: self.translation_scale };
+        let blocks = pose.blocks_mut();
         clip.skeleton().kernel.run(BoundSample {
             clip: &clip,
             time,
             targets,
             sources,
-            change,
-            blocks: pose.blocks_mut(),
+            change: self.relation.change,
+            blocks,
         });
+        for (joint, _) in entries
+            .iter()
+            .enumerate()
+            .take(self.corrected_end)
+            .filter(|&(_, &entry)| entry != NO_JOINT)
+        {
+            if let Some(corrected) = self.corrected(clip, time, joint, block::get(blocks, joint)) {
+                block::set_all(blocks, joint, corrected);
+            }
+        }
         Ok(())
     }
 
-    /// Like [`Clip::root_path`], for a clip of the source and a joint of the target. Unmatched
-    /// ancestors count as at rest.
+    /// Like [`Clip::root_path`], for a clip of the source and a joint of the target.
+    ///
+    /// # Errors
+    ///
+    /// [`PoseError::OtherSkeleton`] if the clip is not the source's, or the rest not the target's.
     pub fn root_path<'a>(
         &'a self,
         clip: Clip<'a>,
         target: Skeleton<'a>,
         joint: JointIndex,
     ) -> Result<RootPath<'a>, PoseError> {
-        self.source.expect(clip.skeleton().identity())?;
-        self.target.expect(target.identity())?;
-        let joint = target.joint(joint).ok_or(PoseError::OtherSkeleton)?;
-        let (sources, translation_scale) = (Some(self.sides().1), self.translation_scale);
-        Ok(RootPath { clip, joint, sources, translation_scale })
+        self.check(clip, target)?;
+        RootPath::new(clip, Some(self), target, joint)
     }
 
-    fn sides(&self) -> (&[u16], &[u16]) {
-        self.map.as_slice().split_at_checked(self.source.joint_count).unwrap_or_default()
+    fn corrected(
+        &self,
+        clip: Clip<'_>,
+        time: f32,
+        joint: usize,
+        copied: [Vec4; 4],
+    ) -> Option<[Vec4; 4]> {
+        let (map, entries) = self.tables();
+        let correction = self.corrections.get(usize::from(*entries.get(joint)?))?;
+        let source = clip.skeleton().joint_at(map.source_of(joint)?)?;
+        let skipped = source
+            .lineage()
+            .skip(1)
+            .take_while(|ancestor| map.target_of(ancestor.position()).is_none());
+        let above = skipped.fold(DAffine3::IDENTITY, |below, ancestor| {
+            Decomposed::from_f32(clip.joint_at(ancestor.position(), time)).to_affine() * below
+        });
+        let copied = Decomposed::from_f32(copied);
+        let matrix = *correction * self.relation.change.of_matrix(above) * copied.to_affine();
+        Some(Decomposed::from_affine(&matrix, &copied).to_f32())
+    }
+
+    #[inline]
+    fn tables(&self) -> (JointMap<'_>, &[u16]) {
+        let storage = match &self.tables {
+            Tables::Lent(storage) => *storage,
+            #[cfg(feature = "std")]
+            Tables::Owned(storage) => storage,
+        };
+        JointMap::split(storage, self.source.joint_count, self.target.joint_count)
     }
 }
 
-fn unmatched(side: &[u16], identity: SkeletonIdentity) -> impl Iterator<Item = JointIndex> + Clone {
-    let free = side.iter().enumerate().filter(|&(_, &other)| other == NO_JOINT);
-    free.map(move |(joint, _)| JointIndex::new(joint as u16, identity.fingerprint))
-}
-
-/// Fills the map at the front of `storage`. Returns the bone length ratio and the map's length.
-fn match_joints(
+/// The matrix that undoes a target joint's unmatched ancestors, unless copying alone is right.
+fn correction(
     source: Skeleton<'_>,
-    target: Skeleton<'_>,
-    storage: &mut [u16],
-) -> (Option<f32>, usize) {
-    storage.fill(NO_JOINT);
-    let length = source.joint_count() + target.joint_count();
-    let (map, scratch) = storage.split_at_mut_checked(length).unwrap_or_default();
-    let (targets, sources) = map.split_at_mut_checked(source.joint_count()).unwrap_or_default();
-    if (source.fingerprint(), targets.len()) == (target.fingerprint(), sources.len()) {
-        // Even joints without any name are then known to be the same.
-        for (joint, (target, source)) in (0..=u16::MAX).zip(targets.iter_mut().zip(&mut *sources)) {
-            (*target, *source) = (joint, joint);
+    joint: Joint<'_>,
+    map: JointMap<'_>,
+    relation: &SpaceRelation,
+) -> Option<DAffine3> {
+    let from = source.joint_at(map.source_of(joint.position())?)?;
+    let source_anchor = matched_ancestor(map.targets, from).map(Joint::position);
+    let target_anchor = matched_ancestor(map.sources, joint).map(Joint::position);
+    if target_anchor.and_then(|anchor| map.source_of(anchor)) != source_anchor {
+        return None;
+    }
+    let skipped =
+        joint.lineage().skip(1).take_while(|ancestor| Some(ancestor.position()) != target_anchor);
+    let above =
+        skipped.fold(DAffine3::IDENTITY, |below, ancestor| widen(ancestor.local_matrix()) * below);
+    let mut needed = invert(&above)?;
+    if target_anchor.is_none() {
+        needed *= DAffine3::from_mat3(relation.at_root);
+    }
+    let skips_source_joints = from.parent().map(Joint::position) != source_anchor;
+    (skips_source_joints || !needed.abs_diff_eq(DAffine3::IDENTITY, 1e-7)).then_some(needed)
+}
+
+impl Driver for Binding<'_> {
+    fn check(&self, clip: Clip<'_>, target: Skeleton<'_>) -> Result<(), PoseError> {
+        self.source.expect(clip.skeleton().identity())?;
+        self.target.expect(target.identity())
+    }
+
+    fn write_all(
+        &self,
+        clip: Clip<'_>,
+        time: f32,
+        target: Skeleton<'_>,
+        pose: &mut Pose<'_>,
+    ) -> Result<(), PoseError> {
+        if !self.drives_all {
+            pose.reset(target)?;
         }
+        self.sample(clip, time, Playback::Clamp, pose)
     }
-    for key in KEYS {
-        match_by(key, [source, target], targets, sources, scratch);
-    }
-    (median_ratio([source, target], sources, scratch), length)
-}
 
-/// Pairs the free joints that have equal keys, in order where a key repeats.
-fn match_by(
-    key: NameKey,
-    [source, target]: [Skeleton<'_>; 2],
-    targets: &mut [u16],
-    sources: &mut [u16],
-    scratch: &mut [u16],
-) {
-    let key_of = |joint: u16| target.joint_at(joint.into()).and_then(key);
-    let is_free = |sources: &[u16], joint: u16| sources.get(usize::from(joint)) == Some(&NO_JOINT);
-    let free = (0..sources.len() as u16).filter(|&joint| is_free(sources, joint));
-    let candidates = sorted_into(scratch, free, |a, b| (key_of(*a), a).cmp(&(key_of(*b), b)));
-    for (joint, matched) in source.joints().zip(targets).filter(|(_, t)| **t == NO_JOINT) {
-        let Some(wanted) = key(joint) else { continue };
-        // Equal keys are taken from the front, so the taken ones sort before the free ones.
-        let first_free = candidates
-            .partition_point(|&c| (key_of(c), is_free(sources, c)) < (Some(wanted), true));
-        let found = candidates.get(first_free).filter(|&&c| key_of(c) == Some(wanted));
-        if let Some((&found, back)) =
-            found.and_then(|f| Some((f, sources.get_mut(usize::from(*f))?)))
-        {
-            (*matched, *back) = (found, joint.index().get() as u16);
+    fn local(&self, clip: Clip<'_>, time: f32, joint: usize) -> Option<[Vec4; 4]> {
+        let mut copied = clip.joint_at(self.tables().0.source_of(joint)?, time);
+        if self.relation.change != AxisChange::NONE {
+            copied = self.relation.change.of_components(copied);
         }
+        self.corrected(clip, time, joint, copied).or(Some(copied))
     }
 }
 
-fn median_ratio(
-    [source, target]: [Skeleton<'_>; 2],
-    sources: &[u16],
-    scratch: &mut [u16],
-) -> Option<f32> {
-    let position = |joint: Joint<'_>| joint.index().get();
-    let counterpart = |joint: Joint<'_>| source.joint_at((*sources.get(position(joint))?).into());
-    let length = |joint: Joint<'_>| joint.local_matrix().w_axis.truncate().length();
-    // A bone is a joint together with its parent, so both must match.
-    let ratio = |joint: &u16| {
-        let joint = target.joint_at((*joint).into())?;
-        let other = counterpart(joint)?;
-        let is_bone = position(counterpart(joint.parent()?)?) == position(other.parent()?);
-        Some(length(joint) / length(other)).filter(|ratio| is_bone && ratio.is_normal())
-    };
-    let bones = (0..sources.len() as u16).filter(|joint| ratio(joint).is_some());
-    let bits = |joint: &u16| ratio(joint).map(f32::to_bits);
-    let sorted = sorted_into(scratch, bones, |a, b| bits(a).cmp(&bits(b)));
-    ratio(sorted.get(sorted.len() / 2)?)
-}
-
-/// Takes the order as `dyn`, so that the sort is compiled once.
-fn sorted_into(
-    scratch: &mut [u16],
-    joints: impl Iterator<Item = u16>,
-    mut order: impl FnMut(&u16, &u16) -> core::cmp::Ordering,
-) -> &[u16] {
-    let count = scratch.iter_mut().zip(joints).map(|(slot, joint)| *slot = joint).count();
-    let filled = scratch.get_mut(..count).unwrap_or_default();
-    filled.sort_unstable_by(&mut order as &mut dyn FnMut(&u16, &u16) -> core::cmp::Ordering);
-    filled
+impl fmt::Debug for Binding<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Binding")
+            .field("targets", &self.tables().0.targets)
+            .field("relation", &self.relation)
+            .finish_non_exhaustive()
+    }
 }

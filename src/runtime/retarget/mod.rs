@@ -1,6 +1,14 @@
 //! Plays one rig's clips on another rig's skeleton.
+//!
+//! A `Binding` is for two exports of one body, and a `Retargeter` for two different bodies.
 
 mod axes;
 pub(crate) mod binding;
+pub(crate) mod body;
 mod bound_sample;
-mod names;
+pub(crate) mod humanoid;
+mod matching;
+pub(crate) mod names;
+mod offsets;
+pub(crate) mod retargeter;
+mod spaces;

@@ -1,25 +1,75 @@
 //! Which strings tell that joints of two files are the same joint.
 
-use crate::runtime::skeleton::Joint;
+use crate::runtime::identity::JointIndex;
+use crate::runtime::skeleton::{Joint, Skeleton};
 
 /// Prefixes that exporters join on with an underscore. Any prefix that ends in `:` or `|` is a
 /// namespace or a path, and goes too.
 const PREFIXES: [&str; 2] = ["Armature_", "mixamorig"];
+/// How exporters spell a blank where their format forbids one.
+const ESCAPED_BLANKS: [&str; 2] = ["_x0020_", "FBXASC032"];
+/// What exporters put before a number that only counts nodes.
+const COUNTER_WORDS: [&str; 10] =
+    ["", "node", "joint", "bone", "id", "sid", "n", "j", "object", "visualscenenode"];
 
 pub(crate) type NameKey = for<'a> fn(Joint<'a>) -> Option<&'a str>;
 
-/// The ways to match joints, surest first.
-pub(crate) const KEYS: [NameKey; 5] = [
-    |joint| joint.name(),
-    |joint| joint.name().map(without_prefixes),
-    |joint| joint.id(),
-    |joint| joint.id().map(without_prefixes),
-    // Exporters number SIDs per file, so equal counters mean nothing.
-    |joint| joint.sid().filter(|sid| !is_counter(sid)).map(without_prefixes),
+/// The strings to match joints by, surest first.
+pub(crate) const KEYS: [NameKey; 3] = [
+    |joint| joint.name().or(meaningful_id(joint)),
+    |joint| meaningful_id(joint),
+    // Without a list of every exporter's word, any SID that ends in a digit has to count as a counter.
+    |joint| joint.sid().filter(|sid| !ends_in_digit(sid)),
 ];
 
-fn without_prefixes(name: &str) -> &str {
-    let mut bare = name.rsplit([':', '|']).next().unwrap_or(name);
+impl Skeleton<'_> {
+    /// Like [`find`](Self::find), but if nothing is spelled exactly so, it ignores letter case,
+    /// blanks, punctuation and exporters' prefixes. `RightHand` finds `mixamorig:RightHand`. A typed
+    /// joint comes before a plain node.
+    pub fn find_loosely(self, text: &str) -> Option<JointIndex> {
+        let is_called = |joint: &Joint<'_>| {
+            [joint.name(), joint.id(), joint.sid()]
+                .into_iter()
+                .flatten()
+                .any(|name| folded(name).eq(folded(text)))
+        };
+        let matches = self.joints().filter(is_called).filter(|_| folded(text).next().is_some());
+        let is_exact =
+            |joint: &Joint<'_>| [joint.name(), joint.id(), joint.sid()].contains(&Some(text));
+        matches
+            .min_by_key(|joint| (!is_exact(joint), !joint.is_typed_joint()))
+            .map(Joint::index)
+            .or_else(|| self.find(text))
+    }
+}
+
+/// A name's letters and digits in lower case, without its prefixes.
+pub(crate) fn folded(name: &str) -> impl Iterator<Item = char> + Clone {
+    characters(without_prefixes(name)).filter(|c| c.is_alphanumeric()).map(|c| {
+        if c.is_ascii() { c.to_ascii_lowercase() } else { c.to_lowercase().next().unwrap_or(c) }
+    })
+}
+
+/// A name's characters, with escaped blanks as blanks.
+pub(crate) fn characters(name: &str) -> impl Iterator<Item = char> + Clone {
+    let mut rest = name.chars();
+    core::iter::from_fn(move || {
+        if let Some(after) =
+            ESCAPED_BLANKS.iter().find_map(|blank| rest.as_str().strip_prefix(blank))
+        {
+            rest = after.chars();
+            return Some(' ');
+        }
+        rest.next()
+    })
+}
+
+pub(crate) fn without_prefixes(name: &str) -> &str {
+    let start = name
+        .bytes()
+        .rposition(|byte| matches!(byte, b':' | b'|'))
+        .map_or(0, |separator| separator + 1);
+    let mut bare = name.get(start..).unwrap_or(name);
     for prefix in PREFIXES {
         let Some(rest) = bare.strip_prefix(prefix) else { continue };
         // Mixamo numbers its prefix: `mixamorig1_Hips`.
@@ -29,8 +79,21 @@ fn without_prefixes(name: &str) -> &str {
     if bare.is_empty() { name } else { bare }
 }
 
-/// Without a list of every exporter's word (`joint7`, `Bone44`, `SID_21`), any SID that ends in a
-/// digit has to count as a counter.
-fn is_counter(sid: &str) -> bool {
-    sid.ends_with(|c: char| c.is_ascii_digit())
+/// A joint's id, unless it is a counter. Exporters number nodes per file, so equal counters mean
+/// nothing. A number is part of the name in `Spine1`, and a counter in `node-7` or in `x12` for `Hand`.
+pub(crate) fn meaningful_id(joint: Joint<'_>) -> Option<&str> {
+    let id = joint.id()?;
+    if !ends_in_digit(id) {
+        return Some(id);
+    }
+    let word = folded(id).filter(|c| !c.is_ascii_digit());
+    let is_generic = COUNTER_WORDS.iter().any(|counter| word.clone().eq(counter.chars()));
+    let ends_in_name = |name| {
+        folded(id).skip(folded(id).count().saturating_sub(folded(name).count())).eq(folded(name))
+    };
+    (!is_generic && joint.name().is_none_or(ends_in_name)).then_some(id)
+}
+
+fn ends_in_digit(text: &str) -> bool {
+    text.ends_with(|c: char| c.is_ascii_digit())
 }

@@ -1,0 +1,89 @@
+//! Named moments in a clip, such as footsteps.
+
+use super::time::Playback;
+use super::view::Clip;
+use crate::format::events_v1::{ClipEvents, EventRecord, LOOPS};
+use crate::format::records::table;
+
+/// A named moment in a [`Clip`]. Events are set in `rigbake.toml`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Event<'a> {
+    /// The name that it was given.
+    pub name: &'a str,
+    /// In seconds from the clip's start.
+    pub time: f32,
+}
+
+impl<'a> Clip<'a> {
+    /// Whether `rigbake.toml` says that the clip loops.
+    pub fn is_looping(self) -> bool {
+        self.event_record().is_some_and(|record| record.flags & LOOPS != 0)
+    }
+
+    /// Every event, in the order of their times.
+    pub fn events(self) -> impl ExactSizeIterator<Item = Event<'a>> + DoubleEndedIterator + Clone {
+        let (records, text): (&[EventRecord], &[u8]) = match self.events.zip(self.event_record()) {
+            Some((section, record)) => (record.events.of(table(&section.events)), &section.text),
+            None => (&[], &[]),
+        };
+        records.iter().map(move |record| Event {
+            name: record.name.text(text).unwrap_or_default(),
+            time: record.time,
+        })
+    }
+
+    /// The events that are passed from one time to another, which may be earlier, in that order.
+    ///
+    /// An event at `from` is passed, and one at `to` is left for the next step, unless a clamped clip
+    /// ends there. So steps that join up give each event exactly once per pass. With
+    /// [`Playback::Loop`], pass times as they run on, not wrapped.
+    pub fn events_between(
+        self,
+        from: f32,
+        to: f32,
+        playback: Playback,
+    ) -> impl Iterator<Item = Event<'a>> + Clone {
+        let phase = |time: f32| f64::from(time) / f64::from(self.duration().max(f32::MIN_POSITIVE));
+        self.events_in_phases(phase(from), phase(to), playback)
+    }
+
+    /// The same, with times counted in lengths of the clip.
+    pub(crate) fn events_in_phases(
+        self,
+        from: f64,
+        to: f64,
+        playback: Playback,
+    ) -> impl Iterator<Item = Event<'a>> + Clone {
+        let is_looped = playback == Playback::Loop;
+        let [from, to] =
+            [from, to].map(|phase| if is_looped { phase } else { phase.clamp(0.0, 1.0) });
+        let is_forwards = from < to;
+        let has_any = from != to && (to - from).is_finite() && self.events().len() > 0;
+        // An event at the very end of one pass has the same phase as the start of the next.
+        let [first, last] = [from.min(to), from.max(to)].map(|phase| libm::floor(phase) as i64);
+        let passes = if is_looped { first.saturating_sub(1)..last.saturating_add(1) } else { 0..1 };
+        let passes = if has_any { passes } else { 0..0 };
+
+        in_direction(passes, is_forwards).flat_map(move |pass| {
+            let (from, to) = (from - pass as f64, to - pass as f64);
+            in_direction(self.events(), is_forwards).filter(move |event| {
+                let phase =
+                    f64::from(event.time) / f64::from(self.duration().max(f32::MIN_POSITIVE));
+                let ends_there = !is_looped && phase == to && (to == 0.0 || to == 1.0);
+                phase == from || ends_there || (from.min(to) < phase && phase < from.max(to))
+            })
+        })
+    }
+
+    fn event_record(self) -> Option<&'a ClipEvents> {
+        table(&self.events?.clips).get(self.position)
+    }
+}
+
+fn in_direction<I: DoubleEndedIterator + Clone>(
+    mut items: I,
+    is_forwards: bool,
+) -> impl Iterator<Item = I::Item> + Clone {
+    core::iter::from_fn(move || if is_forwards { items.next() } else { items.next_back() })
+}

@@ -1,0 +1,101 @@
+//! The clips that a player chooses among.
+
+use crate::runtime::clip::driver::Driver;
+use crate::runtime::clip::root_motion::RootPath;
+use crate::runtime::clip::time::Playback;
+use crate::runtime::clip::view::Clip;
+use crate::runtime::error::PoseError;
+use crate::runtime::identity::JointIndex;
+use crate::runtime::pose::storage::Pose;
+use crate::runtime::retarget::binding::Binding;
+use crate::runtime::retarget::retargeter::Retargeter;
+use crate::runtime::rig::Rig;
+use crate::runtime::skeleton::Skeleton;
+
+/// A clip, with what it needs to play on a character: nothing, a binding or a retargeter.
+#[derive(Clone, Copy, Debug)]
+pub struct Playable<'a> {
+    clip: Clip<'a>,
+    driver: Option<&'a dyn Driver>,
+}
+
+impl<'a> Playable<'a> {
+    /// A clip of the character's own skeleton.
+    pub fn own(clip: Clip<'a>) -> Self {
+        Self { clip, driver: None }
+    }
+
+    /// A clip of another export of the character. Unmatched joints are at rest.
+    pub fn bound(clip: Clip<'a>, binding: &'a Binding<'_>) -> Self {
+        Self { clip, driver: Some(binding) }
+    }
+
+    /// A clip of another body.
+    pub fn retargeted(clip: Clip<'a>, retargeter: &'a Retargeter<'_>) -> Self {
+        Self { clip, driver: Some(retargeter) }
+    }
+
+    /// The clip.
+    pub fn clip(self) -> Clip<'a> {
+        self.clip
+    }
+
+    /// Writes every joint of a pose of the character, at a time within the clip.
+    ///
+    /// # Errors
+    ///
+    /// [`PoseError::OtherSkeleton`] if the clip cannot play on this skeleton and pose.
+    #[inline]
+    pub fn sample(
+        self,
+        skeleton: Skeleton<'_>,
+        time: f32,
+        pose: &mut Pose<'_>,
+    ) -> Result<(), PoseError> {
+        match self.driver {
+            Some(driver) => driver.write_all(self.clip, time, skeleton, pose),
+            None => self.clip.sample(time, Playback::Clamp, pose),
+        }
+    }
+
+    pub(crate) fn check(self, skeleton: Skeleton<'_>) -> Result<(), PoseError> {
+        match self.driver {
+            Some(driver) => driver.check(self.clip, skeleton),
+            None => skeleton.identity().expect(self.clip.skeleton().identity()),
+        }
+    }
+
+    pub(crate) fn root_path(
+        self,
+        skeleton: Skeleton<'a>,
+        joint: JointIndex,
+    ) -> Result<RootPath<'a>, PoseError> {
+        RootPath::new(self.clip, self.driver, skeleton, joint)
+    }
+}
+
+/// Gives a [`Player`](crate::Player) the clips that it knows by number.
+///
+/// A rig is the set of its own clips, and an array or slice of [`Playable`]s can mix files.
+pub trait ClipSet {
+    /// The clip with this number.
+    fn playable(&self, number: usize) -> Option<Playable<'_>>;
+}
+
+impl ClipSet for Rig<'_> {
+    fn playable(&self, number: usize) -> Option<Playable<'_>> {
+        self.clip(number).map(Playable::own)
+    }
+}
+
+impl ClipSet for [Playable<'_>] {
+    fn playable(&self, number: usize) -> Option<Playable<'_>> {
+        self.get(number).copied()
+    }
+}
+
+impl<const N: usize> ClipSet for [Playable<'_>; N] {
+    fn playable(&self, number: usize) -> Option<Playable<'_>> {
+        self.get(number).copied()
+    }
+}

@@ -1,0 +1,72 @@
+//! A skeleton in the pose by which it is compared with another.
+
+use glam::DAffine3;
+
+use crate::math::{Decomposed, invert, widen};
+use crate::runtime::block::{self, PoseBlock};
+use crate::runtime::error::PoseError;
+use crate::runtime::pose::storage::Pose;
+use crate::runtime::rig::Rig;
+use crate::runtime::skeleton::{Joint, Skeleton};
+use crate::runtime::skin::Skin;
+
+/// One side of a [`Retargeter`](crate::Retargeter): a skeleton with its **reference pose**.
+///
+/// The reference pose should be a neutral one, such as a T or an A. The two sides' need not agree.
+#[derive(Clone, Copy, Debug)]
+pub struct Body<'a> {
+    pub(crate) skeleton: Skeleton<'a>,
+    reference: ReferencePose<'a>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum ReferencePose<'a> {
+    Rest,
+    Bind(Skin<'a>),
+    Given(&'a [PoseBlock]),
+}
+
+impl<'a> Body<'a> {
+    /// A rig in the bind pose of its largest skin, or without a skin in its rest pose.
+    ///
+    /// A clip file's rest pose is often just its first frame. Then give a better one.
+    pub fn of(rig: Rig<'a>) -> Self {
+        let largest = rig.skins().min_by_key(|skin| core::cmp::Reverse(skin.slot_count()));
+        Self {
+            skeleton: rig.skeleton(),
+            reference: largest.map_or(ReferencePose::Rest, ReferencePose::Bind),
+        }
+    }
+
+    /// A skeleton in a pose that the caller gives.
+    ///
+    /// # Errors
+    ///
+    /// [`PoseError::OtherSkeleton`] if the pose is another skeleton's.
+    pub fn posed(skeleton: Skeleton<'a>, pose: &'a Pose<'_>) -> Result<Self, PoseError> {
+        pose.identity.expect(skeleton.identity())?;
+        Ok(Self { skeleton, reference: ReferencePose::Given(pose.blocks()) })
+    }
+
+    /// A joint's world matrix in the reference pose. A joint that the skin does not bind rests
+    /// relative to its parent.
+    pub(crate) fn world(&self, joint: Joint<'_>) -> DAffine3 {
+        let mut below = DAffine3::IDENTITY;
+        for joint in joint.lineage() {
+            below = match self.reference {
+                ReferencePose::Rest => return widen(joint.world_matrix()),
+                ReferencePose::Given(blocks) => {
+                    Decomposed::from_f32(block::get(blocks, joint.position())).to_affine() * below
+                }
+                ReferencePose::Bind(skin) => match skin
+                    .inverse_bind_of(joint.position())
+                    .and_then(|matrix| invert(&widen(matrix)))
+                {
+                    Some(bind) => return bind * below,
+                    None => widen(joint.local_matrix()) * below,
+                },
+            };
+        }
+        below
+    }
+}

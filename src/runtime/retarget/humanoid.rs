@@ -1,0 +1,278 @@
+//! Finds the limbs of a humanoid, whatever its naming scheme.
+//!
+//! Only hands, feet and the head are found by name alone. `shoulder`, `hip` and `leg` mean different
+//! joints in different schemes, so the others are looked for in turn along the way up from there.
+
+use super::names::{characters, without_prefixes};
+use crate::runtime::skeleton::{Joint, Skeleton};
+
+/// Words that say nothing about which joint it is.
+const FILLERS: [&str; 9] = ["def", "org", "jnt", "joint", "bone", "bind", "bn", "sh", "mid"];
+/// Words that mark a control or a helper.
+const HELPERS: [&str; 14] = [
+    "ik",
+    "fk",
+    "pole",
+    "target",
+    "ctrl",
+    "mch",
+    "end",
+    "nub",
+    "twist",
+    "roll",
+    "tweak",
+    "metacarpal",
+    "palm",
+    "top",
+];
+
+/// From the end of the limb upwards.
+const ARM: [&[&str]; 4] = [
+    &["hand", "wrist"],
+    &["forearm", "lowerarm", "elbow", "armlower", "loarm"],
+    &["arm", "shoulder", "armupper", "bicep", "shldr"],
+    &["clavicle", "collar", "shoulder", "scapula"],
+];
+const LEG: [&[&str]; 3] = [
+    &["foot", "ankle"],
+    &["leg", "calf", "shin", "knee", "leglower"],
+    &["leg", "thigh", "hip", "legupper"],
+];
+/// 3ds Max numbers the fingers instead, from 0.
+const FINGERS: [&[&str]; 5] =
+    [&["thumb"], &["index"], &["middle"], &["ring"], &["pinky", "little", "pinkie"]];
+
+#[derive(Clone, Copy, PartialEq)]
+enum BodySide {
+    Left,
+    Right,
+}
+
+/// A joint's name, taken apart.
+struct ParsedName {
+    side: Option<BodySide>,
+    is_helper: bool,
+    /// The last letters of its other words, in lower case and without gaps.
+    letters: [u8; 16],
+    /// The first digit after those.
+    digit: Option<u8>,
+}
+
+impl ParsedName {
+    /// A word ends at anything but a letter, and where a capital starts one: `mLToe` is m, L, Toe.
+    fn of(joint: Joint<'_>) -> Self {
+        let mut parsed = Self { side: None, is_helper: false, letters: [0; 16], digit: None };
+        let mut word = [0; 16];
+        let mut before = ' ';
+        let mut rest = characters(without_prefixes(joint.label())).chain([' ']).peekable();
+        while let Some(c) = rest.next() {
+            let starts_word = c.is_ascii_uppercase()
+                && (before.is_ascii_lowercase()
+                    || rest.peek().is_some_and(char::is_ascii_lowercase));
+            if starts_word || !c.is_ascii_alphabetic() {
+                parsed.add_word(core::mem::take(&mut word));
+            }
+            if c.is_ascii_alphabetic() {
+                push(&mut word, c.to_ascii_lowercase() as u8);
+            }
+            parsed.digit = parsed.digit.or(c.to_digit(10).map(|digit| digit as u8));
+            before = c;
+        }
+        parsed
+    }
+
+    fn add_word(&mut self, word: [u8; 16]) {
+        let word = word.rsplit(|&letter| letter == 0).next().unwrap_or_default();
+        let is_any = |words: &[&str]| words.iter().any(|known| known.as_bytes() == word);
+        if is_any(&["l", "left", "lf", "lt"]) {
+            self.side = Some(BodySide::Left);
+        } else if is_any(&["r", "right", "rt"]) {
+            self.side = Some(BodySide::Right);
+        } else if !word.is_empty() && !is_any(&FILLERS) {
+            // A name in one letter case can run its side into the next word.
+            self.side = self
+                .side
+                .or(word.starts_with(b"left").then_some(BodySide::Left))
+                .or(word.starts_with(b"right").then_some(BodySide::Right));
+            self.is_helper |= is_any(&HELPERS);
+            self.digit = None;
+            word.iter().for_each(|&letter| push(&mut self.letters, letter));
+        }
+    }
+
+    fn is(&self, words: &[&str]) -> bool {
+        !self.is_helper && words.iter().any(|word| self.letters.ends_with(word.as_bytes()))
+    }
+}
+
+fn push(letters: &mut [u8; 16], letter: u8) {
+    letters.rotate_left(1);
+    letters[15] = letter;
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct HumanoidSide<'a> {
+    /// Hand, forearm and upper arm.
+    pub arm: [Joint<'a>; 3],
+    pub clavicle: Option<Joint<'a>>,
+    /// Foot, shin and thigh.
+    pub leg: [Joint<'a>; 3],
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Humanoid<'a> {
+    pub hips: Joint<'a>,
+    /// The joint that the arms hang from.
+    chest: Joint<'a>,
+    head: Option<Joint<'a>>,
+    pub sides: [HumanoidSide<'a>; 2],
+}
+
+impl<'a> Humanoid<'a> {
+    pub(crate) fn find(skeleton: Skeleton<'a>) -> Option<Self> {
+        let side = |side| {
+            let arm = limb(skeleton, side, ARM.first_chunk()?)?;
+            let clavicle = named_ancestor(arm[2], side, ARM[3]);
+            Some(HumanoidSide { arm, clavicle, leg: limb(skeleton, side, &LEG)? })
+        };
+        let sides @ [left, right] = [side(BodySide::Left)?, side(BodySide::Right)?];
+        // In a Biped the legs hang from the first spine joint, and the arms from the neck.
+        let fork = common_ancestor(left.leg[2], right.leg[2])?;
+        let hips = fork
+            .lineage()
+            .take(3)
+            .find(|&joint| ParsedName::of(joint).is(&["hips", "pelvis", "hip"]))
+            .unwrap_or(fork);
+        let chest = common_ancestor(left.arm[2], right.arm[2])?
+            .lineage()
+            .find(|&joint| !ParsedName::of(joint).is(&["neck"]))?;
+        let head = skeleton
+            .joints()
+            .find(|&joint| ParsedName::of(joint).is(&["head"]) && joint.is_below(chest));
+        // Rigify calls the neck and the head spine too.
+        let is_central = |&joint: &Joint<'a>| ParsedName::of(joint).is(&["spine"]);
+        let head =
+            head.or(core::iter::successors(Some(chest), |joint| joint.children().find(is_central))
+                .skip(1)
+                .last());
+        Some(Self { hips, chest, head, sides })
+    }
+
+    /// The hips and the limbs' joints, which every humanoid has.
+    pub(crate) fn core(&self) -> impl Iterator<Item = Joint<'a>> {
+        self.sides
+            .into_iter()
+            .flat_map(|side| side.arm.into_iter().chain(side.leg))
+            .chain([self.hips])
+    }
+
+    /// Calls back with each of this humanoid's joints and its counterpart in another.
+    pub(crate) fn pair_with(&self, other: &Self, mut pair: impl FnMut(Joint<'a>, Joint<'a>)) {
+        pair_evenly(self.spine(), other.spine(), &mut pair);
+        pair_evenly(self.neck(), other.neck(), &mut pair);
+        let mut pair_all =
+            |own: &mut dyn Iterator<Item = Joint<'a>>,
+             others: &mut dyn Iterator<Item = Joint<'a>>| {
+                own.zip(others).for_each(|(a, b)| pair(a, b))
+            };
+        pair_all(&mut self.head.into_iter(), &mut other.head.into_iter());
+        pair_all(&mut self.core(), &mut other.core());
+        for (own, others) in self.sides.iter().zip(&other.sides) {
+            pair_all(&mut own.clavicle.into_iter(), &mut others.clavicle.into_iter());
+            pair_all(&mut own.toe().into_iter(), &mut others.toe().into_iter());
+            for finger in 0..FINGERS.len() {
+                pair_all(&mut own.finger(finger), &mut others.finger(finger));
+            }
+        }
+    }
+
+    /// From the chest down to above the hips.
+    fn spine(&self) -> impl Iterator<Item = Joint<'a>> + Clone + use<'a> {
+        let hips = self.hips;
+        self.chest
+            .lineage()
+            .take_while(move |&joint| joint.position() != hips.position() && !hips.is_below(joint))
+    }
+
+    /// From below the head down to above the chest.
+    fn neck(&self) -> impl Iterator<Item = Joint<'a>> + Clone + use<'a> {
+        let chest = self.chest.position();
+        self.head
+            .into_iter()
+            .flat_map(|head| head.lineage().skip(1))
+            .take_while(move |joint| joint.position() != chest)
+    }
+}
+
+impl<'a> HumanoidSide<'a> {
+    fn toe(&self) -> Option<Joint<'a>> {
+        self.leg[0]
+            .children()
+            .find(|&joint| ParsedName::of(joint).is(&["toe", "toes", "toebase", "ball", "foot"]))
+    }
+
+    /// A finger's first three joints, from the knuckle on.
+    fn finger(&self, number: usize) -> impl Iterator<Item = Joint<'a>> + use<'a> {
+        let is_finger = |&joint: &Joint<'a>| {
+            let name = ParsedName::of(joint);
+            FINGERS.get(number).is_some_and(|words| name.is(words))
+                || (name.is(&["finger"]) && name.digit == Some(number as u8))
+        };
+        let children = self.arm[0].children();
+        let knuckle = children.clone().chain(children.flat_map(Joint::children)).find(is_finger);
+        core::iter::successors(knuckle, |joint| joint.children().next()).take(3)
+    }
+}
+
+/// A limb's end, its middle and its root.
+fn limb<'a>(
+    skeleton: Skeleton<'a>,
+    side: BodySide,
+    [ends, middles, roots]: &[&[&str]; 3],
+) -> Option<[Joint<'a>; 3]> {
+    let is_end = |&joint: &Joint<'a>| {
+        let name = ParsedName::of(joint);
+        name.side == Some(side) && name.is(ends)
+    };
+    let chain = |end: Joint<'a>| {
+        let middle = named_ancestor(end, side, middles)?;
+        Some([end, middle, named_ancestor(middle, side, roots)?])
+    };
+    // Controls often repeat the names of the bones that they steer, so typed joints come first.
+    let ends = skeleton.joints().filter(is_end);
+    ends.clone().filter(|joint| joint.is_typed_joint()).chain(ends).find_map(chain)
+}
+
+/// The nearest ancestor with such a name. Of a bone that is cut into numbered pieces, the first.
+fn named_ancestor<'a>(joint: Joint<'a>, side: BodySide, words: &[&str]) -> Option<Joint<'a>> {
+    let mut ancestors = joint.lineage().skip(1).take(8).map(|joint| (joint, ParsedName::of(joint)));
+    let (found, name) = ancestors.find(|(_, name)| name.side == Some(side) && name.is(words))?;
+    let first_piece = ancestors
+        .take_while(|(_, above)| above.letters == name.letters && above.digit.is_none())
+        .last();
+    Some(first_piece.map_or(found, |(joint, _)| joint))
+}
+
+pub(crate) fn common_ancestor<'a>(mut a: Joint<'a>, mut b: Joint<'a>) -> Option<Joint<'a>> {
+    // A parent precedes its children, so the later of the two cannot be the other's ancestor.
+    while a.position() != b.position() {
+        if a.position() > b.position() { a = a.parent()? } else { b = b.parent()? }
+    }
+    Some(a)
+}
+
+/// Pairs two chains of any lengths, first with first and last with last.
+fn pair_evenly<'a>(
+    a: impl Iterator<Item = Joint<'a>> + Clone,
+    b: impl Iterator<Item = Joint<'a>> + Clone,
+    pair: &mut impl FnMut(Joint<'a>, Joint<'a>),
+) {
+    let (a_count, b_count) = (a.clone().count(), b.clone().count());
+    let shorter = a_count.min(b_count);
+    for step in 0..shorter {
+        let place = |count: usize| (step * (count - 1)).checked_div(shorter - 1).unwrap_or(0);
+        if let Some((a, b)) = a.clone().nth(place(a_count)).zip(b.clone().nth(place(b_count))) {
+            pair(a, b);
+        }
+    }
+}
