@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use clap::builder::RangedU64ValueParser;
 use clap::{ArgGroup, Args, CommandFactory, Parser, Subcommand};
-use glam::{DQuat, DVec3, Quat};
+use glam::{DQuat, DVec3, Quat, Vec3};
 
 use super::flags::OptionFlags;
 use crate::batch::Batch;
@@ -113,6 +114,9 @@ pub(crate) struct CheckArgs {
     /// Folders or files: blobs, .dae or .zae
     #[arg(required = true, value_name = "DIR")]
     pub inputs: Vec<PathBuf>,
+    /// List only the N best bodies for each clip [default: 5, or all with --json]
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
+    pub best: Option<usize>,
     /// Print JSON
     #[arg(long)]
     pub json: bool,
@@ -156,6 +160,18 @@ pub(crate) struct Posing {
     /// Scale the other file's translations by the ratio of the bone lengths
     #[arg(long, requires = "from")]
     pub match_size: bool,
+    /// Carry the other file's clip over to this body's proportions, joint axes and names
+    #[arg(long, requires = "from", conflicts_with = "match_size")]
+    pub retarget: bool,
+    /// Let a joint of the other file drive a joint of this rig, whatever their names
+    #[arg(long, value_name = "SOURCE=TARGET", requires = "from", value_parser = pair)]
+    pub pair: Vec<(String, String)>,
+    /// This rig's reference pose for retargeting: rest, bind or CLIP@SECONDS [default: bind, else rest]
+    #[arg(long, value_name = "POSE", requires = "retarget", value_parser = reference)]
+    pub reference: Option<Reference>,
+    /// The other file's reference pose, likewise
+    #[arg(long, value_name = "POSE", requires = "retarget", value_parser = reference)]
+    pub from_reference: Option<Reference>,
     /// Start from a skin's bind pose: an id or #index [default: #0]
     #[arg(long, value_name = "SKIN", conflicts_with = "played")]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "#0")]
@@ -163,6 +179,9 @@ pub(crate) struct Posing {
     /// Turn a joint (a name or #index) about an axis of its own frame
     #[arg(long, value_name = "JOINT=X,Y,Z,DEG", value_parser = turn)]
     pub rotate: Vec<(String, Quat)>,
+    /// Last of all, bend a joint's parent and grandparent to bring it to a world position
+    #[arg(long, value_name = "JOINT=X,Y,Z", value_parser = target)]
+    pub reach: Vec<(String, Vec3)>,
     /// Use the kernel whose last bits do not depend on the CPU
     #[arg(long)]
     pub portable: bool,
@@ -224,6 +243,44 @@ impl Selection {
     }
 }
 
+/// The pose by which a body is compared with another.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Reference {
+    Rest,
+    Bind,
+    /// A clip, and a time in it.
+    Frame(String, f32),
+}
+
+fn reference(text: &str) -> Result<Reference, &'static str> {
+    match (text, text.rsplit_once('@')) {
+        ("rest", _) => Ok(Reference::Rest),
+        ("bind", _) => Ok(Reference::Bind),
+        (_, Some((clip, time))) => Ok(Reference::Frame(clip.into(), seconds(time)?)),
+        _ => Err("expected rest, bind or CLIP@SECONDS, such as '#0@0.5'"),
+    }
+}
+
+fn pair(text: &str) -> Result<(String, String), &'static str> {
+    let (source, target) =
+        text.split_once('=').ok_or("expected SOURCE=TARGET, such as Hips=pelvis")?;
+    Ok((source.into(), target.into()))
+}
+
+/// Reads `JOINT=` and a list of finite numbers.
+fn joint_and_numbers<const N: usize>(text: &str) -> Option<(String, [f64; N])> {
+    let (joint, numbers) = text.rsplit_once('=')?;
+    let numbers: Option<Vec<f64>> =
+        numbers.split(',').map(|n| n.trim().parse().ok().filter(|n: &f64| n.is_finite())).collect();
+    Some((joint.into(), numbers?.try_into().ok()?))
+}
+
+fn target(text: &str) -> Result<(String, Vec3), &'static str> {
+    let (joint, position) =
+        joint_and_numbers(text).ok_or("expected JOINT=X,Y,Z, such as LeftHand=0.3,-0.3,1.2")?;
+    Ok((joint, DVec3::from(position).as_vec3()))
+}
+
 fn glob(text: &str) -> Result<String, String> {
     Globs::new(&[text]).map(|_| text.into())
 }
@@ -243,12 +300,9 @@ fn seconds(text: &str) -> Result<f32, &'static str> {
 
 fn turn(text: &str) -> Result<(String, Quat), &'static str> {
     const FORM: &str = "expected JOINT=X,Y,Z,DEG, such as LeftForeArm=0,0,1,45";
-    let (joint, numbers) = text.rsplit_once('=').ok_or(FORM)?;
-    let numbers: Option<Vec<f64>> =
-        numbers.split(',').map(|n| n.trim().parse().ok().filter(|n: &f64| n.is_finite())).collect();
-    let [x, y, z, degrees] = numbers.ok_or(FORM)?[..] else { return Err(FORM) };
+    let (joint, [x, y, z, degrees]) = joint_and_numbers(text).ok_or(FORM)?;
     let axis = DVec3::new(x, y, z).try_normalize().ok_or("the axis has no direction")?;
-    Ok((joint.into(), DQuat::from_axis_angle(axis, degrees.to_radians()).as_quat()))
+    Ok((joint, DQuat::from_axis_angle(axis, degrees.to_radians()).as_quat()))
 }
 
 /// Ends the process as clap does for wrong usage, with status 2.

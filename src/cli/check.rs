@@ -1,169 +1,128 @@
-//! `rigbake check`: which clips fit which skeletons.
-
-use std::collections::{BTreeSet, HashMap};
-use std::path::Path;
+//! `rigbake check`: prints the audit of a folder.
 
 use serde_json::{Value, json};
 
 use super::args::CheckArgs;
+use super::audit::{Audit, Family, Fit, Note, Verdict, notes};
+use super::choose::listed;
 use super::json;
 use super::output::{self, Done};
-use super::pose::{labels, listed};
 use crate::batch::Batch;
 use crate::batch::kinds::Wanted;
 use crate::diagnostic::text::{counted, printable};
-use crate::runtime::{Binding, Clip, Rig, Skeleton};
+use crate::runtime::Clip;
 
-/// Files with one skeleton at one size. Listing them together keeps the output short.
-struct Family<'a> {
-    skeleton: Skeleton<'a>,
-    files: Vec<&'a Path>,
-}
-
-/// How one clip plays on one family.
-struct Fit<'a> {
-    family: usize,
-    /// The joints that the clip moves and the family lacks.
-    missing: Vec<&'a str>,
-    ratio: Option<f32>,
-}
-
-struct ClipFits<'a> {
-    file: &'a Path,
-    clip: Clip<'a>,
-    fits: Vec<Fit<'a>>,
-}
+/// How many bodies the text shows per clip, and how many files per body.
+const SHOWN_BODIES: usize = 5;
+const SHOWN_FILES: usize = 3;
 
 pub(crate) fn run(args: &CheckArgs) -> Done {
     let batch = args.selection.apply(args.conversion.batch(&args.inputs));
     let (report, rigs) = Batch { checks_images: true, ..batch }.load(Wanted::Both);
     let done = output::diagnostics(&report);
-    let loaded = report
-        .files
-        .iter()
-        .zip(&rigs)
-        .filter_map(|(file, rig)| Some((file.source.as_path(), rig.as_ref()?.rig())));
-    let loaded: Vec<_> = loaded.collect();
-    let families = families(&loaded);
-    let rows: Vec<_> = loaded.iter().flat_map(|&(file, rig)| rows(file, rig, &families)).collect();
+    let loaded = report.files.iter().zip(&rigs);
+    let loaded =
+        loaded.filter_map(|(file, rig)| Some((file.source.as_path(), rig.as_ref()?.rig())));
+    let audit = Audit::new(&loaded.collect::<Vec<_>>());
+
     if args.json {
-        output::data(json::text(&to_json(&families, &rows)))?;
+        output::data(json::text(&to_json(&audit, args.best)))?;
     } else {
-        rows.iter()
-            .flat_map(|row| lines(row, &families))
-            .try_for_each(|line| output::data(printable(&line)))?;
+        for (file, clip) in clips(&audit) {
+            let fits = audit.best(file, clip, args.best.unwrap_or(SHOWN_BODIES));
+            let mut lines =
+                vec![format!("{}: clip {}", audit.files[file].0.display(), clip.name())];
+            lines.extend(fits.iter().map(|fit| fit_line(&audit, file, fit)));
+            if fits.is_empty() {
+                lines.push("  fits no skeleton but its own".into());
+            }
+            lines.iter().try_for_each(|line| output::data(printable(line)))?;
+        }
+        for &(path, rig) in &audit.files {
+            for note in notes(path, rig) {
+                output::data(printable(&format!("{}: note: {}", path.display(), note.text)))?;
+            }
+        }
     }
     output::note(format_args!(
         "{} checked against {}",
-        counted(rows.len(), "clip"),
-        counted(families.len(), "skeleton")
+        counted(clips(&audit).count(), "clip"),
+        counted(audit.families.len(), "skeleton")
     ));
     done
 }
 
-fn families<'a>(loaded: &[(&'a Path, Rig<'a>)]) -> Vec<Family<'a>> {
-    let (mut families, mut positions) = (Vec::new(), HashMap::new());
-    for &(file, rig) in loaded {
-        let skeleton = rig.skeleton();
-        let bones = skeleton.joints().filter(|joint| joint.parent().is_some());
-        let length: f32 = bones.map(|joint| joint.local_matrix().w_axis.truncate().length()).sum();
-        let key = (skeleton.fingerprint(), skeleton.up_axis(), (length.ln() * 20.0).round() as i32);
-        let position = *positions.entry(key).or_insert(families.len());
-        families
-            .extend((position == families.len()).then(|| Family { skeleton, files: Vec::new() }));
-        families[position].files.push(file);
-    }
-    families
+/// Every clip, with the position of its file.
+fn clips<'a>(audit: &Audit<'a>) -> impl Iterator<Item = (usize, Clip<'a>)> {
+    let files = audit.files.iter().enumerate();
+    files.flat_map(|(file, (_, rig))| rig.clips().map(move |clip| (file, clip)))
 }
 
-/// A family is listed for a clip if it has at least half of the joints that the clip moves.
-fn rows<'a>(file: &'a Path, rig: Rig<'a>, families: &[Family<'a>]) -> Vec<ClipFits<'a>> {
-    let skeleton = rig.skeleton();
-    let bindings = families
-        .iter()
-        .filter(|_| rig.clips().len() > 0)
-        .map(|family| Binding::new(skeleton, family.skeleton));
-    let bindings: Vec<_> = bindings.collect();
-    let row = |clip: Clip<'a>| {
-        let mut moved: BTreeSet<_> = clip.keyed_joints().collect();
-        if moved.is_empty() {
-            // A clip without keys still writes its file's rest pose.
-            moved.extend(skeleton.joints().map(|joint| joint.index()));
-        }
-        let fit = |(family, binding): (usize, &Binding<'_>)| {
-            let missing = labels(
-                skeleton,
-                moved.iter().copied().filter(|&joint| binding.target_of(joint).is_none()),
-            );
-            (missing.len() * 2 <= moved.len()).then(|| Fit {
-                family,
-                missing,
-                ratio: binding.bone_length_ratio(),
-            })
-        };
-        ClipFits { file, clip, fits: bindings.iter().enumerate().filter_map(fit).collect() }
+fn fit_line(audit: &Audit<'_>, clip_file: usize, fit: &Fit<'_>) -> String {
+    let Family { files, skinned_files, .. } = &audit.families[fit.family];
+    let unskinned = files.iter().filter(|file| skinned_files.binary_search(file).is_err());
+    let others = skinned_files.iter().chain(unskinned).filter(|&&file| file != clip_file);
+    let shown: Vec<_> =
+        others.take(SHOWN_FILES).map(|&file| audit.files[file].0.to_string_lossy()).collect();
+    let more = files.len() - usize::from(files.binary_search(&clip_file).is_ok()) - shown.len();
+
+    let verdict = match fit.verdict {
+        Verdict::PlaysAsItIs => "fits",
+        Verdict::LacksJoints => "partly fits",
+        Verdict::NeedsRetargeting => "needs retargeting for",
     };
-    rig.clips().map(row).collect()
+    let mut line = format!("  {verdict} {}", shown.join(", "));
+    if more > 0 {
+        line += &format!(" and {more} more");
+    }
+    if fit.verdict == Verdict::NeedsRetargeting {
+        return line;
+    }
+    if let Some(ratio) = fit.bone_length_ratio.filter(|ratio| (ratio - 1.0).abs() > 0.02) {
+        line += &format!("; bone length ratio {ratio:.3}");
+    }
+    if !fit.missing.is_empty() {
+        line += &format!("; missing: {}", listed(&fit.missing));
+    }
+    line
 }
 
-fn lines(row: &ClipFits<'_>, families: &[Family<'_>]) -> Vec<String> {
-    let mut lines = vec![format!("{}: clip {}", row.file.display(), row.clip.name())];
-    for Fit { family, missing, ratio } in &row.fits {
-        let Family { skeleton, files } = &families[*family];
-        let others: Vec<_> = files
-            .iter()
-            .filter(|&&file| file != row.file)
-            .take(3)
-            .map(|file| file.to_string_lossy())
-            .collect();
-        if others.is_empty() {
-            continue;
-        }
-        let more = files.len().saturating_sub(usize::from(files.contains(&row.file)) + 3);
-        let verdict = if missing.is_empty() { "fits" } else { "partly fits" };
-        let mut line = format!("  {verdict} {}", others.join(", "));
-        line.extend((more > 0).then(|| format!(" and {more} more")));
-        line.extend(
-            ratio
-                .filter(|ratio| (ratio - 1.0).abs() > 0.02)
-                .map(|ratio| format!("; bone length ratio {ratio:.3}")),
-        );
-        line.extend(
-            (skeleton.up_axis() != row.clip.skeleton().up_axis()).then_some("; another up axis"),
-        );
-        line.extend((!missing.is_empty()).then(|| format!("; missing: {}", listed(missing))));
-        lines.push(line);
-    }
-    if lines.len() == 1 {
-        lines.push("  fits no skeleton but its own".into());
-    }
-    lines
-}
-
-fn to_json(families: &[Family<'_>], rows: &[ClipFits<'_>]) -> Value {
+fn to_json(audit: &Audit<'_>, best: Option<usize>) -> Value {
+    let path = |file: usize| json::path(audit.files[file].0);
     let family = |family: &Family<'_>| {
         json!({
-            "paths": family.files.iter().map(|file| json::path(file)).collect::<Value>(),
+            "paths": family.files.iter().map(|&file| path(file)).collect::<Value>(),
             "joint_count": family.skeleton.joint_count(),
             "up_axis": family.skeleton.up_axis().to_string(),
+            "is_skinned": !family.skinned_files.is_empty(),
         })
     };
     let fit = |fit: &Fit<'_>| {
         json!({
             "skeleton": fit.family,
             "missing_joints": fit.missing,
-            "bone_length_ratio": fit.ratio.map(json::number),
+            "bone_length_ratio": fit.bone_length_ratio.map(json::number),
+            "needs_retargeting": fit.verdict == Verdict::NeedsRetargeting,
         })
     };
-    let row = |row: &ClipFits<'_>| {
+    let clips = clips(audit).map(|(file, clip)| {
+        let fits =
+            best.map_or_else(|| audit.all(file, clip), |count| audit.best(file, clip, count));
+        let (by_names, by_limbs): (Vec<_>, Vec<_>) = fits.iter().partition(|fit| fit.shares_names);
         json!({
-            "path": json::path(row.file),
-            "name": row.clip.name(),
-            "fits": row.fits.iter().map(fit).collect::<Value>(),
+            "path": path(file),
+            "name": clip.name(),
+            "fits": by_names.into_iter().map(fit).collect::<Value>(),
+            "retargets": by_limbs.into_iter().map(|fit| fit.family).collect::<Value>(),
         })
-    };
+    });
+    let notes = audit.files.iter().flat_map(|&(path, rig)| {
+        let note = move |Note { kind, text }| json!({ "path": json::path(path), "kind": kind, "text": text });
+        notes(path, rig).into_iter().map(note)
+    });
     json!({
-        "skeletons": families.iter().map(family).collect::<Value>(),
-        "clips": rows.iter().map(row).collect::<Value>(),
+        "skeletons": audit.families.iter().map(family).collect::<Value>(),
+        "clips": clips.collect::<Value>(),
+        "notes": notes.collect::<Value>(),
     })
 }

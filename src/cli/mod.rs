@@ -1,8 +1,10 @@
 //! The `rigbake` command. Public only so that the binary can reach it: this is no API.
 
 mod args;
+mod audit;
 mod bake;
 mod check;
+mod choose;
 mod depfile;
 mod flags;
 mod inspect;
@@ -11,6 +13,7 @@ mod load;
 mod output;
 mod pose;
 mod preview;
+mod transfer;
 mod verify;
 mod watch;
 

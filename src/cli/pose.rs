@@ -1,16 +1,17 @@
 //! `rigbake pose`, through the public runtime API alone.
 
-use glam::Mat4;
+use glam::{Mat4, Vec3};
 use serde_json::{Value, json};
 
 use super::args::{Conversion, PoseArgs, Posing};
 use super::output::{self, Done};
-use super::{json, load};
+use super::transfer::{self, Moment};
+use super::{choose, json, load};
 use crate::batch::kinds::is_blob;
 use crate::diagnostic::text::{printable, quoted};
 use crate::runtime::{
-    Binding, Clip, Joint, JointIndex, Kernel, Mesh, MeshPart, Playback, Pose, PoseError, Rig,
-    Skeleton,
+    Joint, Kernel, Mesh, MeshPart, Playback, Pose, PoseError, Reach, Rig, Skeleton, TwoBoneIk,
+    WorldPose,
 };
 
 pub(crate) struct Posed {
@@ -88,131 +89,51 @@ pub(crate) fn pose(rig: Rig<'_>, posing: &Posing, conversion: &Conversion) -> Do
         binding: None,
     };
     if let Some(wanted) = &posing.bind_pose {
-        let names = rig.skins().map(|skin| skin.id().unwrap_or_default());
-        let skin =
-            choose("skin", wanted, |index| rig.skin(index), |name| rig.find_skin(name), names)?;
+        let skin = choose::skin(rig, wanted)?;
         skin.bind_pose(&mut pose, &mut posed.world).map_err(output::fail)?;
         posed.caption = format!("bind pose of {}", skin.id().unwrap_or(wanted));
     }
     if posing.clip.is_some() || posing.from.is_some() {
         let other = posing.from.as_ref().map(|path| load::one(path, conversion)).transpose()?;
         let source = other.as_ref().map_or(rig, |other| other.rig());
-        let (wanted, names) =
-            (posing.clip.as_deref().unwrap_or("#0"), source.clips().map(Clip::name));
-        let clip = choose(
-            "clip",
-            wanted,
-            |index| source.clip(index),
-            |name| source.find_clip(name),
-            names,
-        )?;
+        let clip = choose::clip(source, posing.clip.as_deref().unwrap_or("#0"))?;
         let (time, playback) = (
             posing.time.unwrap_or(0.0),
             if posing.is_looped { Playback::Loop } else { Playback::Clamp },
         );
         if other.is_some() {
-            let (binding, description) = bind(source.skeleton(), skeleton, posing.match_size)?;
-            binding.sample(clip, time, playback, &mut pose).map_err(output::fail)?;
-            posed.binding = Some(description);
+            let moment = Moment { source, clip, time, playback };
+            posed.binding = Some(transfer::play(&moment, rig, posing, &mut pose)?);
         } else {
             clip.sample(time, playback, &mut pose).map_err(output::fail)?;
         }
         posed.caption = format!("{} at {time} s", clip.name());
     }
     for (wanted, turn) in &posing.rotate {
-        let at = |index| skeleton.joint_at(index).map(Joint::index);
-        let joint = choose(
-            "joint",
-            wanted,
-            at,
-            |name| skeleton.find(name),
-            skeleton.joints().map(Joint::label),
-        )?;
-        pose.rotate(joint, *turn).map_err(output::fail)?;
+        pose.rotate(choose::joint(skeleton, wanted)?.index(), *turn).map_err(output::fail)?;
         posed.caption += &format!(", {wanted} turned");
+    }
+    for (wanted, target) in &posing.reach {
+        reach(skeleton, wanted, *target, &mut pose)?;
+        posed.caption += &format!(", {wanted} reaching");
     }
     pose.to_world(skeleton, &mut posed.world).map_err(output::fail)?;
     Ok(posed)
 }
 
-/// Finds what `#index` or a name means, or says what there is.
-fn choose<'n, T>(
-    noun: &str,
-    wanted: &str,
-    by_index: impl Fn(usize) -> Option<T>,
-    by_name: impl Fn(&str) -> Option<T>,
-    names: impl Iterator<Item = &'n str>,
-) -> Done<T> {
-    let index = wanted.strip_prefix('#').and_then(|digits| digits.parse().ok());
-    index.and_then(by_index).or_else(|| by_name(wanted)).ok_or_else(|| {
-        output::fail(format_args!(
-            "there is no {noun} {}; the rig has: {} (give a name or '#index')",
-            quoted(wanted),
-            listed(&names.collect::<Vec<_>>())
-        ))
-    })
-}
-
-/// The first few names, for a message.
-pub(crate) fn listed(names: &[&str]) -> String {
-    const SHOWN: usize = 12;
-    match names.split_at_checked(SHOWN) {
-        _ if names.is_empty() => "none".into(),
-        Some((shown, more @ [_, ..])) => format!("{} and {} more", shown.join(", "), more.len()),
-        _ => names.join(", "),
-    }
-}
-
-pub(crate) fn labels<'a>(
-    skeleton: Skeleton<'a>,
-    joints: impl Iterator<Item = JointIndex>,
-) -> Vec<&'a str> {
-    joints.filter_map(|joint| skeleton.joint(joint)).map(Joint::label).collect()
-}
-
-/// Binds two skeletons, and says on stderr how well they match.
-fn bind(
-    source: Skeleton<'_>,
-    target: Skeleton<'_>,
-    match_size: bool,
-) -> Done<(Binding<'static>, Value)> {
-    let mut binding = Binding::new(source, target);
-    let (unused, undriven) = (
-        labels(source, binding.unmatched_source_joints()),
-        labels(target, binding.unmatched_target_joints()),
-    );
-    let (matched, ratio) = (source.joint_count() - unused.len(), binding.bone_length_ratio());
-    if matched == 0 {
-        return Err(output::fail("no joint of the clip's skeleton matches one of this rig"));
-    }
-    let shown = ratio.map_or("unknown".into(), |ratio| format!("{ratio:.3}"));
-    output::note(format_args!(
-        "matched {matched} of {} joints; bone length ratio {shown}",
-        source.joint_count()
-    ));
-    for (names, what) in [(&unused, "in the clip's file"), (&undriven, "in this rig")] {
-        if !names.is_empty() {
-            output::note(format_args!("unmatched {what}: {}", listed(names)));
-        }
-    }
-    match ratio {
-        Some(ratio) if match_size => binding.set_translation_scale(ratio).map_err(output::fail)?,
-        Some(ratio) if !(0.8..1.25).contains(&ratio) => {
-            output::note("warning: the skeletons differ in size; --match-size scales the clip")
-        }
-        _ => {}
-    }
-    if source.up_axis() != target.up_axis() {
-        let (source, target) = (source.up_axis(), target.up_axis());
-        output::note(format_args!(
-            "warning: the clip is {source} up and the rig is {target} up; bake both with one --up"
-        ));
-    }
-    let description = json!({
-        "matched": matched,
-        "unmatched_source_joints": unused,
-        "unmatched_target_joints": undriven,
-        "bone_length_ratio": ratio.map(json::number),
-    });
-    Ok((binding, description))
+/// Bends a joint's parent and grandparent to bring it to a world position.
+fn reach(skeleton: Skeleton<'_>, wanted: &str, target: Vec3, pose: &mut Pose<'_>) -> Done {
+    let end = choose::joint(skeleton, wanted)?;
+    let Some((middle, root)) = end.parent().and_then(|middle| Some((middle, middle.parent()?)))
+    else {
+        return Err(output::fail(format_args!(
+            "--reach: joint {} has no grandparent to bend",
+            quoted(wanted)
+        )));
+    };
+    let mut world = WorldPose::rest(skeleton);
+    world.update(skeleton, pose, Mat4::IDENTITY).map_err(output::fail)?;
+    let limb = TwoBoneIk::new(skeleton, root.index(), middle.index(), end.index())
+        .map_err(output::fail)?;
+    limb.solve(pose, &world, Reach::to(target)).map_err(output::fail)
 }

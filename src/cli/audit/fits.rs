@@ -1,0 +1,184 @@
+//! Finds the bodies that a clip can play on.
+//!
+//! Binding every clip file to every skeleton is quadratic. So an index lists, for each joint name,
+//! the first few skeletons that have it, skinned ones first. A clip file is bound only to those that
+//! share the most names with it, and to a few humanoids if it is one.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::Path;
+
+use crate::cli::choose::labels;
+use crate::runtime::retarget::humanoid::Humanoid;
+use crate::runtime::retarget::names::folded;
+use crate::runtime::{Binding, Clip, Joint, Rig, Skeleton};
+
+/// For each body that is asked for, the index keeps this many skeletons per name.
+const CANDIDATES_PER_BODY: usize = 4;
+
+/// Files with one skeleton at one size. Listing them together keeps the output short.
+pub(crate) struct Family<'a> {
+    pub skeleton: Skeleton<'a>,
+    /// Positions among the audit's files, in order.
+    pub files: Vec<usize>,
+    /// Those of them that have a skin.
+    pub skinned_files: Vec<usize>,
+    is_humanoid: bool,
+}
+
+/// What a clip needs to play on a body, from the least to the most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Verdict {
+    PlaysAsItIs,
+    LacksJoints,
+    NeedsRetargeting,
+}
+
+/// How one clip plays on one family.
+pub(crate) struct Fit<'a> {
+    pub family: usize,
+    pub verdict: Verdict,
+    /// Whether the family has, by name, at least half of the joints that the clip moves.
+    pub shares_names: bool,
+    /// The joints that the clip moves and the family lacks, by name.
+    pub missing: Vec<&'a str>,
+    pub bone_length_ratio: Option<f32>,
+}
+
+pub(crate) struct Audit<'a> {
+    pub files: Vec<(&'a Path, Rig<'a>)>,
+    pub families: Vec<Family<'a>>,
+    family_of_file: Vec<usize>,
+    /// The families that have each folded joint name, skinned ones first.
+    by_name: HashMap<String, Vec<usize>>,
+    humanoids: Vec<usize>,
+}
+
+impl<'a> Audit<'a> {
+    pub(crate) fn new(files: &[(&'a Path, Rig<'a>)]) -> Self {
+        let (mut families, mut positions) = (Vec::new(), HashMap::new());
+        let mut family_of_file = Vec::new();
+        for (file, (_, rig)) in files.iter().enumerate() {
+            let skeleton = rig.skeleton();
+            let position = *positions.entry(family_key(skeleton)).or_insert_with(|| {
+                let is_humanoid = Humanoid::find(skeleton).is_some();
+                families.push(Family {
+                    skeleton,
+                    files: Vec::new(),
+                    skinned_files: Vec::new(),
+                    is_humanoid,
+                });
+                families.len() - 1
+            });
+            families[position].files.push(file);
+            if rig.skins().len() > 0 {
+                families[position].skinned_files.push(file);
+            }
+            family_of_file.push(position);
+        }
+
+        let mut order: Vec<usize> = (0..families.len()).collect();
+        order.sort_by_key(|&family| families[family].skinned_files.is_empty());
+        let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
+        for &family in &order {
+            for name in folded_names(families[family].skeleton) {
+                by_name.entry(name).or_default().push(family);
+            }
+        }
+        order.retain(|&family| families[family].is_humanoid);
+        Self { files: files.into(), families, family_of_file, by_name, humanoids: order }
+    }
+
+    /// Every family that a clip of a file can play on, its own included, in the families' order.
+    pub(crate) fn all(&self, file: usize, clip: Clip<'a>) -> Vec<Fit<'a>> {
+        (0..self.families.len()).filter_map(|family| self.fit(file, clip, family)).collect()
+    }
+
+    /// The best families for a clip that hold another file than its own. Skinned ones come first.
+    pub(crate) fn best(&self, file: usize, clip: Clip<'a>, count: usize) -> Vec<Fit<'a>> {
+        let candidates = self.candidates(file, count.saturating_mul(CANDIDATES_PER_BODY));
+        let mut fits: Vec<_> = candidates
+            .into_iter()
+            .filter(|&family| self.families[family].files != [file])
+            .filter_map(|family| self.fit(file, clip, family))
+            .collect();
+        fits.sort_by_key(|fit| {
+            let has_skin =
+                self.families[fit.family].skinned_files.iter().any(|&other| other != file);
+            (!has_skin, fit.verdict, fit.missing.len())
+        });
+        fits.truncate(count);
+        fits
+    }
+
+    /// The file's own family, `limit` families that share most names with it, and `limit` humanoids.
+    fn candidates(&self, file: usize, limit: usize) -> BTreeSet<usize> {
+        let own = self.family_of_file[file];
+        let mut shared_names: BTreeMap<usize, usize> = BTreeMap::new();
+        let names = folded_names(self.families[own].skeleton);
+        for families in names.iter().filter_map(|name| self.by_name.get(name)) {
+            for &family in families.iter().take(limit.saturating_mul(4)) {
+                *shared_names.entry(family).or_default() += 1;
+            }
+        }
+        let mut ranked: Vec<_> = shared_names.into_iter().collect();
+        ranked.sort_by_key(|&(family, shared)| {
+            (
+                shared * 2 < names.len(),
+                self.families[family].skinned_files.is_empty(),
+                Reverse(shared),
+            )
+        });
+        let by_names = ranked.into_iter().map(|(family, _)| family).take(limit);
+        let humanoids = self.humanoids.iter().copied().take(if self.families[own].is_humanoid {
+            limit
+        } else {
+            0
+        });
+        by_names.chain(humanoids).chain([own]).collect()
+    }
+
+    fn fit(&self, file: usize, clip: Clip<'a>, family: usize) -> Option<Fit<'a>> {
+        let (source, target) = (clip.skeleton(), &self.families[family]);
+        let mut moved: BTreeSet<_> = clip.keyed_joints().collect();
+        if moved.is_empty() {
+            // A clip without keys still writes its file's rest pose.
+            moved.extend(source.joints().map(Joint::index));
+        }
+        let binding = Binding::new(source, target.skeleton);
+        let missing = labels(
+            source,
+            moved.iter().copied().filter(|&joint| binding.target_of(joint).is_none()),
+        );
+        let shares_names = missing.len() * 2 <= moved.len();
+        let verdict = if !shares_names || !binding.is_same_body() {
+            Verdict::NeedsRetargeting
+        } else if missing.is_empty() {
+            Verdict::PlaysAsItIs
+        } else {
+            Verdict::LacksJoints
+        };
+        let are_humanoids =
+            target.is_humanoid && self.families[self.family_of_file[file]].is_humanoid;
+        let bone_length_ratio = binding.bone_length_ratio();
+        (shares_names || are_humanoids).then_some(Fit {
+            family,
+            verdict,
+            shares_names,
+            missing,
+            bone_length_ratio,
+        })
+    }
+}
+
+/// Equal for skeletons with the same joints, the same up axis, and sizes within about 5%.
+fn family_key(skeleton: Skeleton<'_>) -> impl std::hash::Hash + Eq + use<> {
+    let bones = skeleton.joints().filter(|joint| joint.parent().is_some());
+    let length: f32 = bones.map(|joint| joint.local_matrix().w_axis.truncate().length()).sum();
+    (skeleton.fingerprint(), skeleton.up_axis(), (length.ln() * 20.0).round() as i32)
+}
+
+fn folded_names(skeleton: Skeleton<'_>) -> BTreeSet<String> {
+    let names = skeleton.joints().flat_map(|joint| [joint.name(), joint.id(), joint.sid()]);
+    names.flatten().map(|name| folded(name).collect()).collect()
+}

@@ -1,0 +1,7 @@
+//! What an artist wants to know about a folder: which clips fit which bodies, and what looks wrong.
+
+mod fits;
+mod notes;
+
+pub(crate) use fits::{Audit, Family, Fit, Verdict};
+pub(crate) use notes::{Note, notes};

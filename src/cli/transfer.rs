@@ -1,0 +1,128 @@
+//! Plays another file's clip on a rig, for `pose --from` and `preview --from`.
+
+use glam::Mat4;
+use serde_json::{Value, json};
+
+use super::args::{Posing, Reference};
+use super::choose::{self, labels, listed};
+use super::json;
+use super::output::{self, Done};
+use crate::diagnostic::text::quoted;
+use crate::runtime::{
+    Binding, Body, Clip, JointIndex, Playback, Pose, PoseError, Retargeter, Rig, Skeleton,
+};
+
+/// One moment of a clip of the rig `source`.
+pub(crate) struct Moment<'a> {
+    pub source: Rig<'a>,
+    pub clip: Clip<'a>,
+    pub time: f32,
+    pub playback: Playback,
+}
+
+/// Poses `target`. Says on stderr how well the joints match, and returns that as JSON.
+pub(crate) fn play(
+    moment: &Moment<'_>,
+    target: Rig<'_>,
+    posing: &Posing,
+    pose: &mut Pose<'_>,
+) -> Done<Value> {
+    let &Moment { source, clip, time, playback } = moment;
+    let skeletons = [source.skeleton(), target.skeleton()];
+    let pairs: Vec<_> = posing.pair.iter().map(|(from, to)| (from.as_str(), to.as_str())).collect();
+    let fail = |error| match error {
+        PoseError::UnknownJoint { pair } => {
+            let (from, to) = pairs[pair];
+            let (name, place) = match source.skeleton().find_loosely(from) {
+                Some(_) => (to, "this rig"),
+                None => (from, "the clip's file"),
+            };
+            output::fail(format_args!("--pair: there is no joint {} in {place}", quoted(name)))
+        }
+        PoseError::NoMatch => output::fail(NO_MATCH),
+        other => output::fail(other),
+    };
+
+    if posing.retarget {
+        let from = reference_pose(source, posing.from_reference.as_ref())?;
+        let to = reference_pose(target, posing.reference.as_ref())?;
+        let (from, to) =
+            (body(source, from.as_ref()).map_err(fail)?, body(target, to.as_ref()).map_err(fail)?);
+        let retargeter = Retargeter::new(from, to, &pairs).map_err(fail)?;
+        retargeter.sample(clip, time, playback, pose).map_err(fail)?;
+        let unmatched = [
+            retargeter.unmatched_source_joints().collect(),
+            retargeter.unmatched_target_joints().collect(),
+        ];
+        return describe(skeletons, unmatched, Some(retargeter.travel_scale()));
+    }
+
+    let mut binding = Binding::with_pairs(skeletons[0], skeletons[1], &pairs).map_err(fail)?;
+    let ratio = binding.bone_length_ratio();
+    if let Some(ratio) = ratio.filter(|_| posing.match_size) {
+        binding.set_translation_scale(ratio).map_err(fail)?;
+    }
+    binding.sample(clip, time, playback, pose).map_err(fail)?;
+    let unmatched =
+        [binding.unmatched_source_joints().collect(), binding.unmatched_target_joints().collect()];
+    let description = describe(skeletons, unmatched, ratio)?;
+    if !binding.is_same_body() {
+        output::note(
+            "warning: the bodies differ in their proportions or joint axes; try --retarget",
+        );
+    }
+    Ok(description)
+}
+
+const NO_MATCH: &str = "no joint of the clip's skeleton matches one of this rig; \
+                        --retarget pairs up humanoids, and --pair names pairs";
+
+fn body<'a>(rig: Rig<'a>, pose: Option<&'a Pose<'_>>) -> Result<Body<'a>, PoseError> {
+    pose.map_or(Ok(Body::of(rig)), |pose| Body::posed(rig.skeleton(), pose))
+}
+
+fn reference_pose(rig: Rig<'_>, reference: Option<&Reference>) -> Done<Option<Pose<'static>>> {
+    let mut pose = Pose::rest(rig.skeleton());
+    let posed = match reference {
+        None => return Ok(None),
+        Some(Reference::Rest) => Ok(()),
+        Some(Reference::Bind) => {
+            let mut world = vec![Mat4::IDENTITY; rig.skeleton().joint_count()];
+            choose::skin(rig, "#0")?.bind_pose(&mut pose, &mut world)
+        }
+        Some(Reference::Frame(clip, time)) => {
+            choose::clip(rig, clip)?.sample(*time, Playback::Clamp, &mut pose)
+        }
+    };
+    posed.map(|()| Some(pose)).map_err(output::fail)
+}
+
+/// Each pair of arguments is the source's, then the target's.
+fn describe(
+    [source, target]: [Skeleton<'_>; 2],
+    [unused, undriven]: [Vec<JointIndex>; 2],
+    ratio: Option<f32>,
+) -> Done<Value> {
+    let (unused, undriven) =
+        (labels(source, unused.into_iter()), labels(target, undriven.into_iter()));
+    let matched = source.joint_count() - unused.len();
+    if matched == 0 {
+        return Err(output::fail(NO_MATCH));
+    }
+    let shown = ratio.map_or("unknown".into(), |ratio| format!("{ratio:.3}"));
+    output::note(format_args!(
+        "matched {matched} of {} joints; bone length ratio {shown}",
+        source.joint_count()
+    ));
+    for (names, place) in [(&unused, "in the clip's file"), (&undriven, "in this rig")] {
+        if !names.is_empty() {
+            output::note(format_args!("unmatched {place}: {}", listed(names)));
+        }
+    }
+    Ok(json!({
+        "matched": matched,
+        "unmatched_source_joints": unused,
+        "unmatched_target_joints": undriven,
+        "bone_length_ratio": ratio.map(json::number),
+    }))
+}
