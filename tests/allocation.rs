@@ -5,7 +5,10 @@ use std::cell::Cell;
 use std::error::Error;
 
 use rigbake::glam::{Mat4, Quat};
-use rigbake::{Binding, Kernel, Layer, OwnedRig, Playback, Pose, PoseBlock, Rig, include_rig};
+use rigbake::{
+    AimJoint, Binding, Body, Kernel, Layer, OwnedRig, Play, Playable, Playback, Player, Pose,
+    PoseBlock, Reach, Retargeter, Rig, TwoBoneIk, WorldPose, include_rig,
+};
 
 thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
 
@@ -61,6 +64,47 @@ fn loading_and_posing_never_allocate() -> Result<(), Box<dyn Error>> {
         skin.palette(&world, &mut [Mat4::IDENTITY; 66])?;
         skin.palette_rows(&world, &mut [[[0.0; 4]; 3]; 66])?;
     }
+    assert_eq!(ALLOCATIONS.get(), before);
+    Ok(())
+}
+
+#[test]
+fn a_characters_whole_frame_never_allocates() -> Result<(), Box<dyn Error>> {
+    const JOINTS: usize = 68;
+    let before = ALLOCATIONS.get();
+    let hero = Rig::from_bytes(include_rig!(file = "frozen/v2/humanoid.rig"))?;
+    let moves = Rig::from_bytes(include_rig!(file = "frozen/v1/wave.rig"))?;
+    let skeleton = hero.skeleton();
+    let [hips, hip, knee, foot, head] = ["Hips", "LeftUpLeg", "LeftLeg", "LeftFoot", "Head"]
+        .map(|name| skeleton.find(name).unwrap());
+    let mut tables = [0; Retargeter::needed_for(JOINTS, JOINTS).0];
+    let mut blocks = [PoseBlock::EMPTY; Retargeter::needed_for(JOINTS, JOINTS).1];
+    let retargeter =
+        Retargeter::new_in(Body::of(moves), Body::of(hero), &[], &mut tables, &mut blocks)?;
+    let clips = [
+        Playable::own(hero.clip(0).unwrap()),
+        Playable::retargeted(moves.clip(0).unwrap(), &retargeter),
+    ];
+    let storage = &mut [[PoseBlock::EMPTY; PoseBlock::needed_for(JOINTS)]; 3];
+    let [mut pose, a, b] =
+        storage.each_mut().map(|blocks| Pose::rest_in(skeleton, blocks).unwrap());
+    let mut matrices = [Mat4::IDENTITY; JOINTS];
+    let mut world = WorldPose::rest_in(skeleton, &mut matrices)?;
+
+    let mut player = Player::new().with_root_motion(hips);
+    player.base.play(Play::blend([(0, 0.0), (1, 1.0)]), 0.5);
+    player.base.parameter = 0.3;
+    let step = player.advance(skeleton, &clips, 0.3)?;
+    player.events(&clips).count();
+    player.sample(skeleton, &clips, &[], &mut [a, b], &mut pose)?;
+    world.update(skeleton, &pose, step.to_matrix())?;
+    TwoBoneIk::new(skeleton, hip, knee, foot)?.solve(&mut pose, &world, Reach::to([0.0; 3]))?;
+    world.aim(skeleton, &mut pose, &[AimJoint::new(head, 1.0)], [0.0, 0.0, 1.0], [5.0; 3])?;
+    hero.mesh(0).unwrap().palette(
+        Mat4::IDENTITY,
+        world.matrices(),
+        &mut [Mat4::IDENTITY; JOINTS],
+    )?;
     assert_eq!(ALLOCATIONS.get(), before);
     Ok(())
 }

@@ -94,8 +94,11 @@ fn skin_line((index, skin): (usize, Skin<'_>)) -> String {
 }
 
 fn clip_line((index, clip): (usize, Clip<'_>)) -> String {
+    let looping = if clip.is_looping() { "; loops" } else { "" };
+    let events: String =
+        clip.events().map(|event| format!("; {} at {:.3} s", event.name, event.time)).collect();
     format!(
-        "clip #{index} {}: {:.3} s from {:.3} s; {} bytes; error {:.2e} units, {:.3}°",
+        "clip #{index} {}: {:.3} s from {:.3} s; {} bytes; error {:.2e} units, {:.3}°{looping}{events}",
         clip.name(),
         clip.duration(),
         clip.start(),

@@ -1,5 +1,7 @@
 //! Plays another file's clip on a rig, for `pose --from` and `preview --from`.
 
+use core::cmp::Reverse;
+
 use glam::Mat4;
 use serde_json::{Value, json};
 
@@ -88,7 +90,10 @@ fn reference_pose(rig: Rig<'_>, reference: Option<&Reference>) -> Done<Option<Po
         Some(Reference::Rest) => Ok(()),
         Some(Reference::Bind) => {
             let mut world = vec![Mat4::IDENTITY; rig.skeleton().joint_count()];
-            choose::skin(rig, "#0")?.bind_pose(&mut pose, &mut world)
+            let largest = rig.skins().min_by_key(|skin| Reverse(skin.slot_count()));
+            largest
+                .ok_or_else(|| output::fail("there is no skin, and so no bind pose"))?
+                .bind_pose(&mut pose, &mut world)
         }
         Some(Reference::Frame(clip, time)) => {
             choose::clip(rig, clip)?.sample(*time, Playback::Clamp, &mut pose)

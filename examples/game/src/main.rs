@@ -4,7 +4,7 @@ use std::error::Error;
 use std::path::PathBuf;
 
 use rigbake::glam::{Mat4, Quat};
-use rigbake::{Layer, OwnedRig, Playback, Pose};
+use rigbake::{Layer, OwnedRig, Playback, Pose, WorldPose};
 
 mod assets {
     rigbake::include_rigs!("assets");
@@ -25,14 +25,14 @@ fn cross_fade() -> Result<(), Box<dyn Error>> {
     let reach = rig.find_clip(clips::REACH).ok_or("no clip")?;
     let lift = rig.find_clip(clips::LIFT).ok_or("no clip")?;
     let [mut from, mut to, mut pose] = [(); 3].map(|()| Pose::rest(rig.skeleton()));
-    let mut world = [Mat4::IDENTITY; robot::JOINT_COUNT];
+    let mut world = WorldPose::rest(rig.skeleton());
 
     for time in [0.0, 0.5, 1.0] {
         reach.sample(time, Playback::Clamp, &mut from)?;
         lift.sample(time, Playback::Clamp, &mut to)?;
         pose.blend(&[Layer::new(&from, 1.0 - time), Layer::new(&to, time)])?;
-        pose.to_world(rig.skeleton(), &mut world)?;
-        let hand = world[joints::HAND.get()].w_axis;
+        world.update(rig.skeleton(), &pose, Mat4::IDENTITY)?;
+        let hand = world.position(joints::HAND)?;
         println!("robot's hand at {time:.1} s: x {:.2}, y {:.2}", hand.x, hand.y);
     }
     Ok(())
@@ -46,9 +46,9 @@ fn bend(path: PathBuf) -> Result<(), Box<dyn Error>> {
 
     let mut pose = Pose::rest(skeleton);
     pose.rotate(elbow, Quat::from_rotation_z(90_f32.to_radians()))?;
-    let mut world = vec![Mat4::IDENTITY; skeleton.joint_count()];
-    pose.to_world(skeleton, &mut world)?;
-    let hand = world[hand.get()].w_axis;
+    let mut world = WorldPose::rest(skeleton);
+    world.update(skeleton, &pose, Mat4::IDENTITY)?;
+    let hand = world.position(hand)?;
     println!("puppet's hand: x {:.2}, y {:.2}", hand.x, hand.y);
     Ok(())
 }

@@ -23,10 +23,10 @@ pub(crate) struct Motion<'m> {
 enum Step<'m> {
     /// A run of elements that do not move, multiplied out once.
     Fixed(DAffine3),
-    Driven(Element, Vec<Driver<'m>>),
+    Driven(Element, Vec<CurvePlayer<'m>>),
 }
 
-struct Driver<'m> {
+struct CurvePlayer<'m> {
     curve: &'m Curve,
     first_value: usize,
     keys_passed: usize,
@@ -50,7 +50,7 @@ impl<'m> Motion<'m> {
     ) -> Self {
         let mut steps = Vec::new();
         for (index, &(mut element)) in stack.iter().enumerate() {
-            let mut drivers: Vec<Driver<'m>> = Vec::new();
+            let mut drivers: Vec<CurvePlayer<'m>> = Vec::new();
             for &Channel { curve, first_value, .. } in
                 channels.iter().filter(|c| c.element == index)
             {
@@ -61,7 +61,7 @@ impl<'m> Motion<'m> {
                 if curve.is_constant() && drivers.iter().all(|earlier| earlier.curve.width == 1) {
                     element.values[values].copy_from_slice(curve.key(0));
                 } else {
-                    drivers.push(Driver {
+                    drivers.push(CurvePlayer {
                         curve,
                         first_value: *first_value,
                         keys_passed: 0,
@@ -116,7 +116,7 @@ impl<'m> Motion<'m> {
         let mut stretch = Stretch { degrees: 0.0, is_eased: false };
         for step in &mut self.steps {
             let Step::Driven(element, drivers) = step else { continue };
-            for Driver { curve, first_value, keys_passed, .. } in drivers {
+            for CurvePlayer { curve, first_value, keys_passed, .. } in drivers {
                 *keys_passed = curve.keys_passed(from, Side::After, *keys_passed);
                 let Some(key) =
                     keys_passed.checked_sub(1).filter(|key| key + 1 < curve.times.len())
@@ -137,7 +137,7 @@ impl<'m> Motion<'m> {
     }
 }
 
-impl Driver<'_> {
+impl CurvePlayer<'_> {
     #[inline]
     fn drive(&mut self, time: f64, side: Side, values: &mut [f64; 16]) {
         let curve = self.curve;

@@ -43,6 +43,11 @@ impl<'a> Clip<'a> {
         self.codec.name()
     }
 
+    /// Its position among its rig's clips, by which a [`Play`](crate::Play) knows it.
+    pub fn number(self) -> usize {
+        self.position
+    }
+
     /// The skeleton that the clip was baked with.
     pub fn skeleton(self) -> Skeleton<'a> {
         self.skeleton

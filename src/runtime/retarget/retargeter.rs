@@ -153,6 +153,7 @@ impl<'s> Retargeter<'s> {
             from.pair_with(to, |from, to| matcher.pair(from.position(), to.position()));
         }
         matcher.add_named_pairs(pairs)?;
+        let humanoids = humanoids.map(|(from, to)| (from, lift_hips(to, &mut matcher)));
         let carrier = humanoids
             .map(|(_, to)| to.hips)
             .or_else(|| carrying_joint(&matcher))
@@ -340,6 +341,22 @@ impl<'s> Retargeter<'s> {
 fn runs(blocks: &[PoseBlock]) -> [&[PoseBlock]; 3] {
     let mut runs = blocks.chunks((blocks.len() / 3).max(1));
     [(); 3].map(|()| runs.next().unwrap_or_default())
+}
+
+/// Lets a bone that stands above the hips and in their place, such as a Biped's root, take their
+/// part. Vertices are often weighted to it, and would be left behind.
+fn lift_hips<'a>(mut body: Humanoid<'a>, matcher: &mut Matcher<'_, 'a>) -> Humanoid<'a> {
+    let place = origin(body.hips);
+    let near = 0.1 * place.distance(origin(body.sides[0].leg[0]));
+    let above = body.hips.lineage().skip(1);
+    let top = above
+        .take_while(|&joint| joint.is_typed_joint() && origin(joint).distance(place) < near)
+        .last();
+    if let Some((source, top)) = matcher.map().source_of(body.hips.position()).zip(top) {
+        matcher.pair(source, top.position());
+        body.hips = top;
+    }
+    body
 }
 
 /// In a body that is no humanoid: the first matched bone. A root at the origin that only leads on

@@ -2,9 +2,13 @@
 
 use core::hint::black_box;
 
-use rigbake::{Binding, Kernel, Layer, Playback, Pose, PoseBlock, Rig, include_rig};
+use rigbake::glam::Mat4;
+use rigbake::{
+    AimJoint, Binding, Body, Kernel, Layer, Play, Playable, Playback, Player, Pose, PoseBlock,
+    Reach, Retargeter, Rig, TwoBoneIk, WorldPose, include_rig,
+};
 
-const JOINTS: usize = 67;
+const JOINTS: usize = 68;
 
 /// FNV-1a, over whole numbers instead of bytes.
 struct Digest(u64);
@@ -27,7 +31,8 @@ pub(crate) fn digest() -> Option<u64> {
     let skeleton = hero.skeleton();
     let hips = skeleton.find("Hips")?;
     let storage = &mut [[PoseBlock::EMPTY; PoseBlock::needed_for(JOINTS)]; 4];
-    let [rest, walk, wave, pose] = storage.each_mut().map(|blocks| Pose::rest_in(skeleton, blocks).ok());
+    let [rest, walk, wave, pose] =
+        storage.each_mut().map(|blocks| Pose::rest_in(skeleton, blocks).ok());
     let (rest, mut walk, mut wave, mut pose) = (rest?, walk?, wave?, pose?);
     let mut map = [0; Binding::needed_for(JOINTS, JOINTS)];
     let binding = Binding::new_in(moves.skeleton(), skeleton, &mut map).ok()?;
@@ -51,5 +56,43 @@ pub(crate) fn digest() -> Option<u64> {
         hero.skin(0)?.palette(&world, &mut palette).ok()?;
         digest.add(palette.as_flattened());
     }
+    character(moves, &mut digest)?;
     Some(digest.0)
+}
+
+/// Version 2 clips, retargeting, the player, ground motion, IK and aiming.
+fn character(moves: Rig<'_>, digest: &mut Digest) -> Option<()> {
+    let hero = open(include_rig!(file = "../../frozen/v2/humanoid.rig"))?;
+    let skeleton = hero.skeleton();
+    let [hips, hip, knee, foot, neck, head] =
+        ["Hips", "LeftUpLeg", "LeftLeg", "LeftFoot", "Neck", "Head"]
+            .map(|name| skeleton.find(name));
+    let leg = TwoBoneIk::new(skeleton, hip?, knee?, foot?).ok()?;
+    let gaze = [AimJoint::new(neck?, 0.4), AimJoint::new(head?, 1.0).with_limit(0.6)];
+    let mut tables = [0; Retargeter::needed_for(JOINTS, JOINTS).0];
+    let mut blocks = [PoseBlock::EMPTY; Retargeter::needed_for(JOINTS, JOINTS).1];
+    let retargeter =
+        Retargeter::new_in(Body::of(moves), Body::of(hero), &[], &mut tables, &mut blocks).ok()?;
+    let clips = [Playable::own(hero.clip(0)?), Playable::retargeted(moves.clip(0)?, &retargeter)];
+    let storage = &mut [[PoseBlock::EMPTY; PoseBlock::needed_for(JOINTS)]; 3];
+    let [pose, a, b] = storage.each_mut().map(|blocks| Pose::rest_in(skeleton, blocks).ok());
+    let (mut pose, mut scratch) = (pose?, [a?, b?]);
+    let mut matrices = [Mat4::IDENTITY; JOINTS];
+    let mut world = WorldPose::rest_in(skeleton, &mut matrices).ok()?;
+
+    let mut player = Player::new().with_root_motion(hips?);
+    player.base.play(Play::blend([(0, 0.0), (1, 1.0)]).with_playback(Playback::Loop), 0.5);
+    for frame in 0..100 {
+        let along = frame as f32 * 0.01;
+        player.base.parameter = along;
+        let step = player.advance(skeleton, &clips, 0.037).ok()?;
+        player.sample(skeleton, &clips, &[], &mut scratch, &mut pose).ok()?;
+        world.update(skeleton, &pose, step.to_matrix()).ok()?;
+        let reach = Reach::to([0.1, -along, 0.3]).with_pole([along, -2.0, 0.5]).with_softness(0.1);
+        leg.solve(&mut pose, &world, reach.with_weight(0.8)).ok()?;
+        world.update_below(skeleton, &pose, hip?).ok()?;
+        world.aim(skeleton, &mut pose, &gaze, [0.0, 0.0, 1.0], [3.0, -5.0, along]).ok()?;
+        world.matrices().iter().for_each(|matrix| digest.add(&matrix.to_cols_array()));
+    }
+    Some(())
 }

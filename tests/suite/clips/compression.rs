@@ -66,8 +66,8 @@ fn the_error_down_a_chain_is_within_the_bound_and_is_reported() {
             warnings.is_empty() && distance <= most_distance && degrees <= most_degrees,
             "{distance} {degrees}"
         );
-        assert!((clip.position_error() - distance).abs() < 0.2 * most_distance, "{distance}");
-        assert!((clip.angle_error_degrees() - degrees).abs() < 0.2 * most_degrees, "{degrees}");
+        assert!((0.9 * distance..=most_distance).contains(&clip.position_error()), "{distance}");
+        assert!((0.9 * degrees..=most_degrees).contains(&clip.angle_error_degrees()), "{degrees}");
         assert!(clip.byte_size() < larger);
 
         larger = clip.byte_size();
@@ -75,7 +75,7 @@ fn the_error_down_a_chain_is_within_the_bound_and_is_reported() {
 }
 
 #[test]
-fn both_kernels_sample_the_same_bits() {
+fn both_kernels_sample_alike_but_for_rounding() {
     let [portable, vector] = kernels()[..] else {
         return eprintln!("skipped: this CPU has only one kernel");
     };
@@ -101,7 +101,12 @@ fn both_kernels_sample_the_same_bits() {
                 .collect::<Vec<_>>()
         };
         for time in (0..400).map(|step| step as f32 / 120.0) {
-            assert_eq!(transforms(vector, time), transforms(portable, time));
+            // The vector kernel fuses multiplications and additions, so it rounds less often.
+            for (a, b) in transforms(vector, time).into_iter().zip(transforms(portable, time)) {
+                assert_within(1e-6, a.translation, b.translation);
+                assert_within(1e-6, a.rotation, b.rotation);
+                assert_within(1e-6, a.scale, b.scale);
+            }
         }
     }
 }

@@ -1,11 +1,13 @@
 //! Baking, playing and sharing clips.
 
 mod binding;
+mod bound;
 mod compression;
 mod curves;
 mod extrapolation;
 mod odd_curves;
 mod playback;
+mod retargeting;
 mod root_motion;
 mod timelines;
 

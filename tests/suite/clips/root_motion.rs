@@ -29,7 +29,8 @@ fn root_motion_runs_on_across_the_loop_point() {
         (0.25, -0.25, Loop, -0.5),
         (f32::NAN, 0.0, Loop, 0.0),
     ] {
-        assert!((walked(from, to, playback) + 1.2 * strides).abs() < 0.01, "{from} to {to}");
+        let walked = walked(from, to, playback);
+        assert!((walked + 1.2 * strides).abs() < 0.01, "{from} to {to}: {walked}");
     }
 }
 

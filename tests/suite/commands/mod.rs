@@ -1,5 +1,6 @@
 //! The commands other than `bake`.
 
+mod audit;
 mod browser;
 mod preview;
 mod printing;

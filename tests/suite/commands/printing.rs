@@ -34,7 +34,7 @@ fn pose_plays_then_turns() {
         ("a.dae --clip a --time 0.5 --rotate #0=0,0,1,90 --rotate #0=0,0,1,90", [-1.0, 0.0, 2.0]),
         ("a.dae --clip #0 --time 1.25", [1.0, 0.0, 4.0]),
         ("a.dae --clip #0 --time 1.25 --loop", [1.0, 0.0, 1.0]),
-        ("large.dae --clip a --from a.dae --time 0.5", [1.0, 0.0, 2.0]),
+        ("large.dae --clip a --from a.dae --time 0.5", [2.0, 0.0, 4.0]),
         ("large.dae --from a.dae --time 0.5 --match-size", [2.0, 0.0, 4.0]),
     ] {
         assert_near(
@@ -42,7 +42,7 @@ fn pose_plays_then_turns() {
             tip,
         );
     }
-    project.ok("pose large.dae --from a.dae").says("bone length ratio 2.000").says("--match-size");
+    project.ok("pose large.dae --from a.dae").says("bone length ratio 2.000");
     project
         .run("pose a.dae --rotate leg=0,0,1,90")
         .exits(1)

@@ -7,6 +7,10 @@ use serde_json::Value;
 
 use crate::support::*;
 
+/// Between keys, Blender blends a quaternion's numbers, while the exported matrices turn at an even
+/// pace. Over the 25° that a leg bends from key to key, the two differ by this many degrees.
+const BLENDERS_PACE: f32 = 0.02;
+
 /// The bounds are a share of the rig's 1.8 m, and an angle in degrees.
 pub(super) fn assert_as_in_blender(rig: &OwnedRig, answers: &str, percent: f32, degrees: f32) {
     let compare = |world: &[Mat4], answers: &Value, distance: f32, angle: f32| {
@@ -22,11 +26,12 @@ pub(super) fn assert_as_in_blender(rig: &OwnedRig, answers: &str, percent: f32, 
 
     let times = answers["samples"].as_array().unwrap().iter().map(|sample| {
         let time = sample["time"].as_f64().unwrap() as f32;
+        let is_between_keys = (0.1..0.9).contains(&(time * 12.0).fract());
+        let degrees = if is_between_keys { degrees.max(BLENDERS_PACE) } else { degrees };
         compare(&play(rig, 0, time), &sample["world"], 1.8 * percent / 100.0, degrees.to_radians());
-        time
+        is_between_keys
     });
-    let between_keys = times.filter(|time| (0.1..0.9).contains(&(time * 12.0).fract()));
-    assert!(between_keys.count() >= 3);
+    assert!(times.filter(|&is_between_keys| is_between_keys).count() >= 3);
 }
 
 #[test]

@@ -2,5 +2,7 @@
 
 mod blending;
 mod loading;
+mod player;
 mod posing;
+mod reaching;
 mod scene;

@@ -50,6 +50,12 @@ impl Run {
         self
     }
 
+    #[track_caller]
+    pub(crate) fn lacks(self, text: &str) -> Self {
+        assert!(!self.stdout.contains(text), "{text:?} is in:\n{}", self.stdout);
+        self
+    }
+
     pub(crate) fn json(self) -> serde_json::Value {
         serde_json::from_str(&self.stdout).unwrap()
     }

@@ -1,0 +1,88 @@
+//! `rigbake check`, and playing a clip on another body from the command line.
+
+use serde_json::json;
+
+use crate::support::dae::{animated, arm, joint, keys, scene};
+use crate::support::project::Project;
+use crate::support::*;
+
+fn renamed_humanoid() -> String {
+    sample_text("characters/humanoid").replace("Left", "L_").replace("Right", "R_")
+}
+
+#[test]
+fn check_gives_each_body_its_verdict() {
+    let curves = keys("arm/t.Z", "0 1", "0 4") + &keys("tail/t.Z", "0 1", "0 4");
+    let tail = joint("tail", "<translate sid='t'>0 0 0</translate>");
+    let project = Project::with(&[
+        ("in/clip.dae", &animated(&curves, &(arm() + &tail))),
+        ("in/same.dae", &scene(&(arm() + &tail))),
+        ("in/tailless.dae", &scene(&arm())),
+        ("in/run.dae", &sample_text("clips/run")),
+        ("in/other.dae", &renamed_humanoid()),
+    ]);
+    project
+        .ok("check in")
+        .says("  fits in/same.dae\n  partly fits in/tailless.dae; missing: tail")
+        .says("  needs retargeting for in/other.dae");
+    let run = &project.ok("check in --json").json()["clips"][2];
+    assert_eq!((&run["path"], &run["retargets"]), (&json!("in/run.dae"), &json!([1])));
+}
+
+#[test]
+fn the_text_shows_five_bodies_and_json_all_unless_told() {
+    let project =
+        Project::with(&[("in/clip.dae", &animated(&keys("arm/t.Z", "0 1", "0 4"), &arm()))]);
+    for n in 0..9 {
+        project
+            .write(&format!("in/body{n}.dae"), scene(&(arm() + &joint(&format!("prop{n}x"), ""))));
+    }
+    project.ok("check in").says("body4.dae").lacks("body5.dae");
+    let fits = |flags| {
+        project.ok(&format!("check in --json{flags}")).json()["clips"][0]["fits"]
+            .as_array()
+            .unwrap()
+            .len()
+    };
+    assert_eq!([fits(""), fits(" --best 2")], [10, 2]);
+}
+
+#[test]
+fn check_notes_a_giant_and_a_heap() {
+    let giant = sample_text("characters/humanoid").replace("meter=\"1\"", "meter=\"100\"");
+    let project =
+        Project::with(&[("giant.dae", &giant), ("heap.dae", &case("reading/collapsed-rest-pose"))]);
+    project.ok("check giant.dae").says("`source-unit = 1.0`");
+    project.ok("check giant.dae --source-unit 1").lacks("note");
+    project.ok("check heap.dae").says("the rest pose is a heap while the bind pose is not");
+}
+
+#[test]
+fn pose_retargets_pairs_and_reaches() {
+    let project = Project::with(&[
+        ("run.dae", &sample_text("clips/run")),
+        ("hero.dae", &sample_text("characters/humanoid")),
+        ("other.dae", &renamed_humanoid()),
+    ]);
+    let foot = index(&bake(renamed_humanoid()), "L_Foot").get();
+    let foot_after = |arguments: &str| {
+        origin(matrix_of(&project.ok(&format!("pose {arguments} --json")).json()["world"][foot]))
+    };
+    let expected = foot_after("hero.dae --from run.dae --time 0.2");
+    for flags in ["", " --reference rest --from-reference #0@0.5"] {
+        assert_within(
+            5e-3,
+            foot_after(&format!("other.dae --from run.dae --time 0.2 --retarget{flags}")),
+            expected,
+        );
+    }
+    let pairs = "--pair LeftUpLeg=L_UpLeg --pair LeftLeg=L_Leg --pair LeftFoot=L_Foot";
+    assert_near(foot_after(&format!("other.dae --from run.dae --time 0.2 {pairs}")), expected);
+    assert_near(foot_after("hero.dae --reach leftfoot=0.1,-0.3,0.3"), [0.1, -0.3, 0.3]);
+
+    project
+        .run("pose hero.dae --from run.dae --pair Hips=tail")
+        .exits(1)
+        .says("no joint \"tail\" in this rig");
+    project.run("pose hero.dae --reach Hips=0,0,0").exits(1).says("has no grandparent");
+}
