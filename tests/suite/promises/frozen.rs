@@ -1,29 +1,29 @@
 //! Blobs that a release wrote. They are never baked again: a later version adds a folder.
 
-use rigbake::glam::{Mat4, Quat};
-use rigbake::{LoadError, OwnedRig, Pose};
+use rigbake::glam::{Mat4, Quat, Vec3};
+use rigbake::{LoadError, OwnedRig, Pose, Wrap};
 
 use crate::support::*;
 
 pub(super) fn frozen(name: &str) -> OwnedRig {
-    OwnedRig::open(repository(&format!("tests/frozen/v1/{name}.rig"))).unwrap()
+    OwnedRig::open(repository(&format!("tests/frozen/{name}.rig"))).unwrap()
 }
 
 #[test]
 fn version_1_opens_poses_and_plays() {
     super::blender::assert_as_in_blender(
-        &frozen("humanoid"),
+        &frozen("v1/humanoid"),
         "tests/frozen/v1/humanoid.json",
         0.05,
         0.1,
     );
 
-    let crane = frozen("crane");
+    let crane = frozen("v1/crane");
     let tip = |clip, time| origin(play(&crane, clip, time)[index(&crane, "tip_R").get()]);
     assert_within(0.08, tip(0, 0.5), [-13.0, 130.0, -155.263]);
     assert_within(0.08, tip(1, 1.0), [99.654, 222.782, -13.0]);
 
-    let duel = frozen("duel");
+    let duel = frozen("v1/duel");
     let (mut pose, mut palette) = (Pose::rest(duel.rig().skeleton()), [Mat4::NAN; 3]);
     pose.rotate(index(&duel, "knight-chest"), Quat::from_rotation_z(90_f32.to_radians())).unwrap();
     duel.rig()
@@ -33,7 +33,7 @@ fn version_1_opens_poses_and_plays() {
         .unwrap();
     assert_near(palette[2].transform_point3([0.5, 1.5, 0.0].into()), [-1.0, 2.0, 0.0]);
 
-    let (wave, fresh) = (frozen("wave"), bake(sample_text("clips/wave")));
+    let (wave, fresh) = (frozen("v1/wave"), bake(sample_text("clips/wave")));
     play(&wave, 0, 0.3)
         .into_iter()
         .zip(play(&fresh, 0, 0.3))
@@ -46,7 +46,118 @@ fn version_1_opens_poses_and_plays() {
 fn version_1_keeps_shear_constants_and_exact_keys() {
     let rows =
         [[-1.0, 0.5, 0.25, 1.0], [0.0, 2.0, 1.5, 2.0], [0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 0.0, 1.0]];
-    assert_near(play(&frozen("sheared"), 0, 0.25)[1], Mat4::from_cols_array_2d(&rows).transpose());
+    assert_near(
+        play(&frozen("v1/sheared"), 0, 0.25)[1],
+        Mat4::from_cols_array_2d(&rows).transpose(),
+    );
+}
+
+/// The positions of all meshes, at a time of the first clip.
+fn skinned(rig: &OwnedRig, time: f32) -> Vec<Vec3> {
+    let world = play(rig, 0, time);
+    let mut all = Vec::new();
+    for mesh in rig.meshes() {
+        let mut palette = vec![Mat4::NAN; mesh.slot_count()];
+        let mut positions = vec![[f32::NAN; 3]; mesh.vertex_count()];
+        let mut normals = positions.clone();
+        mesh.palette(Mat4::IDENTITY, &world, &mut palette).unwrap();
+        mesh.skin_vertices(&palette, &mut positions, &mut normals).unwrap();
+        all.extend(positions.into_iter().map(Vec3::from));
+    }
+    all
+}
+
+fn events(rig: &OwnedRig) -> Vec<(&str, f32)> {
+    rig.clip(0).unwrap().events().map(|event| (event.name, event.time)).collect()
+}
+
+#[test]
+fn version_2_plays_and_skins_as_in_blender() {
+    /// In metres: the default bound on a clip's error, 0.05% of the rig's 1.8 m.
+    const TOLERANCE: f32 = 9e-4;
+    const BODY_VERTICES: usize = 727;
+    const SWORD_VERTICES: usize = 184;
+    const HAND_LENGTH: f32 = 0.08;
+
+    let humanoid = frozen("v2/humanoid");
+    super::blender::assert_as_in_blender(&humanoid, "tests/frozen/v2/humanoid.json", 0.05, 0.1);
+
+    let (time, blenders): (f32, Vec<[f32; 3]>) =
+        serde_json::from_str(&read("tests/frozen/v2/humanoid-mesh.json")).unwrap();
+    let blenders: Vec<_> = blenders.into_iter().map(Vec3::from).collect();
+    let mut ours = skinned(&humanoid, time);
+    assert_eq!(ours.len(), BODY_VERTICES + SWORD_VERTICES);
+    // Blender measures the sword from the tail of the hand's bone, but exported that offset as one
+    // from its head. The blob follows the exported file.
+    let hand = play(&humanoid, 0, time)[index(&humanoid, "RightHand").get()];
+    for point in &mut ours[BODY_VERTICES..] {
+        *point += HAND_LENGTH * hand.y_axis.truncate();
+    }
+    // Welding changes the order of vertices, so each only needs a counterpart.
+    for (points, others) in [(&ours, &blenders), (&blenders, &ours)] {
+        for point in points {
+            assert!(others.iter().any(|other| point.distance(*other) < TOLERANCE), "{point}");
+        }
+    }
+}
+
+#[test]
+fn version_2_keeps_events_and_loop_flags() {
+    let (humanoid, banner) = (frozen("v2/humanoid"), frozen("v2/banner"));
+    assert!(humanoid.find_clip("humanoid").unwrap().is_looping());
+    assert_eq!(events(&humanoid), [("left-step", 0.0), ("right-step", 0.5)]);
+    assert!(!banner.find_clip("banner").unwrap().is_looping());
+    assert_eq!(events(&banner), [("flap", 0.25), ("top", 1.0)]);
+}
+
+/// In a second, the pole rises by 4 along Z and the arm turns by 90° about Z. The tassel is scaled
+/// by 2 along Y throughout. `exact` was baked with `lossless`.
+#[test]
+fn version_2_keeps_constants_packed_keys_and_exact_keys() {
+    for (name, tolerance) in [("v2/banner", 4e-3), ("v2/exact", 1e-5)] {
+        let rig = frozen(name);
+        for time in [0.0, 0.5, 1.0] {
+            let expected = Mat4::from_translation(Vec3::new(0.0, 1.0, 4.0 * time))
+                * Mat4::from_rotation_z((90.0 * time).to_radians())
+                * Mat4::from_translation(Vec3::new(1.0, -1.0, 0.0))
+                * Mat4::from_scale(Vec3::new(1.0, 2.0, 1.0));
+            assert_within(tolerance, play(&rig, 0, time)[index(&rig, "tassel").get()], expected);
+        }
+    }
+}
+
+#[test]
+fn version_2_keeps_vertex_attributes_and_materials() {
+    let banner = frozen("v2/banner");
+    // The first vertex has a fifth of its weight on each joint, and a fifth on none.
+    let skinned_triangle = [[0.2, 1.0, 3.2], [0.0, 2.0, 4.0], [0.0, 1.0, 4.0]];
+    let rigid_triangle = [[0.0, 2.0, 4.0], [0.0, 3.0, 4.0], [-1.0, 2.0, 4.0]];
+    let positions = skinned(&banner, 1.0);
+    assert_eq!(positions.len(), 6);
+    for (position, expected) in
+        positions.into_iter().zip([skinned_triangle, rigid_triangle].concat())
+    {
+        assert_within(4e-3, position, expected);
+    }
+
+    let mesh = banner.find_mesh("banner").unwrap();
+    assert!(mesh.indices().iter().eq([0, 1, 2]));
+    assert_eq!(mesh.normals(), [[0.0, 0.0, 1.0]; 3]);
+    assert_eq!(mesh.uv_sets().nth(1).unwrap(), [[0.0, 1.0], [4.0, 1.0], [0.0, -3.0]]);
+    assert_eq!(mesh.colors().unwrap()[2], [0.0, 0.0, 1.0, 0.5]);
+
+    let cloth = banner.material(mesh.parts().next().unwrap().material.unwrap()).unwrap();
+    assert_eq!(
+        (cloth.name(), cloth.color(), cloth.opacity(), cloth.is_double_sided()),
+        ("Cloth", [0.5, 0.25, 0.0, 1.0], 0.75, true)
+    );
+    assert!(cloth.textures().map(|texture| texture.path).eq([
+        "bumps.png",
+        "maps/weave.png",
+        "glow.png"
+    ]));
+    let weave = cloth.specular_texture().unwrap();
+    assert_eq!((weave.uv_set, weave.wrap), (1, [Wrap::Mirror, Wrap::Clamp]));
 }
 
 /// The blob with one more section, of kind 99, as a later release might write it.
@@ -69,7 +180,7 @@ fn extended(blob: &[u8], flags: u16) -> Vec<u8> {
 
 #[test]
 fn an_unknown_section_is_skipped_unless_it_is_required() {
-    let humanoid = frozen("humanoid");
+    let humanoid = frozen("v1/humanoid");
     let later = OwnedRig::from_bytes(extended(humanoid.rig().as_bytes(), 0)).unwrap();
     assert_eq!((play(&later, 0, 0.3), later.rig().skins().len()), (play(&humanoid, 0, 0.3), 1));
     let refused = OwnedRig::from_bytes(extended(humanoid.rig().as_bytes(), 1));
