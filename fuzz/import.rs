@@ -11,8 +11,10 @@ libfuzzer_sys::fuzz_target!(|source: &[u8]| {
     let options = match source.len() % 4 {
         0 => Options::new().up(UpAxis::Z).meters(true).all_nodes(true),
         1 => Options::new().lossless(true),
+        2 => Options::new().max_influences(4),
         _ => Options::new(),
     };
+    let options = options.meshes(true);
     match convert(source, "fuzz.dae", &options).map(|converted| converted.blob) {
         Ok(Some(blob)) => exercise::everything(OwnedRig::from_bytes(blob).unwrap().rig()),
         Ok(None) => {}

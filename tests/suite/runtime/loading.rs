@@ -1,9 +1,12 @@
 //! Any bytes are refused, or safe to use.
 
+use std::ops::Range;
+use std::sync::LazyLock;
+
 use proptest::prelude::*;
 use rigbake::Skeleton;
 use rigbake::batch::Options;
-use rigbake::{Aligned, LoadError, OpenError, OwnedRig, Rig};
+use rigbake::{LoadError, OpenError, OwnedRig, Rig};
 
 use crate::support::dae::{IDENTITY, arm, body, controller, file, joint, keys, scene};
 use crate::support::*;
@@ -11,7 +14,7 @@ use crate::support::*;
 #[path = "../../../fuzz/exercise.rs"]
 mod exercise;
 
-/// A small blob with something in every array of every section.
+/// A small blob with something in every array of the skeleton, the skins and the clips.
 fn blob() -> Vec<u8> {
     let turning: String = (0..8).map(|n| keys(&format!("j{n}/r.ANGLE"), "0 1", "0 3")).collect();
     let curves = turning
@@ -28,10 +31,29 @@ fn blob() -> Vec<u8> {
     rig.rig().as_bytes().into()
 }
 
+fn frozen(name: &str) -> Vec<u8> {
+    std::fs::read(repository(&format!("tests/frozen/{name}.rig"))).unwrap()
+}
+
+/// Small blobs that together hold every version of every section.
+fn small_blobs() -> Vec<Vec<u8>> {
+    vec![blob(), frozen("v2/banner"), frozen("v1/sheared")]
+}
+
+/// Where the section of this kind lies.
+fn section(blob: &[u8], kind: usize) -> Range<usize> {
+    let word = |at: usize| u32::from_le_bytes(*blob[at..].first_chunk().unwrap()) as usize;
+    let entry = (32..).step_by(16).take(word(20)).find(|&entry| word(entry) == kind).unwrap();
+    word(entry + 8)..word(entry + 8) + word(entry + 12)
+}
+
+/// Loads a copy of the bytes that starts `offset` past a multiple of 16.
 fn placed<T>(bytes: &[u8], offset: usize, load: impl FnOnce(Result<Rig<'_>, LoadError>) -> T) -> T {
-    let mut buffer = Aligned([0; 8192]);
-    buffer.0[offset..][..bytes.len()].copy_from_slice(bytes);
-    load(Rig::from_bytes(&buffer.0[offset..][..bytes.len()]))
+    let mut buffer = vec![0_u8; bytes.len() + offset + 16];
+    let start = buffer.as_ptr().addr().wrapping_neg() % 16 + offset;
+    let copy = &mut buffer[start..][..bytes.len()];
+    copy.copy_from_slice(bytes);
+    load(Rig::from_bytes(copy))
 }
 
 fn error(bytes: &[u8]) -> Option<LoadError> {
@@ -75,39 +97,88 @@ fn verify_catches_every_flipped_bit() {
     }
 }
 
-/// Two values for each byte, or all with `EVERY_VALUE` set, which wants an optimised build.
-#[test]
-fn no_changed_byte_makes_a_call_panic() {
-    let (mut blob, mut accepted) = (blob(), 0);
+/// Changes each byte of a range in turn, and makes the calls on every blob that still loads.
+fn change_each_byte(mut blob: Vec<u8>, range: Range<usize>, calls: fn(Rig<'_>)) {
     let tries_all = std::env::var_os("EVERY_VALUE").is_some();
-    for at in 0..blob.len() {
+    let mut accepted = 0;
+    for at in range.clone() {
         let original = blob[at];
         for byte in (0..=0xFF).filter(|&byte| tries_all || byte == 0xFF || byte == original ^ 1) {
             blob[at] = byte;
-            accepted += usize::from(placed(&blob, 0, |rig| rig.map(exercise::everything).is_ok()));
+            let outcome =
+                std::panic::catch_unwind(|| placed(&blob, 0, |rig| rig.map(calls).is_ok()));
+            let Ok(was_accepted) = outcome else {
+                panic!("with {byte:#04x} at {at} of the blob of {} bytes", blob.len());
+            };
+            accepted += usize::from(was_accepted);
         }
         blob[at] = original;
     }
-    assert!(accepted > blob.len(), "most changes are to numbers, which `from_bytes` accepts");
+    assert!(accepted > range.len() / 2, "many changes are to numbers, which `from_bytes` accepts");
+}
+
+/// Two values for each byte, or all with `EVERY_VALUE` set, which wants an optimised build.
+#[test]
+fn no_changed_byte_makes_a_call_panic() {
+    const CLIPS: usize = 3;
+
+    std::thread::scope(|scope| {
+        for blob in small_blobs() {
+            let whole = 0..blob.len();
+            scope.spawn(|| change_each_byte(blob, whole, exercise::everything));
+        }
+        // Only this blob of version 1 has vector tracks, and eight rotations with the same frames.
+        let humanoid = frozen("v1/humanoid");
+        let clips = section(&humanoid, CLIPS);
+        change_each_byte(humanoid, clips, exercise::clips);
+    });
+}
+
+/// Places in a blob, each with a number that arithmetic copes badly with.
+fn odd_numbers(most: usize) -> impl Strategy<Value = Vec<(prop::sample::Index, f32)>> {
+    let numbers = vec![0.0, -1.0, 1e-42, f32::MAX, f32::INFINITY, f32::NAN];
+    prop::collection::vec((any::<prop::sample::Index>(), prop::sample::select(numbers)), 1..=most)
+}
+
+fn overwritten(
+    original: &[u8],
+    range: Range<usize>,
+    changes: &[(prop::sample::Index, f32)],
+) -> Vec<u8> {
+    let mut blob = original.to_vec();
+    for (at, number) in changes {
+        *at.get_mut(blob[range.clone()].as_chunks_mut().0) = number.to_le_bytes();
+    }
+    blob
 }
 
 proptest! {
     #![proptest_config(seeded(300))]
 
     #[test]
-    fn no_odd_numbers_make_a_call_panic(
-        changes in prop::collection::vec(
-            (any::<prop::sample::Index>(), prop::sample::select(vec![0.0, -1.0, 1e-42, f32::MAX, f32::INFINITY, f32::NAN])),
-            1..12,
-        ),
-    ) {
-        static BLOB: std::sync::LazyLock<Vec<u8>> = std::sync::LazyLock::new(blob);
-        let mut blob = BLOB.clone();
-        for (at, number) in changes {
-            *at.get_mut(blob.as_chunks_mut().0) = number.to_le_bytes();
-        }
+    fn no_odd_numbers_make_a_call_panic(which: prop::sample::Index, changes in odd_numbers(11)) {
+        static BLOBS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(small_blobs);
+        let original = which.get(&BLOBS);
+        let blob = overwritten(original, 0..original.len(), &changes);
         prop_assume!(placed(&blob, 0, |rig| rig.map(exercise::everything).is_ok()));
-        prop_assert_eq!(error(&blob).is_some(), blob != *BLOB);
+        prop_assert_eq!(error(&blob).is_some(), blob != *original);
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(30))]
+
+    /// Retargeting treats humanoids apart, and the small blobs have none.
+    #[test]
+    fn no_odd_numbers_in_a_humanoid_make_a_call_panic(changes in odd_numbers(24)) {
+        const SKELETON: usize = 1;
+        const SKINS: usize = 2;
+
+        let original = frozen("v2/humanoid");
+        let range = section(&original, SKELETON).start..section(&original, SKINS).end;
+        let blob = overwritten(&original, range, &changes);
+        prop_assume!(placed(&blob, 0, |rig| rig.map(exercise::everything).is_ok()));
+        prop_assert_eq!(error(&blob).is_some(), blob != original);
     }
 }
 
