@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use proptest::prelude::*;
 use rigbake::Skeleton;
-use rigbake::batch::Options;
+use rigbake::batch::{ClipSettings, Options};
 use rigbake::{LoadError, OpenError, OwnedRig, Rig};
 
 use crate::support::dae::{IDENTITY, arm, body, controller, file, joint, keys, scene};
@@ -31,13 +31,26 @@ fn blob() -> Vec<u8> {
     rig.rig().as_bytes().into()
 }
 
+/// A small blob with meshes, a material and events. Each of three triangles has texture coordinates
+/// of its own, which makes nine vertices: the vector kernel only skins eight at a time.
+fn banner() -> Vec<u8> {
+    let source = read("tests/frozen/v2/banner.dae")
+        .replace(r##""#uvs" offset="0""##, r##""#uvs" offset="1""##)
+        .replace(r#""front" count="1""#, r#""front" count="3""#)
+        .replace("<p>0 1 2</p>", "<p>0 0 1 0 2 0  0 1 1 1 2 1  0 2 1 2 2 2</p>");
+    let settings = ClipSettings::new().looping(true).event("flap", 0.25).event("top", 1.0);
+    let (rig, _) = bake_with(source, &Options::new().meshes(true).clip_settings([settings]));
+    assert!(rig.meshes().map(|mesh| mesh.vertex_count()).eq([9, 9]));
+    rig.as_bytes().into()
+}
+
 fn frozen(name: &str) -> Vec<u8> {
     std::fs::read(repository(&format!("tests/frozen/{name}.rig"))).unwrap()
 }
 
 /// Small blobs that together hold every version of every section.
 fn small_blobs() -> Vec<Vec<u8>> {
-    vec![blob(), frozen("v2/banner"), frozen("v1/sheared")]
+    vec![blob(), banner(), frozen("v1/sheared")]
 }
 
 /// Where the section of this kind lies.
