@@ -6,7 +6,8 @@ use std::error::Error;
 use rigbake::batch::ClipSettings;
 use rigbake::glam::{Mat4, Vec3};
 use rigbake::{
-    AimJoint, Binding, Options, OwnedRig, Play, Playable, Player, Pose, Reach, TwoBoneIk, WorldPose,
+    AimJoint, Binding, MotionAxes, Options, OwnedRig, Play, Playable, Player, Pose, Reach,
+    TwoBoneIk, WorldPose,
 };
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -76,12 +77,15 @@ fn play(mut show: impl FnMut(&WorldPose<'_>, [Option<Vec3>; 2])) -> Result<()> {
     let forward = world.get(head)?.inverse().transform_vector3(Vec3::NEG_Y);
     let ankle_height = world.position(legs[0].2)?.z;
 
-    let mut player = Player::new().with_root_motion(joint("Hips")?);
+    // The hips' sway stays in the pose, so that the character goes straight.
+    let axes = MotionAxes::ground(skeleton.up_axis()).without_turn();
+    let mut player = Player::new().with_root_axes(joint("Hips")?, axes);
     player.base.play(Play::clip(0), 0.0);
     let mut character = Mat4::IDENTITY;
     for frame in 0..360 {
         if frame == 60 {
-            player.base.play(Play::blend([(1, 0.0), (2, 1.0)]), 0.4);
+            // The cycle starts where the left foot is under the hips, as it is when idle.
+            player.base.play(Play::blend([(1, 0.0), (2, 1.0)]).from_phase(0.15), 0.4);
         }
         player.base.parameter = (frame as f32 * FRAME - 3.0).clamp(0.0, 1.0);
         character *= player.advance(skeleton, &clips, FRAME)?.to_matrix();

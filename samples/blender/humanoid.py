@@ -118,7 +118,15 @@ def animate(armature: Any, prefix: str, motion: Motion, frames: int, step: int) 
 def export(path: Path, step: int) -> None:
     """Exports the scene, with fixed dates so that a rerun changes nothing."""
     bpy.context.scene.frame_set(0)
+    # Blender places a prop from its bone's tail, and the exporter writes that as from its head.
+    props = [part for part in bpy.data.objects if part.parent_type == "BONE"]
+    lengths = [prop.parent.data.bones[prop.parent_bone].length for prop in props]
+    for prop, length in zip(props, lengths, strict=True):
+        prop.location.y += length
+    bpy.context.view_layer.update()
     bpy.ops.wm.collada_export(filepath=str(path), sampling_rate=step, use_blender_profile=False, use_texture_copies=True)
+    for prop, length in zip(props, lengths, strict=True):
+        prop.location.y -= length
     text = path.read_text(encoding="utf-8")
     text = re.sub(r"\d{4}-\d\d-\d\dT[\d:]+", "2026-01-01T00:00:00", text)
     path.write_text(text, encoding="utf-8")

@@ -87,7 +87,7 @@ impl MotionAxes {
     }
 
     /// The movement of the rig's space that takes the chosen part of a joint from one placement to another.
-    fn movement(self, start: Placement, now: Placement) -> Placement {
+    fn movement(self, start: RigidMove, now: RigidMove) -> RigidMove {
         let change = now.1 * start.1.conjugate();
         let axis = self.turn.map_or(DVec3::ZERO, UpAxis::direction);
         let turn = DQuat::from_vec4(
@@ -95,7 +95,7 @@ impl MotionAxes {
         );
         let travel = (now.0 - start.0)
             * DVec3::from(self.travel.map(|is_taken| f64::from(u8::from(is_taken))));
-        Placement(start.0 + travel - rotation_axes(turn) * start.0, turn)
+        RigidMove(start.0 + travel - rotation_axes(turn) * start.0, turn)
     }
 }
 
@@ -174,7 +174,7 @@ impl<'a> RootPath<'a> {
             let cycle = since_start(self.clip.duration());
             later = later.then(cycle.repeated(to_loop.saturating_sub(from_loop)));
         }
-        let Placement(translation, rotation) = later.then(since_start(from).inverse());
+        let RigidMove(translation, rotation) = later.then(since_start(from).inverse());
         let rotation = if rotation.w < 0.0 { -rotation } else { rotation };
         RootMotion { translation: translation.as_vec3(), rotation: rotation.as_quat() }
     }
@@ -235,7 +235,7 @@ impl<'a> RootPath<'a> {
             .skip(1)
             .fold(DAffine3::IDENTITY, |below, joint| posed(joint).to_affine() * below);
         let world = parent * own.to_affine();
-        let Placement(translation, rotation) =
+        let RigidMove(translation, rotation) =
             axes.movement(self.placement(0.0), self.placement_of(&world)).inverse();
         if let Some(into_parent) = invert(&parent) {
             let local =
@@ -256,7 +256,7 @@ impl<'a> RootPath<'a> {
         }
     }
 
-    fn placement(self, time: f32) -> Placement {
+    fn placement(self, time: f32) -> RigidMove {
         let local = |joint: Joint<'_>| {
             self.driven(joint, time)
                 .unwrap_or_else(|| joint.skeleton.rest_components(joint.position()))
@@ -266,20 +266,20 @@ impl<'a> RootPath<'a> {
         }))
     }
 
-    fn placement_of(self, world: &DAffine3) -> Placement {
+    fn placement_of(self, world: &DAffine3) -> RigidMove {
         // Staying near the rest pose mirrors the same axis at every time.
         let rest =
             Decomposed::from_affine(&widen(self.joint.world_matrix()), &Decomposed::IDENTITY);
         let parts = Decomposed::from_affine(world, &rest);
-        Placement(parts.translation, parts.rotation)
+        RigidMove(parts.translation, parts.rotation)
     }
 }
 
 /// A position and an orientation in the rig's space.
 #[derive(Clone, Copy)]
-struct Placement(DVec3, DQuat);
+struct RigidMove(DVec3, DQuat);
 
-impl Placement {
+impl RigidMove {
     const IDENTITY: Self = Self(DVec3::ZERO, DQuat::IDENTITY);
 
     fn then(self, outer: Self) -> Self {

@@ -79,10 +79,8 @@ impl Sink for MappedPose<'_> {
     }
 
     fn put_one(&mut self, joint: usize, component: Component, value: Vec4) {
-        if let Some(&target) = self.targets.get(joint) {
-            if target != NO_JOINT {
-                block::set(self.blocks, target.into(), component, value);
-            }
+        if let Some(&target) = self.targets.get(joint).filter(|&&target| target != NO_JOINT) {
+            block::set(self.blocks, target.into(), component, value);
         }
     }
 }

@@ -160,7 +160,7 @@ impl KernelJob for Additive<'_> {
             for (own, (from, to)) in own.scale.iter_mut().zip(from.scale.iter().zip(&to.scale)) {
                 // A reference that is collapsed along an axis gives no ratio there.
                 let growth = L::load(*to) / L::load(*from) - one;
-                let growth = (growth - growth).if_less(one, growth, zero);
+                let growth = (growth * zero).if_less(one, growth, zero);
                 *own = (L::load(*own) + L::load(*own) * growth * weight).to_row();
             }
             let [x, y, z, w] = load_four::<L>(&from.rotation);

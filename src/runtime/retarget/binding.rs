@@ -7,7 +7,7 @@ use glam::{DAffine3, Vec4};
 use super::axes::AxisChange;
 use super::bound_sample::BoundSample;
 use super::matching::{JointMap, Matcher, matched_ancestor, unmatched};
-use super::spaces::SpaceRelation;
+use super::spaces::{SpaceRelation, scale_of};
 use crate::format::records::NO_JOINT;
 use crate::math::{Decomposed, invert, widen};
 use crate::runtime::block;
@@ -320,9 +320,31 @@ fn correction(
     let mut needed = invert(&above)?;
     if target_anchor.is_none() {
         needed *= DAffine3::from_mat3(relation.at_root);
+        needed = keeping_placement(from, joint, needed, relation).unwrap_or(needed);
     }
     let skips_source_joints = from.parent().map(Joint::position) != source_anchor;
     (skips_source_joints || !needed.abs_diff_eq(DAffine3::IDENTITY, 1e-7)).then_some(needed)
+}
+
+/// Two files can agree on where a root is in the scene, or on where it is below its armature node.
+/// In the second case that node only places the character, and the target's stays in force. The rest
+/// poses tell which it is. Gives the correction for the second case, if it fits them better.
+fn keeping_placement(
+    from: Joint<'_>,
+    to: Joint<'_>,
+    in_scene: DAffine3,
+    relation: &SpaceRelation,
+) -> Option<DAffine3> {
+    let changed = |joint: Joint<'_>| relation.change.of_matrix(widen(joint.world_matrix()));
+    let below_armature = invert(&from.parent().map_or(DAffine3::IDENTITY, changed))?;
+    let wanted = widen(to.local_matrix());
+    let [(own_distance, own_turn), (scene_distance, scene_turn)] =
+        [below_armature, in_scene].map(|correction| {
+            let bound = correction * changed(from);
+            let turn = scale_of(bound.matrix3 - wanted.matrix3) / scale_of(wanted.matrix3);
+            (bound.translation.distance(wanted.translation), turn)
+        });
+    (own_distance <= 0.5 * scene_distance && own_turn <= scene_turn + 0.1).then_some(below_armature)
 }
 
 impl Driver for Binding<'_> {

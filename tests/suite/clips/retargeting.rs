@@ -93,8 +93,9 @@ fn retargeted(source: &OwnedRig, target: &OwnedRig, time: f32) -> Vec<Mat4> {
 fn a_larger_body_with_other_axes_and_lowered_arms_moves_as_the_source_does() {
     let source = source();
     let shoulder = origin(rest(&source, "LeftArm"));
+    let across = Vec3::Z.cross(origin(rest(&source, "LeftForeArm")) - shoulder).normalize();
     let lowered = Mat4::from_translation(shoulder)
-        * Mat4::from_rotation_y(0.7)
+        * Mat4::from_axis_angle(across, 0.7)
         * Mat4::from_translation(-shoulder);
     let doubled = |matrix: Mat4| Mat4 { w_axis: (origin(matrix) * 2.0).extend(1.0), ..matrix };
     let target = body(&source, &|name| Some(name.into()), &|joint| {

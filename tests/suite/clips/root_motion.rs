@@ -12,14 +12,10 @@ fn root_motion_runs_on_across_the_loop_point() {
     // The humanoid walks 1.2 m along −Y in each loop of 1 s.
     let rig = bake(sample_text("characters/humanoid"));
     let walked = |from, to, playback| {
-        rig.rig()
-            .clip(0)
-            .unwrap()
-            .root_path(index(&rig, "Hips"))
-            .unwrap()
-            .motion(from, to, playback)
-            .translation
-            .y
+        let path = rig.clip(0).unwrap().root_path(index(&rig, "Hips")).unwrap();
+        // A step is in the axes that the swaying hips have at its start.
+        let step = path.motion(from, to, playback).translation;
+        step.truncate().length().copysign(step.y)
     };
     for (from, to, playback, strides) in [
         (0.25, 0.75, Clamp, 0.5),

@@ -10,6 +10,7 @@ use crate::support::*;
 /// Between keys, Blender blends a quaternion's numbers, while the exported matrices turn at an even
 /// pace. Over the 25° that a leg bends from key to key, the two differ by this many degrees.
 const BLENDERS_PACE: f32 = 0.02;
+const LEG_LENGTH: f32 = 0.85;
 
 /// The bounds are a share of the rig's 1.8 m, and an angle in degrees.
 pub(super) fn assert_as_in_blender(rig: &OwnedRig, answers: &str, percent: f32, degrees: f32) {
@@ -27,8 +28,9 @@ pub(super) fn assert_as_in_blender(rig: &OwnedRig, answers: &str, percent: f32, 
     let times = answers["samples"].as_array().unwrap().iter().map(|sample| {
         let time = sample["time"].as_f64().unwrap() as f32;
         let is_between_keys = (0.1..0.9).contains(&(time * 12.0).fract());
-        let degrees = if is_between_keys { degrees.max(BLENDERS_PACE) } else { degrees };
-        compare(&play(rig, 0, time), &sample["world"], 1.8 * percent / 100.0, degrees.to_radians());
+        let pace = if is_between_keys { BLENDERS_PACE.to_radians() } else { 0.0 };
+        let distance = (1.8 * percent / 100.0).max(LEG_LENGTH * pace);
+        compare(&play(rig, 0, time), &sample["world"], distance, degrees.to_radians().max(pace));
         is_between_keys
     });
     assert!(times.filter(|&is_between_keys| is_between_keys).count() >= 3);

@@ -77,7 +77,6 @@ fn version_2_plays_and_skins_as_in_blender() {
     const TOLERANCE: f32 = 9e-4;
     const BODY_VERTICES: usize = 727;
     const SWORD_VERTICES: usize = 184;
-    const HAND_LENGTH: f32 = 0.08;
 
     let humanoid = frozen("v2/humanoid");
     super::blender::assert_as_in_blender(&humanoid, "tests/frozen/v2/humanoid.json", 0.05, 0.1);
@@ -85,14 +84,8 @@ fn version_2_plays_and_skins_as_in_blender() {
     let (time, blenders): (f32, Vec<[f32; 3]>) =
         serde_json::from_str(&read("tests/frozen/v2/humanoid-mesh.json")).unwrap();
     let blenders: Vec<_> = blenders.into_iter().map(Vec3::from).collect();
-    let mut ours = skinned(&humanoid, time);
+    let ours = skinned(&humanoid, time);
     assert_eq!(ours.len(), BODY_VERTICES + SWORD_VERTICES);
-    // Blender measures the sword from the tail of the hand's bone, but exported that offset as one
-    // from its head. The blob follows the exported file.
-    let hand = play(&humanoid, 0, time)[index(&humanoid, "RightHand").get()];
-    for point in &mut ours[BODY_VERTICES..] {
-        *point += HAND_LENGTH * hand.y_axis.truncate();
-    }
     // Welding changes the order of vertices, so each only needs a counterpart.
     for (points, others) in [(&ours, &blenders), (&blenders, &ours)] {
         for point in points {

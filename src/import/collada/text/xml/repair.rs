@@ -21,14 +21,14 @@ pub(crate) struct Repairer<'a> {
 }
 
 /// Where repaired text goes.
-struct Sink<'s> {
+struct RepairedText<'s> {
     out: &'s mut Vec<u8>,
     warnings: &'s mut Warnings,
     /// The place of the piece being copied.
     start: usize,
 }
 
-impl Sink<'_> {
+impl RepairedText<'_> {
     fn warn(&mut self, code: Code, offset: usize, message: &str) {
         self.warnings.add(code, Some(self.start + offset), || message.into());
     }
@@ -56,7 +56,7 @@ impl<'a> Repairer<'a> {
         out: &mut Vec<u8>,
         warnings: &mut Warnings,
     ) -> Result<(), Finding> {
-        let sink = &mut Sink { out, warnings, start };
+        let sink = &mut RepairedText { out, warnings, start };
         match token {
             Token::Start { name, is_empty, .. } => {
                 sink.out.push(b'<');
@@ -87,7 +87,7 @@ impl<'a> Repairer<'a> {
         &mut self,
         tag: &'a [u8],
         from: usize,
-        sink: &mut Sink<'_>,
+        sink: &mut RepairedText<'_>,
     ) -> Result<(), Finding> {
         let mut seen: Vec<(&[u8], &[u8])> = Vec::new();
         let mut rest = skip_blanks(&tag[from..]);
@@ -131,7 +131,7 @@ impl<'a> Repairer<'a> {
         Ok(())
     }
 
-    fn check_prefix(&self, name: &[u8], sink: &mut Sink<'_>) {
+    fn check_prefix(&self, name: &[u8], sink: &mut RepairedText<'_>) {
         let prefix = name.strip_suffix(local(name)).and_then(|prefix| prefix.strip_suffix(b":"));
         if !self.trusts_prefixes
             && prefix.is_some_and(|p| !matches!(p, b"xml" | b"xmlns") && !self.prefixes.contains(p))
@@ -146,7 +146,7 @@ impl<'a> Repairer<'a> {
         text: &[u8],
         mut offset: usize,
         is_markup: bool,
-        sink: &mut Sink<'_>,
+        sink: &mut RepairedText<'_>,
     ) -> Result<(), Finding> {
         for chunk in text.utf8_chunks() {
             let mut rest = chunk.valid();
@@ -184,7 +184,7 @@ impl<'a> Repairer<'a> {
         &mut self,
         text: &str,
         offset: usize,
-        sink: &mut Sink<'_>,
+        sink: &mut RepairedText<'_>,
     ) -> Result<usize, Finding> {
         let end = text.bytes().take(64).position(|byte| byte == b';');
         let name = end.map_or("", |end| &text[1..end]);
