@@ -3,7 +3,7 @@
     blender --background --factory-startup --python samples/blender/humanoid.py
 
 Needs a Blender with the COLLADA exporter; the committed files are from 3.4.1. Writes
-characters/humanoid.dae with its texture, the files in clips, and the two JSON files beside this one.
+characters/humanoid.dae with its texture, the files in clips, and the two JSON files beside it.
 """
 
 import functools
@@ -124,7 +124,9 @@ def export(path: Path, step: int) -> None:
     for prop, length in zip(props, lengths, strict=True):
         prop.location.y += length
     bpy.context.view_layer.update()
-    bpy.ops.wm.collada_export(filepath=str(path), sampling_rate=step, use_blender_profile=False, use_texture_copies=True)
+    bpy.ops.wm.collada_export(
+        filepath=str(path), sampling_rate=step, use_blender_profile=False, use_texture_copies=True
+    )
     for prop, length in zip(props, lengths, strict=True):
         prop.location.y -= length
     text = path.read_text(encoding="utf-8")

@@ -70,7 +70,9 @@ def main() -> None:
     """Writes a file per combination, and the answers."""
     OUT.mkdir(parents=True, exist_ok=True)
     answers = {}
-    for words in itertools.product(("parented", "free"), ("top", "nested"), ("matrix", "decomposed")):
+    for words in itertools.product(
+        ("parented", "free"), ("top", "nested"), ("matrix", "decomposed")
+    ):
         name = "-".join(words)
         answers[name] = skinned_corners(build("parented" in words, "nested" in words))
         bpy.context.scene.frame_set(0)
@@ -83,7 +85,7 @@ def main() -> None:
         )
         text = re.sub(r"\d{4}-\d\d-\d\dT[\d:]+", "2026-01-01T00:00:00", path.read_text("utf-8"))
         path.write_text(text, "utf-8")
-    (OUT / "answers.json").write_text(json.dumps(answers).replace("]], \"", "]],\n\"") + "\n")
+    (OUT / "answers.json").write_text(json.dumps(answers).replace(']], "', ']],\n"') + "\n")
 
 
 main()
