@@ -123,6 +123,7 @@ impl TwoBoneIk {
     /// # Errors
     ///
     /// [`PoseError::OtherSkeleton`], or [`PoseError::InvalidValue`] if a number of `reach` is not finite.
+    #[inline]
     pub fn solve(
         &self,
         pose: &mut Pose<'_>,

@@ -6,6 +6,7 @@ mod axes;
 pub(crate) mod binding;
 pub(crate) mod body;
 mod bound_sample;
+pub(crate) mod factors;
 pub(crate) mod humanoid;
 mod matching;
 pub(crate) mod names;

@@ -5,15 +5,12 @@ use glam::{DAffine3, DMat3, DQuat, DVec3, Vec4};
 use super::axes::AxisChange;
 use super::body::Body;
 use super::bound_sample::BoundSample;
+use super::factors::{Travel, carrying_joint, lift_hips, write_factors};
 use super::humanoid::{Humanoid, common_ancestor};
-use super::matching::{JointMap, Matcher, matched_ancestor, unmatched};
-use super::offsets::{BodyPair, full_rotation, mirror_turn};
-use super::spaces::{origin, scale_of};
+use super::matching::{JointMap, Matcher, unmatched};
+use super::offsets::{BodyPair, full_rotation};
 use crate::format::records::NO_JOINT;
-use crate::math::{
-    Component, Decomposed, invert, proper_rotation, quaternion_product, rotation_axes,
-    unit_quaternion, widen,
-};
+use crate::math::{Component, Decomposed, quaternion_product, rotation_axes, unit_quaternion};
 use crate::runtime::block::{self, PoseBlock};
 use crate::runtime::clip::driver::Driver;
 use crate::runtime::clip::root_motion::RootPath;
@@ -54,7 +51,8 @@ const MOST_QUICK_JOINTS: usize = 24;
 #[derive(Debug)]
 #[cfg_attr(feature = "std", derive(Clone))]
 pub struct Retargeter<'s> {
-    /// The joint map, then for each target joint the source of its nearest matched ancestor.
+    /// The joint map; for each target joint the source of its nearest matched ancestor; and the map
+    /// that clips are sampled by.
     tables: Storage<'s, u16>,
     /// Three runs of blocks, each laid out like a pose of the target. The first is the pose that
     /// unmatched joints keep. A matched joint's rotation is before × source × after, and the other
@@ -63,17 +61,9 @@ pub struct Retargeter<'s> {
     source: SkeletonIdentity,
     target: SkeletonIdentity,
     travel: Travel,
-}
-
-/// How the joints without a matched ancestor, such as the hips, move through the scene.
-#[derive(Clone, Copy, Debug)]
-struct Travel {
-    /// From the source's scene to the target's, with the ratio of their sizes.
-    turn: DMat3,
-    ratio: f64,
-    /// The hips, and in each body's hips the point between the thighs. That point is what is
-    /// scaled, so that feet stay planted under legs that are in proportion.
-    hips: Option<(usize, [DVec3; 2])>,
+    /// The first target joints whose parents are not paired with each other, and how many there are.
+    unlike: [u16; MOST_QUICK_JOINTS],
+    unlike_count: usize,
 }
 
 #[cfg(feature = "std")]
@@ -105,7 +95,7 @@ impl<'s> Retargeter<'s> {
     /// How many `u16` and how many blocks [`new_in`](Self::new_in) needs.
     pub const fn needed_for(source_joints: usize, target_joints: usize) -> (usize, usize) {
         (
-            source_joints.saturating_add(target_joints.saturating_mul(2)),
+            source_joints.saturating_mul(2).saturating_add(target_joints.saturating_mul(3)),
             3 * PoseBlock::needed_for(target_joints),
         )
     }
@@ -139,8 +129,7 @@ impl<'s> Retargeter<'s> {
         mut tables: Storage<'s, u16>,
         mut blocks: Storage<'s, PoseBlock>,
     ) -> Result<Self, PoseError> {
-        let (mut matcher, anchors) =
-            Matcher::by_names(source.skeleton, target.skeleton, &mut tables);
+        let (mut matcher, rest) = Matcher::by_names(source.skeleton, target.skeleton, &mut tables);
         let humanoids = Humanoid::find(source.skeleton).zip(Humanoid::find(target.skeleton));
         if let Some((from, to)) = &humanoids
             && from
@@ -163,13 +152,23 @@ impl<'s> Retargeter<'s> {
         let bodies = BodyPair::new(source, target, matcher.map());
         let travel = Travel::new(&bodies, humanoids);
         blocks.fill(PoseBlock::EMPTY);
+        let (anchors, sampling) =
+            rest.split_at_mut_checked(target.skeleton.joint_count()).unwrap_or_default();
         write_factors(&bodies, &travel, anchors, &mut blocks);
+        write_sampling_map(source.skeleton, matcher.map(), sampling);
+
+        let mut unlike = [NO_JOINT; MOST_QUICK_JOINTS];
+        let joints = unlike_joints(source.skeleton, matcher.map(), anchors);
+        unlike.iter_mut().zip(joints.clone()).for_each(|(entry, joint)| *entry = joint as u16);
+        let unlike_count = joints.count();
         Ok(Self {
             tables,
             blocks,
             source: source.skeleton.identity(),
             target: target.skeleton.identity(),
             travel,
+            unlike,
+            unlike_count,
         })
     }
 
@@ -208,7 +207,7 @@ impl<'s> Retargeter<'s> {
     ) -> Result<(), PoseError> {
         self.source.expect(clip.skeleton().identity())?;
         self.target.expect(pose.identity)?;
-        let (map @ JointMap { targets, sources }, anchors) = self.tables();
+        let sampling @ JointMap { targets, sources } = self.sampling_map();
         let time = clip.wrap(time, playback).1;
         let (kernel, blocks) = (clip.skeleton().kernel, pose.blocks_mut());
         kernel.run(BoundSample {
@@ -222,32 +221,27 @@ impl<'s> Retargeter<'s> {
 
         // Most joints have the same parent on both sides, and are done eight at a time. The others
         // need several source joints, so they are worked out before those are overwritten.
-        let parents = clip.skeleton().parents();
-        let is_unlike = |&(_, (&source, &anchor)): &(usize, (&u16, &u16))| {
-            source != NO_JOINT
-                && (anchor == NO_JOINT || parents.get(usize::from(source)) != Some(&anchor))
-        };
-        let mut unlike =
-            sources.iter().zip(anchors).enumerate().filter(is_unlike).map(|(joint, _)| joint);
         let sampled = |source: usize| {
-            map.target_of(source)
+            sampling
+                .target_of(source)
                 .map_or_else(|| clip.joint_at(source, time), |target| block::get(blocks, target))
         };
-        let mut results = [None; MOST_QUICK_JOINTS];
-        for (result, joint) in results.iter_mut().zip(unlike.by_ref()) {
-            *result = self
-                .transform(clip.skeleton(), joint, &sampled)
-                .map(|[translation, rotation, ..]| (joint, translation, rotation));
+        let quick = self.unlike.iter().take(self.unlike_count).map(|&joint| usize::from(joint));
+        let mut results = [[Vec4::ZERO; 4]; MOST_QUICK_JOINTS];
+        for (result, joint) in results.iter_mut().zip(quick.clone()) {
+            *result = self.transform(clip.skeleton(), joint, &sampled).unwrap_or_default();
         }
         kernel.run(ApplyFactors { factors: &self.blocks, blocks });
-        let slow = unlike.filter_map(|joint| {
-            self.local(clip, time, joint)
-                .map(|[translation, rotation, ..]| (joint, translation, rotation))
-        });
-        for (joint, translation, rotation) in results.iter().map_while(|result| *result).chain(slow)
-        {
-            block::set(blocks, joint, Component::Translation, translation);
-            block::set(blocks, joint, Component::Rotation, rotation);
+        let mut write = |joint: usize, transform: &[Vec4; 4]| {
+            block::set(blocks, joint, Component::Translation, transform[0]);
+            block::set(blocks, joint, Component::Rotation, transform[1]);
+        };
+        quick.zip(&results).for_each(|(joint, result)| write(joint, result));
+        if self.unlike_count > MOST_QUICK_JOINTS {
+            let (map, anchors) = self.tables();
+            for joint in unlike_joints(clip.skeleton(), map, anchors).skip(MOST_QUICK_JOINTS) {
+                write(joint, &self.local(clip, time, joint).unwrap_or_default());
+            }
         }
         Ok(())
     }
@@ -333,160 +327,53 @@ impl<'s> Retargeter<'s> {
         Some([translation, rotation, scale, shear])
     }
 
+    fn sampling_map(&self) -> JointMap<'_> {
+        let storage = self.tables().1.get(self.target.joint_count..).unwrap_or_default();
+        JointMap::split(storage, self.source.joint_count, self.target.joint_count).0
+    }
+
     fn tables(&self) -> (JointMap<'_>, &[u16]) {
         JointMap::split(&self.tables, self.source.joint_count, self.target.joint_count)
+    }
+}
+
+/// The matched target joints whose matched ancestor is not paired with their source's parent.
+fn unlike_joints<'t>(
+    source: Skeleton<'t>,
+    map: JointMap<'t>,
+    anchors: &'t [u16],
+) -> impl Iterator<Item = usize> + Clone {
+    let is_unlike = move |&(_, (&from, &anchor)): &(usize, (&u16, &u16))| {
+        from != NO_JOINT
+            && (anchor == NO_JOINT || source.parents().get(usize::from(from)) != Some(&anchor))
+    };
+    map.sources.iter().zip(anchors).enumerate().filter(is_unlike).map(|(joint, _)| joint)
+}
+
+/// Writes the joint map with more pairs. An unmatched source joint that carries matched ones borrows
+/// the place of an unmatched target joint, as far as there are any, so that one pass decodes it too.
+fn write_sampling_map(source: Skeleton<'_>, map: JointMap<'_>, storage: &mut [u16]) {
+    storage
+        .iter_mut()
+        .zip(map.targets.iter().chain(map.sources))
+        .for_each(|(to, from)| *to = *from);
+    let (targets, sources) = storage.split_at_mut_checked(map.targets.len()).unwrap_or_default();
+    let mut free = (0..NO_JOINT).zip(sources).filter(|(_, source)| **source == NO_JOINT);
+    for joint in source.joints().filter(|joint| map.target_of(joint.position()).is_some()) {
+        for ancestor in joint.lineage().skip(1).map(Joint::position) {
+            let Some(target) = targets.get_mut(ancestor).filter(|target| **target == NO_JOINT)
+            else {
+                break;
+            };
+            let Some((place, source)) = free.next() else { return };
+            (*target, *source) = (place, ancestor as u16);
+        }
     }
 }
 
 fn runs(blocks: &[PoseBlock]) -> [&[PoseBlock]; 3] {
     let mut runs = blocks.chunks((blocks.len() / 3).max(1));
     [(); 3].map(|()| runs.next().unwrap_or_default())
-}
-
-/// Lets a bone that stands above the hips and in their place, such as a Biped's root, take their
-/// part. Vertices are often weighted to it, and would be left behind.
-fn lift_hips<'a>(mut body: Humanoid<'a>, matcher: &mut Matcher<'_, 'a>) -> Humanoid<'a> {
-    let place = origin(body.hips);
-    let near = 0.1 * place.distance(origin(body.sides[0].leg[0]));
-    let above = body.hips.lineage().skip(1);
-    let top = above
-        .take_while(|&joint| joint.is_typed_joint() && origin(joint).distance(place) < near)
-        .last();
-    if let Some((source, top)) = matcher.map().source_of(body.hips.position()).zip(top) {
-        matcher.pair(source, top.position());
-        body.hips = top;
-    }
-    body
-}
-
-/// In a body that is no humanoid: the first matched bone. A root at the origin that only leads on
-/// to a fork, such as a pelvis, hands that role to the fork.
-fn carrying_joint<'a>(matcher: &Matcher<'_, 'a>) -> Option<Joint<'a>> {
-    let matched = matcher.map().pairs(matcher.source, matcher.target).map(|(_, joint)| joint);
-    let first = matched.clone().find(|joint| joint.is_typed_joint()).or(matched.clone().next())?;
-    let children = |parent: Joint<'a>| {
-        parent.children().filter(|child| matcher.map().source_of(child.position()).is_some())
-    };
-    let fork = children(first)
-        .next()
-        .filter(|&only| children(first).count() == 1 && children(only).count() > 1);
-    Some(
-        fork.filter(|&fork| origin(first).length() < 0.01 * origin(fork).length()).unwrap_or(first),
-    )
-}
-
-impl Travel {
-    fn new<'a>(bodies: &BodyPair<'_, 'a>, humanoids: Option<(Humanoid<'a>, Humanoid<'a>)>) -> Self {
-        // A bind pose can have another scale than its scene.
-        let length = |body: &Body<'a>, joint: Joint<'a>, upper: Joint<'a>| {
-            let (lower, above) = (body.world(joint), body.world(upper));
-            lower.translation.distance(above.translation) / scale_of(above.matrix3)
-                * scale_of(widen(upper.world_matrix()).matrix3)
-        };
-        let legs = |body, humanoid: Humanoid<'a>| {
-            humanoid
-                .sides
-                .iter()
-                .map(|side| {
-                    length(body, side.leg[0], side.leg[1]) + length(body, side.leg[1], side.leg[2])
-                })
-                .sum::<f64>()
-        };
-        let all_bones = || {
-            let pairs = bodies.map.pairs(bodies.source.skeleton, bodies.target.skeleton);
-            let lengths = pairs.filter_map(|(from, to)| {
-                let upper = matched_ancestor(bodies.map.sources, to)?;
-                Some((
-                    length(bodies.source, from, bodies.source_of(upper)?),
-                    length(bodies.target, to, upper),
-                ))
-            });
-            lengths.fold((0.0, 0.0), |sums, bone| (sums.0 + bone.0, sums.1 + bone.1))
-        };
-        let (from, to) = humanoids.map_or_else(all_bones, |(from, to)| {
-            (legs(bodies.source, from), legs(bodies.target, to))
-        });
-        let pivot = |body: &Body<'a>, humanoid: Humanoid<'a>| {
-            let [left, right] = humanoid.sides.map(|side| body.world(side.leg[2]).translation);
-            invert(&body.world(humanoid.hips))
-                .map_or(DVec3::ZERO, |back| back.matrix3 * left.midpoint(right) + back.translation)
-        };
-        let paired = humanoids.filter(|(from, to)| {
-            bodies.map.source_of(to.hips.position()) == Some(from.hips.position())
-        });
-        Self {
-            turn: bodies.scene_turn(),
-            ratio: Some(to / from).filter(|ratio| ratio.is_normal()).unwrap_or(1.0),
-            hips: paired.map(|(from, to)| {
-                (to.hips.position(), [pivot(bodies.source, from), pivot(bodies.target, to)])
-            }),
-        }
-    }
-}
-
-/// Fills a retargeter's blocks and anchors.
-fn write_factors(
-    bodies: &BodyPair<'_, '_>,
-    travel: &Travel,
-    anchors: &mut [u16],
-    blocks: &mut [PoseBlock],
-) {
-    let target = bodies.target.skeleton;
-    let (references, factors) = blocks.split_at_mut(blocks.len() / 3);
-    let (befores, afters) = factors.split_at_mut(factors.len() / 2);
-    let narrow = |rotation: DQuat| unit_quaternion(rotation.as_quat().into());
-    let rotation_in = |blocks: &[PoseBlock], joint: Joint<'_>| {
-        DQuat::from_vec4(block::get(blocks, joint.position())[1].as_dvec4())
-    };
-
-    // First `afters` holds each joint's swing, which its descendants inherit.
-    for joint in target.joints() {
-        let anchor = matched_ancestor(bodies.map.sources, joint);
-        let reference = anchor.and_then(|_| bodies.reference_local(joint));
-        block::set_all(
-            references,
-            joint.position(),
-            reference.unwrap_or_else(|| target.rest_components(joint.position())),
-        );
-        let swing = bodies
-            .swing(joint, anchor.map_or(DQuat::IDENTITY, |anchor| rotation_in(afters, anchor)));
-        block::set(afters, joint.position(), Component::Rotation, narrow(swing));
-    }
-    // Children come first, while their ancestors' swings are still there.
-    for (joint, anchor_entry) in target.joints().zip(anchors).rev() {
-        let anchor = matched_ancestor(bodies.map.sources, joint);
-        *anchor_entry = anchor
-            .and_then(|anchor| bodies.map.source_of(anchor.position()))
-            .map_or(NO_JOINT, |source| source as u16);
-        let offset_of = |joint| bodies.offset(joint, rotation_in(afters, joint));
-        let Some((source, offset)) = bodies.source_of(joint).zip(offset_of(joint)) else {
-            continue;
-        };
-        let skipped = joint
-            .lineage()
-            .skip(1)
-            .take_while(|above| Some(above.position()) != anchor.map(Joint::position));
-        let between = skipped.fold(DQuat::IDENTITY, |below, above| {
-            full_rotation(block::get(references, above.position())) * below
-        });
-        let outer = anchor
-            .and_then(offset_of)
-            .map_or_else(|| proper_rotation(travel.turn), DQuat::conjugate);
-        let source_scale = source.skeleton.rest_components(source.position())[2];
-        let after = mirror_turn(source_scale)
-            * offset
-            * mirror_turn(block::get(references, joint.position())[2]);
-
-        let parent_world =
-            joint.parent().map_or(DAffine3::IDENTITY, |parent| widen(parent.world_matrix()));
-        let into_parent = invert(&parent_world).unwrap_or(DAffine3::IDENTITY)
-            * DAffine3::from_mat3(travel.turn * travel.ratio);
-        let [x, y, z, shift] =
-            into_parent.to_cols_array_2d().map(|column| DVec3::from(column).as_vec3().extend(0.0));
-        block::set_all(befores, joint.position(), [x, narrow(between.conjugate() * outer), y, z]);
-        // A translation of 1 marks a joint as matched.
-        block::set_all(afters, joint.position(), [Vec4::ONE, narrow(after), shift, Vec4::ZERO]);
-    }
 }
 
 /// Turns the source's rotations into the target's, and gives each joint its own translation and scale.

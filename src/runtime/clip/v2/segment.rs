@@ -27,7 +27,9 @@ impl<'a> Segment<'a> {
     pub(crate) fn play<L: Lanes>(self, time: f32, sink: &mut impl Sink) -> Option<()> {
         let (placements, mut values) = self.constants()?;
         for &placement in placements {
-            sink.put(placement, &[L::load(bytemuck::cast(*values.first_chunk::<32>()?))], 0);
+            if sink.wants(&[placement]) {
+                sink.put(placement, &[L::load(bytemuck::cast(*values.first_chunk::<32>()?))], 0);
+            }
             values = values.get(4 * placement.lanes.count_ones() as usize..)?;
         }
 
