@@ -5,13 +5,15 @@ mod markup;
 mod page;
 mod svg;
 
+use std::path::Path;
+
 use super::args::{Posing, PreviewArgs, wrong_usage};
 use super::output::{self, Done};
 use super::{load, pose};
-use crate::batch::Report;
 use crate::batch::clashes::InputFiles;
 use crate::batch::kinds::Wanted;
-use crate::diagnostic::text::counted;
+use crate::batch::{Batch, Report};
+use crate::diagnostic::text::{counted, printable};
 
 pub(crate) fn run(args: &PreviewArgs) -> Done {
     let extension = args.output.extension().unwrap_or_default().to_ascii_lowercase();
@@ -21,6 +23,7 @@ pub(crate) fn run(args: &PreviewArgs) -> Done {
         output::write_file(&args.output, text.as_bytes(), run).map_err(output::fail_with)
     };
     let title = args.input.file_name().unwrap_or(args.input.as_os_str()).to_string_lossy();
+    let only_from = Posing { from: args.posing.from.clone(), ..Posing::default() };
     match extension.to_str() {
         Some("svg") if args.input.is_dir() => {
             wrong_usage("a folder is previewed as a page: give -o FILE.html")
@@ -37,18 +40,29 @@ pub(crate) fn run(args: &PreviewArgs) -> Done {
                 &Report::default(),
             )
         }
-        Some("html" | "htm") if args.posing != Posing::default() => {
-            wrong_usage("posing flags are for SVG; the page plays clips itself")
+        Some("html" | "htm") if args.posing != only_from => {
+            wrong_usage("posing flags other than --from are for SVG; the page plays clips itself")
         }
         Some("html" | "htm") => {
-            let (report, rigs) =
-                args.selection.apply(args.conversion.batch([&args.input])).load(Wanted::Both);
+            let from = args.posing.from.as_deref();
+            let from_rig = from.map(|path| load::one(path, &args.conversion)).transpose()?;
+            let from_name = from.and_then(Path::file_name).unwrap_or_default().to_string_lossy();
+            let batch = args.selection.apply(args.conversion.batch([&args.input]));
+            let (report, rigs) = Batch { checks_images: true, ..batch }.load(Wanted::Both);
             let done = output::diagnostics(&report);
             if done.is_ok() || !report.files.is_empty() {
-                write(
-                    page::render(&title, &args.input, &report, &rigs).map_err(output::fail)?,
-                    &report,
-                )?;
+                let folder = page::Folder {
+                    title: &title,
+                    input: &args.input,
+                    report: &report,
+                    rigs: &rigs,
+                    from: from_rig.as_ref().map(|owned| (&*from_name, owned.rig())),
+                };
+                let page = page::render(&folder).map_err(output::fail)?;
+                write(page.html, &report)?;
+                for note in &page.notes {
+                    output::note(printable(note));
+                }
                 output::note(format_args!(
                     "wrote {} to {}",
                     counted(report.files.len(), "card"),

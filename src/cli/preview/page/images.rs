@@ -1,0 +1,97 @@
+//! Textures, made small and turned into a format that browsers show.
+//!
+//! Every image is decoded and encoded again, so nothing but its pixels reaches the page.
+
+use std::collections::HashMap;
+use std::io::Cursor;
+use std::path::{Path, PathBuf};
+
+use image::{DynamicImage, ImageFormat, ImageReader};
+use serde_json::Value;
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::store::{ItemId, Store, base64};
+use crate::batch::files::folder_of;
+use crate::batch::image_search::{FoundImage, ImageSearch};
+
+/// In pixels.
+const LONGEST_SIDES: [u32; 4] = [1024, 512, 256, 128];
+/// An image of up to this many pixels stays lossless, since JPEG would smear a colour palette.
+const MOST_LOSSLESS_PIXELS: u32 = 64 * 64;
+
+/// Why an image is not in the page.
+#[derive(Clone, Copy)]
+pub(super) enum Omission {
+    NotFound,
+    Unreadable,
+    NoRoom,
+}
+
+impl Omission {
+    pub(super) fn reason(self) -> &'static str {
+        match self {
+            Self::NotFound => "not in the input folder",
+            Self::Unreadable => "not a readable PNG, JPEG, TGA or BMP",
+            Self::NoRoom => "no room",
+        }
+    }
+}
+
+type Embedded = Result<ItemId, Omission>;
+
+pub(super) struct Images {
+    search: ImageSearch,
+    by_file: HashMap<PathBuf, Embedded>,
+    by_content: HashMap<u128, Embedded>,
+    longest_side: u32,
+}
+
+impl Images {
+    /// Chooses a size at which `count` images fit into `room` bytes.
+    pub(super) fn new(input: &Path, count: usize, room: usize) -> Self {
+        // A JPEG in base64 takes about a byte for every three pixels.
+        let fits = |side: &u32| (side * side / 3) as usize <= room / count.max(1);
+        let [.., smallest] = LONGEST_SIDES;
+        Self {
+            search: ImageSearch::new(if input.is_dir() { input } else { folder_of(input) }, None),
+            by_file: HashMap::new(),
+            by_content: HashMap::new(),
+            longest_side: LONGEST_SIDES.into_iter().find(fits).unwrap_or(smallest),
+        }
+    }
+
+    /// Stores the image that the file `source` calls `path`.
+    pub(super) fn embed(&mut self, store: &mut Store, source: &Path, path: &str) -> Embedded {
+        let found = self.search.find(source, path).ok_or(Omission::NotFound)?;
+        if let FoundImage::File(file) = &found
+            && let Some(&known) = self.by_file.get(file)
+        {
+            return known;
+        }
+        let bytes = found.read(source, path).ok_or(Omission::NotFound)?;
+        let embedded = *self.by_content.entry(xxh3_128(&bytes)).or_insert_with(|| {
+            let url = data_url(&bytes, self.longest_side).ok_or(Omission::Unreadable)?;
+            store.add(&Value::from(url)).ok_or(Omission::NoRoom)
+        });
+        if let FoundImage::File(file) = found {
+            self.by_file.insert(file, embedded);
+        }
+        embedded
+    }
+}
+
+fn data_url(bytes: &[u8], longest_side: u32) -> Option<String> {
+    // TGA is the one format that has no signature.
+    let format = image::guess_format(bytes).unwrap_or(ImageFormat::Tga);
+    let mut image = ImageReader::with_format(Cursor::new(bytes), format).decode().ok()?;
+    if image.width().max(image.height()) > longest_side {
+        image = image.thumbnail(longest_side, longest_side);
+    }
+    // Games keep all sorts of masks in the alpha channel, so the page draws every surface opaque.
+    let image = DynamicImage::from(image.into_rgb8());
+    let is_small = image.width() * image.height() <= MOST_LOSSLESS_PIXELS;
+    let format = if is_small { ImageFormat::Png } else { ImageFormat::Jpeg };
+    let mut encoded = Cursor::new(Vec::new());
+    image.write_to(&mut encoded, format).ok()?;
+    Some(format!("data:{};base64,{}", format.to_mime_type(), base64(encoded.get_ref())))
+}

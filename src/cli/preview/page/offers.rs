@@ -1,0 +1,159 @@
+//! Puts the clips of other files into each rig's menu.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::Value;
+
+use super::entry::Entry;
+use super::motion;
+use super::store::{ItemId, Store};
+use crate::cli::audit::{Audit, Verdict};
+use crate::runtime::{Binding, Body, Clip, Playback, Retargeter, Rig};
+
+/// A longer menu is of no use to anyone.
+const MOST_OFFERS_PER_RIG: usize = 100;
+/// How many pairs of a clip and a skeleton are ranked. This keeps a large folder's time linear.
+const MOST_PAIRS: usize = 10_000;
+const LEAST_SKELETONS_PER_CLIP: usize = 8;
+
+/// A clip of another file, to be played on a rig.
+#[derive(Clone, Copy)]
+pub(super) struct Offer<'a> {
+    pub file_name: &'a str,
+    pub rig: Rig<'a>,
+    pub clip: Clip<'a>,
+    pub needs_retargeting: bool,
+    /// Within one call of [`add`], offers with equal numbers have the same motion.
+    pub identity: [usize; 2],
+}
+
+/// Why an offer is not in a menu.
+#[derive(Clone, Copy)]
+enum Refusal {
+    NoMatch,
+    NoRoom,
+}
+
+/// Offers every clip of the `--from` file to every rig.
+pub(super) fn of_file<'a>(
+    entries: &[Entry<'_>],
+    file_name: &'a str,
+    rig: Rig<'a>,
+) -> Vec<Vec<Offer<'a>>> {
+    let offers = |entry: &Entry<'_>| {
+        let needs_retargeting = !Binding::new(rig.skeleton(), entry.rig.skeleton()).is_same_body();
+        let offer =
+            |(index, clip)| Offer { file_name, rig, clip, needs_retargeting, identity: [0, index] };
+        rig.clips().enumerate().map(offer).collect()
+    };
+    entries.iter().map(offers).collect()
+}
+
+/// For each entry, the clips of other files that fit it, best first.
+///
+/// The audit knows the best skeletons for a clip, so its answers are turned round. Clips that play
+/// as they are come first, then those that move joints the rig lacks, then the retargeted ones. A
+/// clip that many files hold is offered once, and not to those files.
+pub(super) fn best<'a>(entries: &[Entry<'a>]) -> Vec<Vec<Offer<'a>>> {
+    let files: Vec<_> = entries.iter().map(|entry| (entry.source, entry.rig)).collect();
+    let audit = Audit::new(&files);
+    let mut seen = HashSet::new();
+    let mut clips = Vec::new();
+    for (file, entry) in entries.iter().enumerate() {
+        for (clip, identity) in entry.rig.clips().zip(identities(entry)) {
+            if let Some(identity) = identity
+                && seen.insert((identity, clip.name()))
+            {
+                clips.push((file, clip, identity));
+            }
+        }
+    }
+    let count = (MOST_PAIRS / clips.len().max(1)).max(LEAST_SKELETONS_PER_CLIP);
+    let mut by_family = vec![Vec::new(); audit.families.len()];
+    for (file, clip, identity) in clips {
+        let Entry { name: file_name, rig, .. } = entries[file];
+        for fit in audit.best(file, clip, count) {
+            let needs_retargeting = fit.verdict == Verdict::NeedsRetargeting;
+            let offer = Offer { file_name, rig, clip, needs_retargeting, identity };
+            by_family[fit.family].push(((fit.verdict, fit.missing.len()), offer));
+        }
+    }
+    let mut offers = vec![Vec::new(); entries.len()];
+    for (family, mut ranked) in audit.families.iter().zip(by_family) {
+        ranked.sort_by_key(|&(rank, _)| rank);
+        for &file in &family.files {
+            let own: HashSet<_> = identities(&entries[file]).flatten().collect();
+            let others = ranked.iter().map(|&(_, offer)| offer);
+            let others = others.filter(|offer| !own.contains(&offer.identity));
+            offers[file] = others.take(MOST_OFFERS_PER_RIG).collect();
+        }
+    }
+    offers
+}
+
+/// For each of an entry's clips, its skeleton and motion, if they are in the page.
+fn identities(entry: &Entry<'_>) -> impl Iterator<Item = Option<[ItemId; 2]>> {
+    entry.clips.iter().map(|&motion| Some([entry.skeleton?, motion?]))
+}
+
+/// Adds `offers`, which has a list for each entry, best first. Returns how many were added.
+///
+/// The rigs take turns: each gets its best clip before any gets its second best, until the room is
+/// used up. Rigs with equal skeletons share the sampled motion.
+pub(super) fn add(
+    entries: &mut [Entry<'_>],
+    offers: &[Vec<Offer<'_>>],
+    group: &str,
+    density: f64,
+    store: &mut Store,
+) -> usize {
+    let mut motions: HashMap<_, Result<ItemId, Refusal>> = HashMap::new();
+    let mut is_full = false;
+    let mut added = 0;
+    for turn in 0..offers.iter().map(Vec::len).max().unwrap_or(0) {
+        for (entry, offers) in entries.iter_mut().zip(offers) {
+            let (Some(offer), Some(skeleton)) = (offers.get(turn), entry.skeleton) else {
+                continue;
+            };
+            let key = (skeleton, offer.identity, offer.needs_retargeting);
+            let motion = *motions.entry(key).or_insert_with(|| {
+                // Sampling is the slow part, so it stops with the first motion that does not fit.
+                if is_full {
+                    return Err(Refusal::NoRoom);
+                }
+                let item = play(offer, entry.rig, density).ok_or(Refusal::NoMatch)?;
+                let id = store.add(&item);
+                is_full = id.is_none();
+                id.ok_or(Refusal::NoRoom)
+            });
+            let how = if offer.needs_retargeting { ", retargeted" } else { "" };
+            let name = format!("{} from {}{how}", offer.clip.name(), offer.file_name);
+            match motion {
+                Ok(id) if entry.list(store, group, &name, id) => added += 1,
+                Ok(_) | Err(Refusal::NoRoom) => entry.omitted_offers += 1,
+                Err(Refusal::NoMatch) => {}
+            }
+        }
+    }
+    added
+}
+
+fn play(offer: &Offer<'_>, target: Rig<'_>, density: f64) -> Option<Value> {
+    let Offer { rig, clip, .. } = *offer;
+    let skeleton = target.skeleton();
+    let frames = motion::frame_count(clip, skeleton, density);
+    if offer.needs_retargeting {
+        let retargeter = Retargeter::new(Body::of(rig), Body::of(target), &[]).ok()?;
+        motion::sampled(skeleton, clip.duration(), frames, |time, pose| {
+            retargeter.sample(clip, time, Playback::Clamp, pose)
+        })
+        .ok()
+    } else {
+        let binding = Binding::new(rig.skeleton(), skeleton);
+        rig.skeleton().joints().find_map(|joint| binding.target_of(joint.index()))?;
+        motion::sampled(skeleton, clip.duration(), frames, |time, pose| {
+            binding.sample(clip, time, Playback::Clamp, pose)
+        })
+        .ok()
+    }
+}
