@@ -1,6 +1,6 @@
 //! The SVG picture, and the text of the page.
 
-use crate::support::dae::{file, joint, scene};
+use crate::support::dae::{animated, arm, file, joint, keys, scene};
 use crate::support::project::Project;
 
 /// The joints' places in one view of a picture.
@@ -58,5 +58,78 @@ fn names_stay_text() {
     );
     assert!(dots(&svg, "side")[0].iter().all(|number| number.is_finite()));
     project.ok("preview . -o a.html");
-    assert_eq!(project.text("a.html").matches("</script>").count(), 2);
+    // The card's data, its skeleton, and the page's script.
+    assert_eq!(project.text("a.html").matches("</script>").count(), 3);
+}
+
+#[test]
+fn a_card_counts_a_warning_and_says_what_to_do() {
+    let nowhere = "<instance_node url='#a'/><instance_node url='#b'/>";
+    let project = Project::with(&[("a.dae", &scene(&joint("root", nowhere)))]);
+    project.ok("preview a.dae -o a.html");
+    let page = project.text("a.html");
+    assert!(page.contains("warning[missing-reference] 2 times"));
+    assert!(page.contains("What to do: Check that no joints"));
+}
+
+#[test]
+fn a_card_has_the_notes_of_check() {
+    let project = Project::with_samples();
+    project.ok("preview samples/characters/humanoid.dae --source-unit 0.01 -o a.html");
+    assert!(project.text("a.html").contains("note: it measures 0.01"));
+}
+
+#[test]
+fn a_menu_has_the_clips_that_fit_and_those_of_from() {
+    let swing = animated(&keys("arm/r.ANGLE", "0 2", "0 90"), &arm());
+    let project = Project::with(&[
+        ("in/arm.dae", &scene(&arm())),
+        ("in/other.dae", &scene(&joint("wheel", ""))),
+        ("in/swing.dae", &swing),
+        ("extra.dae", &swing),
+    ]);
+    project.ok("preview in --from extra.dae -o a.html");
+    let page = project.text("a.html");
+    let card =
+        |name: &str| page.lines().find(|line| line.contains(&format!("<h2>{name}"))).unwrap();
+    assert!(card("arm.dae").contains("\"swing from swing.dae\""));
+    assert!(card("arm.dae").contains("\"extra from extra.dae\""));
+    assert!(!card("other.dae").contains(" from "));
+    assert!(!card("swing.dae").contains("from swing.dae"));
+    project.ok("preview in/other.dae --from extra.dae -o a.html").says("no clip of extra.dae");
+    project.run("preview in --from extra.dae --time 1 -o a.html").exits(2);
+}
+
+#[test]
+fn a_clip_is_retargeted_for_a_body_with_other_names() {
+    let project = Project::with_samples();
+    let body = project.text("samples/characters/humanoid.dae");
+    project.write("samples/renamed.dae", body.replace("Left", "L_").replace("Right", "R_"));
+    project.ok("preview samples -o a.html");
+    let page = project.text("a.html");
+    let card = page.lines().find(|line| line.contains("<h2>renamed.dae")).unwrap();
+    assert!(card.contains("wave from clips/wave.dae, retargeted"));
+}
+
+#[test]
+fn only_images_inside_the_input_are_embedded() {
+    let project = Project::with_samples();
+    let source = project.text("samples/characters/humanoid.dae");
+    let image = project.read("samples/characters/humanoid.png");
+    let page = || {
+        project.ok("preview in --meshes -o a.html");
+        project.text("a.html")
+    };
+    project.write("in/a.dae", source.replace("humanoid.png", "../humanoid.png"));
+    project.write("humanoid.png", &image);
+    let outside = page();
+    assert!(!outside.contains("data:image/") && outside.contains("(not in the input folder)"));
+
+    project.write("in/maps/humanoid.png", "no image");
+    let broken = page();
+    assert!(!broken.contains("data:image/") && broken.contains("(not a readable PNG"));
+
+    project.write("in/maps/humanoid.png", &image);
+    project.write("in/b.dae", &source);
+    assert_eq!(page().matches("data:image/").count(), 1);
 }

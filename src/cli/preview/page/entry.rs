@@ -24,6 +24,8 @@ pub(super) struct Entry<'a> {
     pub source: &'a Path,
     pub rig: Rig<'a>,
     pub skeleton: Option<ItemId>,
+    /// Of the inverse bind matrices, which retargeting takes its reference pose from.
+    pub binds_hash: u128,
     /// The motion of each of the rig's own clips that is in the page.
     pub clips: Vec<Option<ItemId>>,
     /// How many clips of other files fit, but found no room.
@@ -36,7 +38,10 @@ pub(super) struct Entry<'a> {
 
 impl<'a> Entry<'a> {
     pub(super) fn new(file: usize, name: &'a str, source: &'a Path, rig: Rig<'a>) -> Self {
+        let binds: Vec<_> =
+            rig.skins().flat_map(|skin| skin.inverse_bind_arrays()).copied().collect();
         Self {
+            binds_hash: xxh3_128(bytemuck::cast_slice(&binds)),
             file,
             name,
             source,

@@ -99,7 +99,7 @@ fn identities(entry: &Entry<'_>) -> impl Iterator<Item = Option<[ItemId; 2]>> {
 /// Adds `offers`, which has a list for each entry, best first. Returns how many were added.
 ///
 /// The rigs take turns: each gets its best clip before any gets its second best, until the room is
-/// used up. Rigs with equal skeletons share the sampled motion.
+/// used up. Rigs with equal skeletons and bind poses share the sampled motion.
 pub(super) fn add(
     entries: &mut [Entry<'_>],
     offers: &[Vec<Offer<'_>>],
@@ -115,7 +115,7 @@ pub(super) fn add(
             let (Some(offer), Some(skeleton)) = (offers.get(turn), entry.skeleton) else {
                 continue;
             };
-            let key = (skeleton, offer.identity, offer.needs_retargeting);
+            let key = (skeleton, entry.binds_hash, offer.identity, offer.needs_retargeting);
             let motion = *motions.entry(key).or_insert_with(|| {
                 // Sampling is the slow part, so it stops with the first motion that does not fit.
                 if is_full {

@@ -26,7 +26,7 @@ function buildTree({ names, parents, helpers }) {
     row.setAttribute("role", "treeitem");
     row.setAttribute("aria-level", String(depth + 1));
     row.classList.toggle("helper", helpers[joint] === 1);
-    row.style.paddingLeft = `${8 + 7 * Math.min(depth, MOST_INDENTS)}px`;
+    row.style.setProperty("--depth", String(Math.min(depth, MOST_INDENTS)));
     row.onclick = () => chooseJoint(state.joint === joint ? -1 : joint);
     row.ondblclick = () => zoomToJoint(joint);
     treeRows.push({ joint, row });

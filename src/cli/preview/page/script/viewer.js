@@ -159,5 +159,5 @@ function draw() {
   }
   drawAxes(pen, multiply(view, rig.skeleton.upright), [42, height - 42], 26);
   drawLabel(pen, `Floor squares: ${Number(square.toPrecision(1))} m`, 10, 18, COLORS.text);
-  drawLabel(pen, "Drag to orbit · Shift-drag to pan · scroll to zoom", 84, height - 10, COLORS.text);
+  drawLabel(pen, "Drag to orbit, with Shift to pan", 84, height - 10, COLORS.text);
 }
