@@ -123,6 +123,12 @@
     expect(document.documentElement.scrollWidth <= innerWidth, "nothing sticks out");
   }
 
+  async function twist() {
+    expect(!redraws(() => type("#time", "1")), "a twist moves no joint");
+    one("#tree div").click();
+    expect(redraws(() => type("#time", "2")), "the chosen joint's axes turn");
+  }
+
   async function runtime() {
     const expected = JSON.parse(one("#expected").text);
     // The file has Z up, and the page Y.
@@ -137,7 +143,7 @@
     });
   }
 
-  await { crowd, character, narrow, runtime }[document.currentScript.dataset.scenario]();
+  await { crowd, character, narrow, twist, runtime }[document.currentScript.dataset.scenario]();
   return "passed";
 })()
   .catch((error) => `failed: ${error.message}`)

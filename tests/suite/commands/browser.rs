@@ -50,6 +50,18 @@ fn a_link_opens_a_textured_character_with_a_clip_of_another_file() {
 
 #[test]
 #[ignore = "needs chromium"]
+fn a_twist_shows_in_the_axes_of_the_chosen_joint() {
+    let link = |inside: String, name| joint(name, &format!("<translate>1 0 0</translate>{inside}"));
+    let chain = ["d", "c", "b", "a"].into_iter().fold(String::new(), link);
+    let shaft = joint("shaft", &format!("<rotate sid='r'>1 0 0 0</rotate>{chain}"));
+    let project =
+        Project::with(&[("a.dae", &animated(&keys("shaft/r.ANGLE", "0 2", "0 90"), &shaft))]);
+    project.ok("preview a.dae -o page.html");
+    browse(&project, "twist", "", 1400);
+}
+
+#[test]
+#[ignore = "needs chromium"]
 fn the_page_puts_joints_and_vertices_where_the_runtime_does() {
     let project = Project::with_samples();
     let file = "samples/characters/humanoid.dae";

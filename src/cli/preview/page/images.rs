@@ -95,3 +95,24 @@ fn data_url(bytes: &[u8], longest_side: u32) -> Option<String> {
     image.write_to(&mut encoded, format).ok()?;
     Some(format!("data:{};base64,{}", format.to_mime_type(), base64(encoded.get_ref())))
 }
+
+#[cfg(test)]
+mod tests {
+    use base64::Engine;
+    use base64::engine::general_purpose::STANDARD;
+    use image::{Rgba, RgbaImage};
+
+    use super::*;
+
+    #[test]
+    fn a_large_tga_becomes_a_small_opaque_jpeg() {
+        let mut tga = Cursor::new(Vec::new());
+        let clear_red = RgbaImage::from_pixel(512, 256, Rgba([200, 0, 0, 0]));
+        clear_red.write_to(&mut tga, ImageFormat::Tga).unwrap();
+        let url = data_url(tga.get_ref(), 128).unwrap();
+        let jpeg = STANDARD.decode(url.strip_prefix("data:image/jpeg;base64,").unwrap()).unwrap();
+        let shown = image::load_from_memory(&jpeg).unwrap().into_rgb8();
+        assert_eq!(shown.dimensions(), (128, 64));
+        assert!(shown.get_pixel(9, 9)[0].abs_diff(200) < 5);
+    }
+}
