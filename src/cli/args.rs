@@ -148,7 +148,7 @@ pub(crate) struct Posing {
     /// Play this clip: a name or #index
     #[arg(long)]
     pub clip: Option<String>,
-    /// Take the clip, by default the first, from this other blob or source
+    /// Take the clip, by default the first, from this other blob or source. A page offers all its clips
     #[arg(long, value_name = "BLOB")]
     pub from: Option<PathBuf>,
     /// Seconds from the clip's own start [default: 0]

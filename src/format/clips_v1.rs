@@ -11,9 +11,9 @@ use super::records::{ClipFacts, Span, all_finite, every, table};
 use crate::math::Component;
 
 #[derive(Archive)]
-#[expect(
-    dead_code,
-    reason = "only the archived form is used, since this version is no longer written"
+#[cfg_attr(
+    feature = "bake",
+    expect(dead_code, reason = "this version is read, and no longer written")
 )]
 pub(crate) struct ClipsSectionV1<'a> {
     #[rkyv(with = InlineAsBox)]

@@ -117,7 +117,11 @@ pub(crate) fn write_factors(
     let target = bodies.target.skeleton;
     let (references, factors) = blocks.split_at_mut(blocks.len() / 3);
     let (befores, afters) = factors.split_at_mut(factors.len() / 2);
-    let narrow = |rotation: DQuat| unit_quaternion(rotation.as_quat().into());
+    // Products of rounding noise would be subnormal, which processors are very slow at.
+    let narrow = |rotation: DQuat| {
+        let rotation = Vec4::from(rotation.as_quat());
+        unit_quaternion(Vec4::select(rotation.abs().cmplt(Vec4::splat(1e-7)), Vec4::ZERO, rotation))
+    };
     let rotation_in = |blocks: &[PoseBlock], joint: Joint<'_>| {
         DQuat::from_vec4(block::get(blocks, joint.position())[1].as_dvec4())
     };

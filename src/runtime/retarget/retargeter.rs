@@ -394,7 +394,8 @@ impl KernelJob for ApplyFactors<'_> {
                 load_four(&after.0.rotation),
             );
             let is_matched = L::load(after.0.translation[0]);
-            *block = *reference;
+            (block.0.translation, block.0.scale) = (reference.0.translation, reference.0.scale);
+            (block.0.rotation, block.0.shear) = (reference.0.rotation, reference.0.shear);
             for (row, turned) in block.0.rotation.iter_mut().zip(normalized(turned)) {
                 *row = L::splat(0.0).if_less(is_matched, L::load(turned), L::load(*row)).to_row();
             }
