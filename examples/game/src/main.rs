@@ -10,7 +10,7 @@ mod assets {
     rigbake::include_rigs!("assets");
 }
 
-use assets::robot::{self, clips, joints};
+use assets::robot::{self, clips, events, joints};
 
 fn main() -> Result<(), Box<dyn Error>> {
     cross_fade()?;
@@ -19,7 +19,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     bend(std::env::args_os().nth(1).map_or(baked.into(), PathBuf::from))
 }
 
-/// The embedded rig's joints and clips are constants, so a renamed one is a compile error.
+/// The embedded rig's joints, clips and events are constants, so a renamed one is a compile error.
 fn cross_fade() -> Result<(), Box<dyn Error>> {
     let rig = robot::rig()?;
     let reach = rig.find_clip(clips::REACH).ok_or("no clip")?;
@@ -35,6 +35,8 @@ fn cross_fade() -> Result<(), Box<dyn Error>> {
         let hand = world.position(joints::HAND)?;
         println!("robot's hand at {time:.1} s: x {:.2}, y {:.2}", hand.x, hand.y);
     }
+    let grab = lift.events().find(|event| event.name == events::GRAB).ok_or("no event")?;
+    println!("the robot grabs at {} s", grab.time);
     Ok(())
 }
 

@@ -4,6 +4,7 @@
 //! the first few skeletons that have it, skinned ones first. A clip file is bound only to those that
 //! share the most names with it, and to a few humanoids if it is one.
 
+use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
@@ -52,6 +53,8 @@ pub(crate) struct Audit<'a> {
     /// The families that have each folded joint name, skinned ones first.
     by_name: HashMap<String, Vec<usize>>,
     humanoids: Vec<usize>,
+    /// The file whose clip was fitted last, and its bindings by target. Its next clip needs them too.
+    bindings: RefCell<(usize, HashMap<usize, Binding<'static>>)>,
 }
 
 impl<'a> Audit<'a> {
@@ -86,7 +89,14 @@ impl<'a> Audit<'a> {
             }
         }
         order.retain(|&family| families[family].is_humanoid);
-        Self { files: files.into(), families, family_of_file, by_name, humanoids: order }
+        Self {
+            files: files.into(),
+            families,
+            family_of_file,
+            by_name,
+            humanoids: order,
+            bindings: RefCell::default(),
+        }
     }
 
     /// Every family that a clip of a file can play on, its own included, in the families' order.
@@ -96,17 +106,23 @@ impl<'a> Audit<'a> {
 
     /// The best families for a clip that hold another file than its own. Skinned ones come first.
     pub(crate) fn best(&self, file: usize, clip: Clip<'a>, count: usize) -> Vec<Fit<'a>> {
-        let candidates = self.candidates(file, count.saturating_mul(CANDIDATES_PER_BODY));
-        let mut fits: Vec<_> = candidates
-            .into_iter()
-            .filter(|&family| self.families[family].files != [file])
-            .filter_map(|family| self.fit(file, clip, family))
-            .collect();
-        fits.sort_by_key(|fit| {
-            let has_skin =
-                self.families[fit.family].skinned_files.iter().any(|&other| other != file);
-            (!has_skin, fit.verdict, fit.missing.len())
-        });
+        let lacks_skin =
+            |family: usize| self.families[family].skinned_files.iter().all(|&other| other == file);
+        let mut candidates =
+            Vec::from_iter(self.candidates(file, count.saturating_mul(CANDIDATES_PER_BODY)));
+        candidates.retain(|&family| self.families[family].files != [file]);
+        candidates.sort_by_key(|&family| lacks_skin(family));
+
+        let (mut fits, mut perfect) = (Vec::new(), 0);
+        for fit in candidates.into_iter().filter_map(|family| self.fit(file, clip, family)) {
+            perfect += usize::from(fit.verdict == Verdict::PlaysAsItIs);
+            fits.push(fit);
+            // No later candidate can rank above these.
+            if perfect == count {
+                break;
+            }
+        }
+        fits.sort_by_key(|fit| (lacks_skin(fit.family), fit.verdict, fit.missing.len()));
         fits.truncate(count);
         fits
     }
@@ -145,7 +161,12 @@ impl<'a> Audit<'a> {
             // A clip without keys still writes its file's rest pose.
             moved.extend(source.joints().map(Joint::index));
         }
-        let binding = Binding::new(source, target.skeleton);
+        let (bound_file, bindings) = &mut *self.bindings.borrow_mut();
+        if std::mem::replace(bound_file, file) != file {
+            bindings.clear();
+        }
+        let binding =
+            bindings.entry(family).or_insert_with(|| Binding::new(source, target.skeleton));
         let missing = labels(
             source,
             moved.iter().copied().filter(|&joint| binding.target_of(joint).is_none()),

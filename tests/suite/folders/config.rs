@@ -131,3 +131,21 @@ fn globs_ignore_case_in_any_script_and_a_backslash_escapes() {
     project.ok("bake in -o out --include герой.* --include οδος.dae --include \\[a\\].dae");
     assert_eq!(project.list("out"), ["[a].rig", "ΟΔΟΣ.rig", "ГЕРОЙ.rig"]);
 }
+
+#[test]
+fn clip_settings_name_a_clip_and_give_it_a_loop_flag_and_events() {
+    let settings = |time| {
+        format!(
+            "clip-settings = [{{ name = 'go', loop = true, events = [{{ name = 'b', time = {time} }}, {{ name = 'a', time = 1 }}] }}]"
+        )
+    };
+    configured(&settings("3"))
+        .ok("inspect in/a.dae")
+        .says("clip #0 go:")
+        .says("; loops; a at 1.000 s; b at 3.000 s");
+    configured(&settings("9"))
+        .run("bake in -o out")
+        .exits(1)
+        .says("lies past the clip's end at 4.000 s");
+    configured(&settings("-1")).run("bake in -o out").exits(1).says("rigbake.toml:1");
+}
