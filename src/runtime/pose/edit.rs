@@ -22,6 +22,22 @@ impl Pose<'_> {
             .map(move |joint| Transform::from_components(block::get(blocks, joint)))
     }
 
+    /// Whether any joint has shear, which [`transforms`](Self::transforms) leaves out and
+    /// [`local_matrix`](Self::local_matrix) includes.
+    ///
+    /// ```
+    /// use rigbake::{OwnedRig, Pose};
+    ///
+    /// let sheared = OwnedRig::open("tests/frozen/v1/sheared.rig")?;
+    /// assert!(Pose::rest(sheared.skeleton()).has_shear());
+    /// let humanoid = OwnedRig::open("tests/frozen/v2/humanoid.rig")?;
+    /// assert!(!Pose::rest(humanoid.skeleton()).has_shear());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn has_shear(&self) -> bool {
+        self.blocks().iter().any(block::is_sheared)
+    }
+
     /// Sets a joint's translation, rotation and scale. Its shear stays.
     pub fn set_transform(&mut self, joint: JointIndex, to: Transform) -> Result<(), PoseError> {
         let [.., shear] = self.components(joint)?;
