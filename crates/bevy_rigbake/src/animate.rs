@@ -82,8 +82,11 @@ fn advance(
         time: event.time,
     }));
 
-    body.locals.clear();
-    body.locals.extend(pose.transforms().map(convert::transform));
+    body.locals.resize(pose.joint_count(), Transform::IDENTITY);
+    for (local, transform) in body.locals.iter_mut().zip(pose.transforms()) {
+        *local = convert::transform(transform);
+    }
+    body.was_sheared = !body.sheared.is_empty();
     body.sheared.clear();
     if pose.has_shear() {
         for ((joint, local), &entity) in skeleton.joints().zip(&body.locals).zip(&body.joints) {
@@ -106,17 +109,20 @@ fn take_step(character: &mut Transform, step: RootMotion, skeleton: Skeleton<'_>
     character.rotation = (character.rotation * turn).normalize();
 }
 
+/// Writes only the joints that have moved, so that Bevy has fewer changes to trace.
 pub(crate) fn write_joints(bodies: Query<&Body>, mut joints: Query<(&JointOf, &mut Transform)>) {
     // A character's joints lie together in storage, so the last body is nearly always the next one.
     joints.par_iter_mut().for_each_init(
-        || (Entity::PLACEHOLDER, &[][..]),
-        |(character, locals), (joint, mut transform)| {
+        || (Entity::PLACEHOLDER, None),
+        |(character, body), (joint, mut transform)| {
             if *character != joint.character {
                 *character = joint.character;
-                *locals = bodies.get(joint.character).map_or(&[][..], |body| &body.locals[..]);
+                *body = bodies.get(joint.character).ok();
             }
-            if let Some(&local) = locals.get(joint.position) {
-                *transform = local;
+            let Some(body) = body else { return };
+            let Some(local) = body.locals.get(joint.position) else { return };
+            if body.was_sheared || *transform != *local {
+                *transform = *local;
             }
         },
     );

@@ -21,6 +21,8 @@ pub struct Body {
     pub(crate) locals: Vec<Transform>,
     /// This frame's local matrix of each joint that has shear, parents first.
     pub(crate) sheared: Vec<(Entity, Affine3A)>,
+    /// Whether the frame before had shear, which Bevy clears only from joints that are written.
+    pub(crate) was_sheared: bool,
     pub(crate) error: Option<PoseError>,
 }
 

@@ -50,6 +50,7 @@ pub(crate) fn spawn_bodies(
             meshes,
             locals: Vec::new(),
             sheared: Vec::new(),
+            was_sheared: false,
             error: None,
         });
     }

@@ -26,9 +26,19 @@ pub(crate) struct Game {
 }
 
 impl Game {
-    /// A game that needs no graphics driver, and watches its asset folder.
+    /// A game that needs no graphics driver.
     pub(crate) fn without_renderer() -> Self {
-        Self::new(|app, assets| {
+        Self::minimal(false)
+    }
+
+    /// A game without a renderer that watches its asset folder.
+    pub(crate) fn watching() -> Self {
+        Self::minimal(true)
+    }
+
+    fn minimal(is_watching: bool) -> Self {
+        Self::new(|app, mut assets| {
+            assets.watch_for_changes_override = Some(is_watching);
             app.add_plugins((MinimalPlugins, assets, TransformPlugin))
                 .init_asset::<Mesh>()
                 .init_asset::<Image>()
@@ -62,7 +72,7 @@ impl Game {
         let folder = TempDir::new().unwrap();
         let assets = AssetPlugin {
             file_path: folder.path().to_str().unwrap().to_owned(),
-            watch_for_changes_override: Some(true),
+            watch_for_changes_override: Some(false),
             ..default()
         };
         let mut app = App::new();

@@ -32,7 +32,7 @@ fn a_damaged_blob_is_an_asset_error() {
 
 #[test]
 fn a_changed_file_is_reloaded_and_the_sword_stays_in_the_hand() {
-    let mut game = Game::without_renderer();
+    let mut game = Game::watching();
     let character = Character::new(game.load("hero.rig", &humanoid()));
     let hero = game.spawn(character.with_root_motion("Hips").looping("humanoid"));
     let hand = game.joint(hero, "RightHand");
@@ -54,7 +54,7 @@ fn a_changed_file_is_reloaded_and_the_sword_stays_in_the_hand() {
 
 #[test]
 fn a_reload_with_other_joints_keeps_what_was_attached() {
-    let mut game = Game::without_renderer();
+    let mut game = Game::watching();
     let hero = game.spawn(Character::new(game.load("hero.rig", &humanoid())).looping("humanoid"));
     let hand = game.joint(hero, "RightHand");
     let sword = game.app.world_mut().spawn((Transform::default(), ChildOf(hand))).id();
@@ -88,6 +88,36 @@ fn a_mesh_is_split_at_the_joint_limit_and_keeps_four_weights_that_sum_to_one() {
         assert!(weights.iter().all(|four| (four.iter().sum::<f32>() - 1.0).abs() < 1e-6));
     }
     assert_eq!(corners, 3 * rig.mesh(0).unwrap().triangle_count());
+}
+
+#[test]
+fn a_character_walks_on_while_its_file_is_damaged_and_takes_the_repaired_one() {
+    let mut game = Game::watching();
+    let handle = game.load("hero.rig", &humanoid());
+    let character = Character::new(handle.clone()).with_root_motion("Hips");
+    let hero = game.spawn(character.looping("humanoid"));
+    game.write("hero.rig", b"damaged");
+    game.wait_until("the error", |game| game.server().load_state(&handle).is_failed());
+    game.run_tenths(10);
+    assert!(game.position(hero).distance(Vec3::Z * 1.2) < 0.01);
+
+    game.write("hero.rig", &bake("characters/humanoid.dae", Options::new()));
+    game.wait_until("the reload", |game| game.get::<Body>(hero).meshes().is_empty());
+    game.run_tenths(10);
+    assert!(game.position(hero).distance(Vec3::Z * 2.4) < 0.01);
+}
+
+#[test]
+fn a_new_component_takes_over_the_body() {
+    let mut game = Game::without_renderer();
+    let handle = game.load("hero.rig", &humanoid());
+    let hero = game.spawn(Character::new(handle.clone()));
+    let hand = game.joint(hero, "RightHand");
+    let walker = Character::new(handle).with_root_motion("Hips").looping("humanoid");
+    game.app.world_mut().entity_mut(hero).insert(walker);
+    game.run_tenths(10);
+    assert_eq!(game.joint(hero, "RightHand"), hand);
+    assert!(game.position(hero).distance(Vec3::Z * 1.2) < 0.01);
 }
 
 #[test]

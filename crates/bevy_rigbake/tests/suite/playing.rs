@@ -31,6 +31,20 @@ fn joints_are_named_and_carry_their_children_with_or_without_shear() {
 }
 
 #[test]
+fn shear_ends_with_its_clip() {
+    let mut game = Game::without_renderer();
+    let entity = game.spawn(Character::new(game.load("ribbon.rig", &ribbon())));
+    let joint = game.joint(entity, "j9");
+    let at_rest = game.get::<GlobalTransform>(joint).affine();
+    game.character(entity).play("ribbon", 0.0);
+    game.run_tenths(5);
+    assert!(!game.get::<GlobalTransform>(joint).affine().abs_diff_eq(at_rest, 0.1));
+    game.character(entity).player.base.stop(0.0);
+    game.run_tenths(1);
+    assert!(game.get::<GlobalTransform>(joint).affine().abs_diff_eq(at_rest, 1e-5));
+}
+
+#[test]
 fn root_motion_moves_the_entity_along_its_own_axes_in_metres() {
     let blobs = [
         (Options::new(), 1.2),

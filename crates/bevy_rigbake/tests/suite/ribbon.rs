@@ -64,7 +64,7 @@ pub(crate) fn ribbon() -> Vec<u8> {
 </animation></library_animations>
 <library_visual_scenes><visual_scene id="scene">
   <node id="base" sid="base" type="JOINT">
-    <matrix sid="matrix">1 0 0.1 0 0 1 0 0 0 0 1 0 0 0 0 1</matrix>{nodes}
+    <matrix sid="matrix">1 0 0 0 0 1 0 0 0 0 1 0 0 0 0 1</matrix>{nodes}
   </node>
   <node id="ribbon">
     <instance_controller url="#skin"><skeleton>#base</skeleton></instance_controller>
