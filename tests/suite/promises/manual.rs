@@ -66,7 +66,11 @@ fn every_block_runs() {
                 }
                 "toml" => assert_copied_from(&["examples/game/Cargo.toml"], text),
                 "rust,ignore" => assert_copied_from(
-                    &["examples/game/build.rs", "examples/game/src/main.rs"],
+                    &[
+                        "examples/game/build.rs",
+                        "examples/game/src/main.rs",
+                        "crates/bevy_rigbake/README.md",
+                    ],
                     text,
                 ),
                 "sh" => assert_copied_from(&[".ci/run"], text),
