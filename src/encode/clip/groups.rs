@@ -151,7 +151,7 @@ pub(crate) fn pack(
         out.extend(steps.iter().flat_map(|step| step[row].to_le_bytes()));
     }
     let placements_start = size_of::<GroupHeader>() + out.len();
-    out.extend(bytemuck::cast_slice(&placements(
+    out.extend_from_slice(bytemuck::cast_slice(&placements(
         plain.iter().map(|strand| (strand.track.joint, strand.row())),
     )));
     let keys_start = size_of::<GroupHeader>() + out.len();
