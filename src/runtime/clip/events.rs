@@ -5,6 +5,9 @@ use super::view::Clip;
 use crate::format::events_v1::{ClipEvents, EventRecord, LOOPS};
 use crate::format::records::table;
 
+/// A step that is longer than this many passes of a loop gives the events of these alone.
+const MOST_PASSES: usize = 10_000;
+
 /// A named moment in a [`Clip`]. Events are set in `rigbake.toml`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -37,7 +40,8 @@ impl<'a> Clip<'a> {
     ///
     /// An event at `from` is passed, and one at `to` is left for the next step, unless a clamped clip
     /// ends there. So steps that join up give each event exactly once per pass. With
-    /// [`Playback::Loop`], pass times as they run on, not wrapped.
+    /// [`Playback::Loop`], pass times as they run on, not wrapped. One step covers at most 10,000
+    /// passes, and a clip without a length has only one.
     pub fn events_between(
         self,
         from: f32,
@@ -55,7 +59,7 @@ impl<'a> Clip<'a> {
         to: f64,
         playback: Playback,
     ) -> impl Iterator<Item = Event<'a>> + Clone {
-        let is_looped = playback == Playback::Loop;
+        let is_looped = playback == Playback::Loop && self.duration() > 0.0;
         let [from, to] =
             [from, to].map(|phase| if is_looped { phase } else { phase.clamp(0.0, 1.0) });
         let is_forwards = from < to;
@@ -65,7 +69,7 @@ impl<'a> Clip<'a> {
         let passes = if is_looped { first.saturating_sub(1)..last.saturating_add(1) } else { 0..1 };
         let passes = if has_any { passes } else { 0..0 };
 
-        in_direction(passes, is_forwards).flat_map(move |pass| {
+        in_direction(passes, is_forwards).take(MOST_PASSES).flat_map(move |pass| {
             let (from, to) = (from - pass as f64, to - pass as f64);
             in_direction(self.events(), is_forwards).filter(move |event| {
                 let phase =

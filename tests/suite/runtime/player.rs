@@ -75,6 +75,13 @@ fn each_event_fires_once_per_pass() {
 }
 
 #[test]
+fn an_endless_step_gives_the_events_of_a_limited_number_of_passes() {
+    let rig = clip("a", &keys("arm/t.X", "0 1", "0 1"), 1.0);
+    let count = rig.clip(0).unwrap().events_between(0.0, 1e30, Playback::Loop).count();
+    assert!((19_990..=20_000).contains(&count), "{count}");
+}
+
+#[test]
 fn blended_clips_run_in_step_and_the_heavier_fires() {
     let mut stage = Stage::playing(Play::blend([(1, 3.0), (0, 1.0)]));
     stage.player.base.parameter = 2.5;
