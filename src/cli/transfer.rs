@@ -1,7 +1,5 @@
 //! Plays another file's clip on a rig, for `pose --from` and `preview --from`.
 
-use core::cmp::Reverse;
-
 use glam::Mat4;
 use serde_json::{Value, json};
 
@@ -10,6 +8,7 @@ use super::choose::{self, labels, listed};
 use super::json;
 use super::output::{self, Done};
 use crate::diagnostic::text::quoted;
+use crate::runtime::retarget::body::largest_skin;
 use crate::runtime::{
     Binding, Body, Clip, JointIndex, Playback, Pose, PoseError, Retargeter, Rig, Skeleton,
 };
@@ -90,8 +89,7 @@ fn reference_pose(rig: Rig<'_>, reference: Option<&Reference>) -> Done<Option<Po
         Some(Reference::Rest) => Ok(()),
         Some(Reference::Bind) => {
             let mut world = vec![Mat4::IDENTITY; rig.skeleton().joint_count()];
-            let largest = rig.skins().min_by_key(|skin| Reverse(skin.slot_count()));
-            largest
+            largest_skin(rig)
                 .ok_or_else(|| output::fail("there is no skin, and so no bind pose"))?
                 .bind_pose(&mut pose, &mut world)
         }

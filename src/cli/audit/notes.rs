@@ -13,8 +13,8 @@ const HUMANOID_SIZES: Range<f32> = 0.25..12.0;
 const OTHER_SIZES: Range<f32> = 0.01..100.0;
 const USUAL_SIZE: f32 = 1.7;
 /// The units that files really use, in metres.
-const UNITS: [f64; 6] = [0.001, 0.01, 0.0254, 0.1, 0.3048, 1.0];
-/// A pose is a heap if its joints spread over less than this share of the bind pose's size.
+const UNITS: [f32; 6] = [0.001, 0.01, 0.0254, 0.1, 0.3048, 1.0];
+/// A pose is a heap if its bones have less than this share of their length in the bind pose.
 const HEAP: f32 = 0.1;
 
 pub(crate) struct Note {
@@ -34,21 +34,21 @@ pub(crate) fn notes(path: &Path, rig: Rig<'_>) -> Vec<Note> {
         None if skin.is_some() => OTHER_SIZES,
         None => return Vec::new(),
     };
-    let size = size(skeleton, skeleton.world_matrices());
+    let size = size(skeleton);
     let meters = size * skeleton.meters_per_unit();
     if size == 0.0 || sizes.contains(&meters) {
         return Vec::new();
     }
     let mut text = format!("it measures {meters:.3} m by its declared unit");
-    let misfit = |unit: &f64| (*unit as f32 * size / USUAL_SIZE).ln().abs();
+    let misfit = |unit: &f32| (unit * size / USUAL_SIZE).ln().abs();
     let likeliest = UNITS.into_iter().min_by(|a, b| misfit(a).total_cmp(&misfit(b)));
-    let unit = likeliest.filter(|&unit| sizes.contains(&(unit as f32 * size)));
-    let unit = unit.unwrap_or_else(|| f64::from(USUAL_SIZE / size));
+    let unit = likeliest.filter(|&unit| sizes.contains(&(unit * size)));
+    let unit = unit.unwrap_or(USUAL_SIZE / size);
     text += &format!(
         "; `source-unit = {:?}` in a [[files]] rule of rigbake.toml for {} makes it {:.2} m",
-        unit as f32,
+        unit,
         path.file_name().unwrap_or_default().display(),
-        unit as f32 * size,
+        unit * size,
     );
     vec![Note { kind: "implausible-size", text }]
 }
@@ -77,11 +77,10 @@ fn heap(skeleton: Skeleton<'_>, skin: Skin<'_>) -> Option<Note> {
 }
 
 /// The longest side of the box around the typed joints, or around all if none is typed.
-fn size(skeleton: Skeleton<'_>, world: &[Mat4]) -> f32 {
+fn size(skeleton: Skeleton<'_>) -> f32 {
     let has_types = skeleton.joints().any(|joint| joint.is_typed_joint());
-    let bones =
-        skeleton.joints().zip(world).filter(|(joint, _)| joint.is_typed_joint() || !has_types);
-    let points = bones.map(|(_, matrix)| matrix.w_axis.truncate());
+    let bones = skeleton.joints().filter(|joint| joint.is_typed_joint() || !has_types);
+    let points = bones.map(|joint| joint.world_matrix().w_axis.truncate());
     let (low, high) =
         points.fold((Vec3::MAX, Vec3::MIN), |(low, high), point| (low.min(point), high.max(point)));
     (high - low).max_element().max(0.0)

@@ -31,10 +31,9 @@ impl<'a> Body<'a> {
     ///
     /// A clip file's rest pose is often just its first frame. Then give a better one.
     pub fn of(rig: Rig<'a>) -> Self {
-        let largest = rig.skins().min_by_key(|skin| core::cmp::Reverse(skin.slot_count()));
         Self {
             skeleton: rig.skeleton(),
-            reference: largest.map_or(ReferencePose::Rest, ReferencePose::Bind),
+            reference: largest_skin(rig).map_or(ReferencePose::Rest, ReferencePose::Bind),
         }
     }
 
@@ -69,4 +68,9 @@ impl<'a> Body<'a> {
         }
         below
     }
+}
+
+/// The skin with the most slots. Of equal ones, the first.
+pub(crate) fn largest_skin(rig: Rig<'_>) -> Option<Skin<'_>> {
+    rig.skins().min_by_key(|skin| core::cmp::Reverse(skin.slot_count()))
 }

@@ -42,6 +42,17 @@ impl<'m> JointMap<'m> {
         partner(self.sources, target)
     }
 
+    /// Like [`target_of`](Self::target_of), for a checked index. Another skeleton's gives `None`.
+    pub(crate) fn target_index(
+        self,
+        joint: JointIndex,
+        source: SkeletonIdentity,
+        target: SkeletonIdentity,
+    ) -> Option<JointIndex> {
+        let position = self.target_of(source.position(joint).ok()?)?;
+        Some(JointIndex::new(position as u16, target.fingerprint))
+    }
+
     /// Each source joint with its target joint, in the target's order.
     pub(crate) fn pairs<'a>(
         self,

@@ -179,8 +179,7 @@ impl<'s> Retargeter<'s> {
 
     /// The joint of the target that a joint of the source drives.
     pub fn target_of(&self, source: JointIndex) -> Option<JointIndex> {
-        let target = self.tables().0.target_of(self.source.position(source).ok()?)?;
-        Some(JointIndex::new(target as u16, self.target.fingerprint))
+        self.tables().0.target_index(source, self.source, self.target)
     }
 
     /// The source's joints that drive nothing. Their motion is lost, unless they carry matched ones.
