@@ -21,6 +21,14 @@ pub(crate) struct Moment<'a> {
     pub playback: Playback,
 }
 
+/// How the sizes of the two rigs relate.
+enum Scale {
+    /// A binding's ratio of the bone lengths, if it has a bone to compare.
+    BoneLengths(Option<f32>),
+    /// A retargeter's factor for the travel of the hips.
+    Travel(f32),
+}
+
 /// Poses `target`. Says on stderr how well the joints match, and returns that as JSON.
 pub(crate) fn play(
     moment: &Moment<'_>,
@@ -55,7 +63,7 @@ pub(crate) fn play(
             retargeter.unmatched_source_joints().collect(),
             retargeter.unmatched_target_joints().collect(),
         ];
-        return describe(skeletons, unmatched, Some(retargeter.travel_scale()));
+        return describe(skeletons, unmatched, Scale::Travel(retargeter.travel_scale()));
     }
 
     let mut binding = Binding::with_pairs(skeletons[0], skeletons[1], &pairs).map_err(fail)?;
@@ -66,7 +74,7 @@ pub(crate) fn play(
     binding.sample(clip, time, playback, pose).map_err(fail)?;
     let unmatched =
         [binding.unmatched_source_joints().collect(), binding.unmatched_target_joints().collect()];
-    let description = describe(skeletons, unmatched, ratio)?;
+    let description = describe(skeletons, unmatched, Scale::BoneLengths(ratio))?;
     if !binding.is_same_body() {
         output::note(
             "warning: the bodies differ in their proportions or joint axes; try --retarget",
@@ -104,7 +112,7 @@ fn reference_pose(rig: Rig<'_>, reference: Option<&Reference>) -> Done<Option<Po
 fn describe(
     [source, target]: [Skeleton<'_>; 2],
     [unused, undriven]: [Vec<JointIndex>; 2],
-    ratio: Option<f32>,
+    scale: Scale,
 ) -> Done<Value> {
     let (unused, undriven) =
         (labels(source, unused.into_iter()), labels(target, undriven.into_iter()));
@@ -112,11 +120,14 @@ fn describe(
     if matched == 0 {
         return Err(output::fail(NO_MATCH));
     }
-    let shown = ratio.map_or("unknown".into(), |ratio| format!("{ratio:.3}"));
-    output::note(format_args!(
-        "matched {matched} of {} joints; bone length ratio {shown}",
-        source.joint_count()
-    ));
+    let (shown, bone_length_ratio, travel_scale) = match scale {
+        Scale::BoneLengths(None) => ("bone length ratio unknown".into(), None, None),
+        Scale::BoneLengths(Some(ratio)) => {
+            (format!("bone length ratio {ratio:.3}"), Some(ratio), None)
+        }
+        Scale::Travel(factor) => (format!("travel scale {factor:.3}"), None, Some(factor)),
+    };
+    output::note(format_args!("matched {matched} of {} joints; {shown}", source.joint_count()));
     for (names, place) in [(&unused, "in the clip's file"), (&undriven, "in this rig")] {
         if !names.is_empty() {
             output::note(format_args!("unmatched {place}: {}", listed(names)));
@@ -126,6 +137,7 @@ fn describe(
         "matched": matched,
         "unmatched_source_joints": unused,
         "unmatched_target_joints": undriven,
-        "bone_length_ratio": ratio.map(json::number),
+        "bone_length_ratio": bone_length_ratio.map(json::number),
+        "travel_scale": travel_scale.map(json::number),
     }))
 }

@@ -86,3 +86,22 @@ fn pose_retargets_pairs_and_reaches() {
         .says("no joint \"tail\" in this rig");
     project.run("pose hero.dae --reach Hips=0,0,0").exits(1).says("has no grandparent");
 }
+
+#[test]
+fn pose_gives_a_retargeters_travel_scale_and_a_bindings_bone_length_ratio() {
+    let project = Project::with(&[
+        ("clip.dae", &animated(&keys("arm/t.Z", "0 1", "0 4"), &arm())),
+        ("large.dae", &scene(&arm().replace("1 0 0", "2 0 0"))),
+    ]);
+    for (flag, words, expected) in [
+        ("", "joints; bone length ratio 2.000", [Some(2.0), None]),
+        ("--retarget", "joints; travel scale 2.000", [None, Some(2.0)]),
+    ] {
+        let posed =
+            project.ok(&format!("pose large.dae --from clip.dae --json {flag}")).says(words).json();
+        assert_eq!(
+            ["bone_length_ratio", "travel_scale"].map(|field| posed["binding"][field].as_f64()),
+            expected
+        );
+    }
+}
