@@ -2,10 +2,11 @@
 
 use rigbake::glam::{Mat4, Quat, Vec3};
 use rigbake::{
-    Binding, Body, Joint, Options, OwnedRig, Playback, Pose, PoseError, Retargeter, UpAxis,
+    Binding, Body, Joint, Options, OwnedRig, Play, Playable, Playback, Player, Pose, PoseError,
+    Retargeter, UpAxis,
 };
 
-use crate::support::dae::{joint, scene};
+use crate::support::dae::{animated, arm, joint, keys, scene};
 use crate::support::*;
 
 const LIMBS: [[&str; 3]; 4] = [
@@ -117,6 +118,52 @@ fn a_larger_body_with_other_axes_and_lowered_arms_moves_as_the_source_does() {
             assert_within(1e-3, posed[index(&target, joint.label()).get()], expected);
         }
     }
+}
+
+#[test]
+fn root_motion_is_turned_into_the_targets_axes_and_scaled_by_its_legs() {
+    let source = source();
+    let target = body(&source, &|name| Some(name.into()), &|joint| {
+        Mat4::from_translation(origin(joint.world_matrix()) * 2.0) * odd_axes(joint)
+    });
+    let retargeter = Retargeter::new(Body::of(source.rig()), Body::of(target.rig()), &[]).unwrap();
+    let (skeleton, hips, walk) =
+        (target.skeleton(), index(&target, "Hips"), source.clip(0).unwrap());
+    let path = retargeter.root_path(walk, skeleton, hips).unwrap().on_ground();
+
+    // The source walks 1.2 m a second along -Y, which is the target's +Z.
+    let three_loops = Mat4::from_translation(Vec3::Z * 3.0 * 1.2 * 2.0);
+    assert_within(1e-3, path.motion(0.0, 3.0, Playback::Loop).to_matrix(), three_loops);
+    let mut player = Player::new().with_root_motion(hips);
+    player.base.play(Play::clip(0).with_playback(Playback::Loop), 0.0);
+    let step = player.advance(skeleton, &[Playable::retargeted(walk, &retargeter)], 3.0).unwrap();
+    assert_within(1e-3, step.to_matrix(), three_loops);
+
+    // The step and the pose on the spot add up to the retargeted clip.
+    let mut pose = Pose::rest(skeleton);
+    retargeter.sample(walk, 0.8, Playback::Clamp, &mut pose).unwrap();
+    path.remove_from(&mut pose).unwrap();
+    let step = path.motion(0.0, 0.8, Playback::Clamp).to_matrix();
+    for (on_the_spot, played) in
+        world(skeleton, &pose).into_iter().zip(retargeted(&source, &target, 0.8))
+    {
+        assert_near(step * on_the_spot, played);
+    }
+}
+
+#[test]
+fn retargeted_root_motion_turns_as_the_source_does() {
+    let curves = keys("arm/t.X", "0 1", "0 1") + &keys("arm/r.ANGLE", "0 1", "0 90");
+    let source = bake_with(animated(&curves, &arm()), &Options::new().lossless(true)).0;
+    let target = bake(scene(&arm().replace("1 0 0", "3 0 0")));
+    let retargeter = Retargeter::new(Body::of(source.rig()), Body::of(target.rig()), &[]).unwrap();
+    let path =
+        retargeter.root_path(source.clip(0).unwrap(), target.skeleton(), index(&target, "arm"));
+
+    // The first loop goes 3 along X and turns left, so the second goes 3 along Y.
+    let expected = Mat4::from_translation(Vec3::new(3.0, 3.0, 0.0))
+        * Mat4::from_rotation_z(std::f32::consts::PI);
+    assert_near(path.unwrap().motion(0.0, 2.0, Playback::Loop).to_matrix(), expected);
 }
 
 #[test]
