@@ -44,6 +44,28 @@ fn the_rest_pose_a_bind_pose_and_a_clip_are_drawn() {
 }
 
 #[test]
+fn a_retargeted_clip_is_drawn_as_on_a_body_with_the_clips_own_names() {
+    let project = Project::with_samples();
+    let body = project.text("samples/characters/humanoid.dae");
+    // The names keep their lengths, because the labels' width moves the figures.
+    project.write("renamed.dae", body.replace("Left", "L___").replace("Right", "R____"));
+    let draw = |arguments: &str| {
+        project
+            .ok(&format!("preview {arguments} --from samples/clips/run.dae --time 0.2 -o a.svg"));
+        ["front", "side"].map(|view| dots(&project.text("a.svg"), view)).concat()
+    };
+    let expected = draw("samples/characters/humanoid.dae");
+    let most_pixels_off = |drawn: Vec<[f32; 2]>| {
+        assert_eq!(drawn.len(), expected.len());
+        let distances = drawn.iter().zip(&expected).map(|(a, b)| (a[0] - b[0]).hypot(a[1] - b[1]));
+        distances.fold(0.0, f32::max)
+    };
+    assert!(most_pixels_off(draw("renamed.dae --retarget")) < 1.0);
+    // Without the flag, the renamed limbs stay at rest.
+    assert!(most_pixels_off(draw("renamed.dae")) > 50.0);
+}
+
+#[test]
 fn names_stay_text() {
     let name = "</script><script>\"&]]>";
     let spelled = name.replace('&', "&amp;").replace('<', "&lt;");
