@@ -29,13 +29,9 @@ pub(crate) fn run(args: &CheckArgs) -> Done {
         output::data(json::text(&to_json(&audit, args.best)))?;
     } else {
         for (file, clip) in clips(&audit) {
-            let fits = audit.best(file, clip, args.best.unwrap_or(SHOWN_BODIES));
             let mut lines =
                 vec![format!("{}: clip {}", audit.files[file].0.display(), clip.name())];
-            lines.extend(fits.iter().map(|fit| fit_line(&audit, file, fit)));
-            if fits.is_empty() {
-                lines.push("  fits no skeleton but its own".into());
-            }
+            lines.extend(fit_lines(&audit, file, clip, args.best.unwrap_or(SHOWN_BODIES)));
             lines.iter().try_for_each(|line| output::data(printable(line)))?;
         }
         for &(path, rig) in &audit.files {
@@ -58,13 +54,34 @@ fn clips<'a>(audit: &Audit<'a>) -> impl Iterator<Item = (usize, Clip<'a>)> {
     files.flat_map(|(file, (_, rig))| rig.clips().map(move |clip| (file, clip)))
 }
 
-fn fit_line(audit: &Audit<'_>, clip_file: usize, fit: &Fit<'_>) -> String {
+/// A line for each of a clip's best bodies.
+///
+/// Files that hold only clips are no bodies. But a machine without a skin looks just like one, so
+/// they are listed, and marked, for a clip that has no body at all.
+fn fit_lines<'a>(audit: &Audit<'a>, file: usize, clip: Clip<'a>, count: usize) -> Vec<String> {
+    let lines_for = |is_wanted: &dyn Fn(usize) -> bool| {
+        let fits = audit.best_among(file, clip, count, is_wanted);
+        Vec::from_iter(fits.iter().map(|fit| fit_line(audit, fit, is_wanted)))
+    };
+    let mut lines = lines_for(&|other| other != file && !audit.is_clip_file(other));
+    if lines.is_empty() && audit.is_clip_file(file) {
+        lines = lines_for(&|other| other != file);
+        lines.iter_mut().for_each(|line| *line += "; no skin");
+    }
+    if lines.is_empty() {
+        lines.push("  fits no other body".into());
+    }
+    lines
+}
+
+/// The verdict, and the first few of the family's wanted files.
+fn fit_line(audit: &Audit<'_>, fit: &Fit<'_>, is_wanted: &dyn Fn(usize) -> bool) -> String {
     let Family { files, skinned_files, .. } = &audit.families[fit.family];
     let unskinned = files.iter().filter(|file| skinned_files.binary_search(file).is_err());
-    let others = skinned_files.iter().chain(unskinned).filter(|&&file| file != clip_file);
-    let shown: Vec<_> =
-        others.take(SHOWN_FILES).map(|&file| audit.files[file].0.to_string_lossy()).collect();
-    let more = files.len() - usize::from(files.binary_search(&clip_file).is_ok()) - shown.len();
+    let mut wanted = skinned_files.iter().chain(unskinned).filter(|&&file| is_wanted(file));
+    let shown = wanted.by_ref().take(SHOWN_FILES);
+    let shown: Vec<_> = shown.map(|&file| audit.files[file].0.to_string_lossy()).collect();
+    let more = wanted.count();
 
     let verdict = match fit.verdict {
         Verdict::PlaysAsItIs => "fits",

@@ -106,11 +106,28 @@ impl<'a> Audit<'a> {
 
     /// The best families for a clip that hold another file than its own. Skinned ones come first.
     pub(crate) fn best(&self, file: usize, clip: Clip<'a>, count: usize) -> Vec<Fit<'a>> {
+        self.best_among(file, clip, count, |other| other != file)
+    }
+
+    /// Whether a file has clips and nothing to draw, so that it is unlikely to be a character.
+    pub(crate) fn is_clip_file(&self, file: usize) -> bool {
+        let rig = self.files[file].1;
+        rig.clips().len() > 0 && rig.skins().len() == 0 && rig.meshes().len() == 0
+    }
+
+    /// The best families for a clip that hold a wanted file. Skinned ones come first.
+    pub(crate) fn best_among(
+        &self,
+        file: usize,
+        clip: Clip<'a>,
+        count: usize,
+        is_wanted: impl Fn(usize) -> bool,
+    ) -> Vec<Fit<'a>> {
         let lacks_skin =
             |family: usize| self.families[family].skinned_files.iter().all(|&other| other == file);
         let mut candidates =
             Vec::from_iter(self.candidates(file, count.saturating_mul(CANDIDATES_PER_BODY)));
-        candidates.retain(|&family| self.families[family].files != [file]);
+        candidates.retain(|&family| self.families[family].files.iter().copied().any(&is_wanted));
         candidates.sort_by_key(|&family| lacks_skin(family));
 
         let (mut fits, mut perfect) = (Vec::new(), 0);

@@ -105,3 +105,25 @@ fn pose_gives_a_retargeters_travel_scale_and_a_bindings_bone_length_ratio() {
         );
     }
 }
+
+#[test]
+fn clip_files_are_listed_only_for_a_clip_without_a_body() {
+    let project = Project::with(&[
+        ("in/hero.dae", &sample_text("characters/humanoid")),
+        ("in/idle.dae", &sample_text("clips/idle")),
+        ("in/run.dae", &sample_text("clips/run")),
+    ]);
+    let text = || project.ok("check in").stdout.replace('\\', "/");
+    assert_eq!(
+        text(),
+        "in/hero.dae: clip hero\n  fits no other body\n\
+         in/idle.dae: clip idle\n  fits in/hero.dae\n\
+         in/run.dae: clip run\n  fits in/hero.dae\n"
+    );
+    project.remove("in/hero.dae");
+    assert_eq!(
+        text(),
+        "in/idle.dae: clip idle\n  fits in/run.dae; no skin\n\
+         in/run.dae: clip run\n  fits in/idle.dae; no skin\n"
+    );
+}
