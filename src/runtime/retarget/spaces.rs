@@ -95,10 +95,10 @@ impl SpaceRelation {
             (axes.matrix() * offset(from) * scale).distance(offset(to))
                 <= BONE_TOLERANCE * offset(to).length()
         };
-        let is_same_body =
-            bones.clone().filter(agrees).count() as f64 >= AGREEING_BONES * sorted.len() as f64;
-
         let pairs = map.pairs(source, target);
+        let is_same_body = pairs.clone().next().is_some()
+            && bones.clone().filter(agrees).count() as f64 >= AGREEING_BONES * sorted.len() as f64;
+
         // A clip file's rest pose may be a first frame in which a bone is scaled. So if the bones
         // have one length, only the nodes above them are believed.
         let scaled_pair = if scale == 1.0 {

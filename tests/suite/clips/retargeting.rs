@@ -280,3 +280,10 @@ fn named_pairs_win_and_unknown_names_are_refused() {
     assert_eq!(new(&[("a", "x"), ("b", "z")]).err(), Some(PoseError::UnknownJoint { pair: 1 }));
     assert_eq!(new(&[("A", "Y")]).unwrap().target_of(index(&from, "a")), Some(index(&to, "y")));
 }
+
+#[test]
+fn skeletons_without_a_common_joint_are_not_the_same_body() {
+    let [arm, wheel] = [arm(), joint("wheel", "")].map(|nodes| bake(scene(&nodes)));
+    assert!(!Binding::new(arm.skeleton(), wheel.skeleton()).is_same_body());
+    assert!(Binding::new(wheel.skeleton(), wheel.skeleton()).is_same_body());
+}
