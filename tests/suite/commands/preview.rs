@@ -134,6 +134,25 @@ fn a_clip_is_retargeted_for_a_body_with_other_names() {
 }
 
 #[test]
+fn a_from_file_inside_the_folder_is_in_each_menu_once() {
+    let project = Project::with_samples();
+    let body = project.text("samples/characters/humanoid.dae");
+    project.write("samples/renamed.dae", body.replace("Left", "L_").replace("Right", "R_"));
+    project.ok("bake samples/clips/run.dae -o run.rig");
+    for (from, name) in [("samples/scenes/../clips/run.dae", "run.dae"), ("run.rig", "run.rig")] {
+        project.ok(&format!("preview samples --from {from} -o a.html"));
+        let page = project.text("a.html");
+        let runs = |file: &str| {
+            let card = page.lines().find(|line| line.contains(&format!("<h2>{file}"))).unwrap();
+            Vec::from_iter(card.split('"').filter(|text| text.starts_with("run from ")))
+        };
+        assert_eq!(runs("characters/humanoid.dae"), [format!("run from {name}")]);
+        assert_eq!(runs("renamed.dae"), [format!("run from {name}, retargeted")]);
+        assert_eq!(runs("clips/run.dae"), [""; 0]);
+    }
+}
+
+#[test]
 fn only_images_inside_the_input_are_embedded() {
     let project = Project::with_samples();
     let source = project.text("samples/characters/humanoid.dae");

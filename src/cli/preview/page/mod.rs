@@ -129,7 +129,7 @@ fn fill(
     store.begin_stage(0.6);
     entry::add_materials(entries, store, folder.input);
     store.begin_stage(1.0);
-    let offers = offers::best(entries);
+    let offers = offers::best(entries, folder.from.map(|(_, rig)| rig));
     offers::add(entries, &offers, "Other files", density, store);
 
     let incomplete = entries.iter().filter(|entry| !entry.omissions().is_empty()).count();

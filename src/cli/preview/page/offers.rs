@@ -1,6 +1,7 @@
 //! Puts the clips of other files into each rig's menu.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
 use serde_json::Value;
 
@@ -34,32 +35,57 @@ enum Refusal {
     NoRoom,
 }
 
-/// Offers every clip of the `--from` file to every rig.
+/// Offers every clip of the `--from` file to every rig but its own.
+///
+/// A clip is retargeted for another body, and for a humanoid whose joints have other names.
 pub(super) fn of_file<'a>(
-    entries: &[Entry<'_>],
+    entries: &[Entry<'a>],
     file_name: &'a str,
     rig: Rig<'a>,
 ) -> Vec<Vec<Offer<'a>>> {
-    let offers = |entry: &Entry<'_>| {
-        let needs_retargeting = !Binding::new(rig.skeleton(), entry.rig.skeleton()).is_same_body();
-        let offer =
-            |(index, clip)| Offer { file_name, rig, clip, needs_retargeting, identity: [0, index] };
-        rig.clips().enumerate().map(offer).collect()
+    let mut files: Vec<_> = entries.iter().map(|entry| (entry.source, entry.rig)).collect();
+    files.push((Path::new(file_name), rig));
+    let audit = Audit::new(&files);
+    let files_with_other_names = |clip| {
+        let fits = audit.all(entries.len(), clip).into_iter().filter(|fit| !fit.shares_names);
+        fits.flat_map(|fit| &audit.families[fit.family].files).collect::<HashSet<_>>()
     };
-    entries.iter().map(offers).collect()
+    let renamed: Vec<_> = rig.clips().map(files_with_other_names).collect();
+
+    let offers = |(file, entry): (usize, &Entry<'_>)| {
+        if is_same_blob(entry.rig, rig) {
+            return Vec::new();
+        }
+        let is_same_body = Binding::new(rig.skeleton(), entry.rig.skeleton()).is_same_body();
+        let offer = |clip: Clip<'a>| {
+            let needs_retargeting = !is_same_body || renamed[clip.number()].contains(&file);
+            Offer { file_name, rig, clip, needs_retargeting, identity: [0, clip.number()] }
+        };
+        rig.clips().map(offer).collect()
+    };
+    entries.iter().enumerate().map(offers).collect()
+}
+
+/// Unlike paths, the bytes also recognise a file through a link, and a source by its blob.
+fn is_same_blob(a: Rig<'_>, b: Rig<'_>) -> bool {
+    a.as_bytes() == b.as_bytes()
 }
 
 /// For each entry, the clips of other files that fit it, best first.
 ///
 /// The audit knows the best skeletons for a clip, so its answers are turned round. Clips that play
 /// as they are come first, then those that move joints the rig lacks, then the retargeted ones. A
-/// clip that many files hold is offered once, and not to those files.
-pub(super) fn best<'a>(entries: &[Entry<'a>]) -> Vec<Vec<Offer<'a>>> {
+/// clip that many files hold is offered once, and not to those files. The clips of the `from` rig
+/// are in the menus already.
+pub(super) fn best<'a>(entries: &[Entry<'a>], from: Option<Rig<'_>>) -> Vec<Vec<Offer<'a>>> {
     let files: Vec<_> = entries.iter().map(|entry| (entry.source, entry.rig)).collect();
     let audit = Audit::new(&files);
     let mut seen = HashSet::new();
     let mut clips = Vec::new();
     for (file, entry) in entries.iter().enumerate() {
+        if from.is_some_and(|from| is_same_blob(entry.rig, from)) {
+            continue;
+        }
         for (clip, identity) in entry.rig.clips().zip(identities(entry)) {
             if let Some(identity) = identity
                 && seen.insert((identity, clip.name()))
