@@ -117,6 +117,10 @@ pub struct RootPath<'a> {
     joint: Joint<'a>,
     /// `None` takes all of the joint's motion.
     axes: Option<MotionAxes>,
+    /// The joint's world transform at rest.
+    rest: Decomposed,
+    /// Where the joint is at the clip's start.
+    start: RigidMove,
 }
 
 impl<'a> Clip<'a> {
@@ -137,12 +141,11 @@ impl<'a> RootPath<'a> {
         skeleton: Skeleton<'a>,
         joint: JointIndex,
     ) -> Result<Self, PoseError> {
-        Ok(Self {
-            clip,
-            driver,
-            joint: skeleton.joint(joint).ok_or(PoseError::OtherSkeleton)?,
-            axes: None,
-        })
+        let joint = skeleton.joint(joint).ok_or(PoseError::OtherSkeleton)?;
+        let rest = Decomposed::from_affine(&widen(joint.world_matrix()), &Decomposed::IDENTITY);
+        let mut path = Self { clip, driver, joint, axes: None, rest, start: RigidMove::IDENTITY };
+        path.start = path.placement(0.0);
+        Ok(path)
     }
 
     /// Takes only travel on the ground and turning about the skeleton's up axis, so that the character
@@ -164,10 +167,9 @@ impl<'a> RootPath<'a> {
     /// where the one before it ended, so nothing jumps back at the loop point.
     pub fn motion(self, from: f32, to: f32, playback: Playback) -> RootMotion {
         let [(from_loop, from), (to_loop, to)] = [from, to].map(|t| self.clip.wrap(t, playback));
-        let start = self.placement(0.0);
         let since_start = |time| match self.axes {
-            Some(axes) => axes.movement(start, self.placement(time)),
-            None => start.inverse().then(self.placement(time)),
+            Some(axes) => axes.movement(self.start, self.placement(time)),
+            None => self.start.inverse().then(self.placement(time)),
         };
         let mut later = since_start(to);
         if from_loop != to_loop {
@@ -192,6 +194,7 @@ impl<'a> RootPath<'a> {
             self.remove_along(axes, pose.blocks_mut());
             return Ok(());
         }
+        let mut is_driven = false;
         let mut is_rescaled = false;
         for joint in self.joint.lineage() {
             if let Some([translation, rotation, scale, _]) = self.driven(joint, 0.0) {
@@ -199,10 +202,14 @@ impl<'a> RootPath<'a> {
                 block::set(blocks, index, Component::Translation, translation);
                 block::set(blocks, index, Component::Rotation, rotation);
                 let [_, _, posed_scale, _] = block::get(blocks, index);
-                is_rescaled |= joint.index() != self.joint.index() && posed_scale != scale;
+                if joint.index() == self.joint.index() {
+                    is_driven = true;
+                } else {
+                    is_rescaled |= posed_scale != scale;
+                }
             }
         }
-        if is_rescaled && self.driven(self.joint, 0.0).is_some() {
+        if is_driven && is_rescaled {
             self.hold_in_place(pose.blocks_mut());
         }
 
@@ -220,7 +227,7 @@ impl<'a> RootPath<'a> {
             Decomposed::from_f32(parts).to_affine() * below
         });
         if let Some(back) = invert(&parent) {
-            let local = back.matrix3 * self.placement(0.0).0 + back.translation;
+            let local = back.matrix3 * self.start.0 + back.translation;
             let local = local.as_vec3().extend(0.0);
             block::set(blocks, self.joint.index().get(), Component::Translation, local);
         }
@@ -236,7 +243,7 @@ impl<'a> RootPath<'a> {
             .fold(DAffine3::IDENTITY, |below, joint| posed(joint).to_affine() * below);
         let world = parent * own.to_affine();
         let RigidMove(translation, rotation) =
-            axes.movement(self.placement(0.0), self.placement_of(&world)).inverse();
+            axes.movement(self.start, self.placement_of(&world)).inverse();
         if let Some(into_parent) = invert(&parent) {
             let local =
                 into_parent * DAffine3 { matrix3: rotation_axes(rotation), translation } * world;
@@ -268,15 +275,13 @@ impl<'a> RootPath<'a> {
 
     fn placement_of(self, world: &DAffine3) -> RigidMove {
         // Staying near the rest pose mirrors the same axis at every time.
-        let rest =
-            Decomposed::from_affine(&widen(self.joint.world_matrix()), &Decomposed::IDENTITY);
-        let parts = Decomposed::from_affine(world, &rest);
+        let parts = Decomposed::from_affine(world, &self.rest);
         RigidMove(parts.translation, parts.rotation)
     }
 }
 
 /// A position and an orientation in the rig's space.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 struct RigidMove(DVec3, DQuat);
 
 impl RigidMove {
