@@ -5,6 +5,7 @@ use std::path::Path;
 
 use glam::{Mat4, Vec3};
 
+use crate::runtime::retarget::body::largest_skin;
 use crate::runtime::retarget::humanoid::Humanoid;
 use crate::runtime::{Pose, Rig, Skeleton, Skin};
 
@@ -25,7 +26,7 @@ pub(crate) struct Note {
 
 pub(crate) fn notes(path: &Path, rig: Rig<'_>) -> Vec<Note> {
     let skeleton = rig.skeleton();
-    let skin = rig.skins().max_by_key(|skin| skin.slot_count());
+    let skin = largest_skin(rig);
     if let Some(note) = skin.and_then(|skin| heap(skeleton, skin)) {
         return vec![note];
     }
