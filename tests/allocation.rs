@@ -77,8 +77,8 @@ fn a_characters_whole_frame_never_allocates() -> Result<(), Box<dyn Error>> {
     let skeleton = hero.skeleton();
     let [hips, hip, knee, foot, head] = ["Hips", "LeftUpLeg", "LeftLeg", "LeftFoot", "Head"]
         .map(|name| skeleton.find(name).unwrap());
-    let mut tables = [0; Retargeter::needed_for(JOINTS, JOINTS).0];
-    let mut blocks = [PoseBlock::EMPTY; Retargeter::needed_for(JOINTS, JOINTS).1];
+    let mut tables = [0; Retargeter::tables_needed_for(JOINTS, JOINTS)];
+    let mut blocks = [PoseBlock::EMPTY; Retargeter::blocks_needed_for(JOINTS)];
     let retargeter =
         Retargeter::new_in(Body::of(moves), Body::of(hero), &[], &mut tables, &mut blocks)?;
     let clips = [

@@ -79,8 +79,7 @@ impl Retargeter<'static> {
         target: Body<'_>,
         pairs: &[(&str, &str)],
     ) -> Result<Self, PoseError> {
-        let (tables, blocks) =
-            Self::needed_for(source.skeleton.joint_count(), target.skeleton.joint_count());
+        let (tables, blocks) = Self::needed_for(&source, &target);
         Self::set_up(
             &source,
             &target,
@@ -92,11 +91,22 @@ impl Retargeter<'static> {
 }
 
 impl<'s> Retargeter<'s> {
-    /// How many `u16` and how many blocks [`new_in`](Self::new_in) needs.
-    pub const fn needed_for(source_joints: usize, target_joints: usize) -> (usize, usize) {
+    /// How many elements the `tables` of [`new_in`](Self::new_in) need.
+    pub const fn tables_needed_for(source_joints: usize, target_joints: usize) -> usize {
+        source_joints.saturating_mul(2).saturating_add(target_joints.saturating_mul(3))
+    }
+
+    /// How many elements the `blocks` of [`new_in`](Self::new_in) need.
+    pub const fn blocks_needed_for(target_joints: usize) -> usize {
+        PoseBlock::needed_for(target_joints).saturating_mul(3)
+    }
+
+    /// The lengths of the tables and of the blocks.
+    fn needed_for(source: &Body<'_>, target: &Body<'_>) -> (usize, usize) {
+        let target_joints = target.skeleton.joint_count();
         (
-            source_joints.saturating_mul(2).saturating_add(target_joints.saturating_mul(3)),
-            3 * PoseBlock::needed_for(target_joints),
+            Self::tables_needed_for(source.skeleton.joint_count(), target_joints),
+            Self::blocks_needed_for(target_joints),
         )
     }
 
@@ -112,13 +122,13 @@ impl<'s> Retargeter<'s> {
         tables: &'s mut [u16],
         blocks: &'s mut [PoseBlock],
     ) -> Result<Self, PoseError> {
-        let needed = Self::needed_for(source.skeleton.joint_count(), target.skeleton.joint_count());
+        let (table_count, block_count) = Self::needed_for(&source, &target);
         Self::set_up(
             &source,
             &target,
             pairs,
-            Storage::Lent(front_mut(tables, needed.0)?),
-            Storage::Lent(front_mut(blocks, needed.1)?),
+            Storage::Lent(front_mut(tables, table_count)?),
+            Storage::Lent(front_mut(blocks, block_count)?),
         )
     }
 

@@ -69,8 +69,8 @@ fn character(moves: Rig<'_>, digest: &mut Digest) -> Option<()> {
             .map(|name| skeleton.find(name));
     let leg = TwoBoneIk::new(skeleton, hip?, knee?, foot?).ok()?;
     let gaze = [AimJoint::new(neck?, 0.4), AimJoint::new(head?, 1.0).with_limit(0.6)];
-    let mut tables = [0; Retargeter::needed_for(JOINTS, JOINTS).0];
-    let mut blocks = [PoseBlock::EMPTY; Retargeter::needed_for(JOINTS, JOINTS).1];
+    let mut tables = [0; Retargeter::tables_needed_for(JOINTS, JOINTS)];
+    let mut blocks = [PoseBlock::EMPTY; Retargeter::blocks_needed_for(JOINTS)];
     let retargeter =
         Retargeter::new_in(Body::of(moves), Body::of(hero), &[], &mut tables, &mut blocks).ok()?;
     let clips = [Playable::own(hero.clip(0)?), Playable::retargeted(moves.clip(0)?, &retargeter)];
