@@ -53,13 +53,20 @@ impl RootMotion {
 }
 
 /// Which part of a joint's motion moves the character. The rest stays in the pose.
+///
+/// ```
+/// use rigbake::{MotionAxes, UpAxis};
+///
+/// let jump = MotionAxes::ground(UpAxis::Y).with_travel(UpAxis::Y);
+/// let on_rails = MotionAxes::ground(UpAxis::Y).without_travel(UpAxis::X).without_turn();
+/// # assert_ne!(jump, on_rails);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct MotionAxes {
     /// Whether travel along X, Y and Z is taken.
-    pub travel: [bool; 3],
+    travel: [bool; 3],
     /// The axis about which turning is taken, if any.
-    pub turn: Option<UpAxis>,
+    turn: Option<UpAxis>,
 }
 
 impl MotionAxes {
@@ -68,16 +75,23 @@ impl MotionAxes {
         Self { travel: UpAxis::ALL.map(|axis| axis != up), turn: Some(up) }
     }
 
-    /// Takes travel along one axis, or leaves it in the pose: sideways sway, say, or a jump's height.
+    /// Also takes the travel along this axis, such as a jump's height.
     #[must_use]
-    pub fn with_travel(self, axis: UpAxis, is_taken: bool) -> Self {
-        let mut travel = self.travel;
-        travel
-            .iter_mut()
-            .zip(UpAxis::ALL)
-            .filter(|(_, own)| *own == axis)
-            .for_each(|(taken, _)| *taken = is_taken);
-        Self { travel, ..self }
+    pub fn with_travel(self, axis: UpAxis) -> Self {
+        self.taking_travel(axis, true)
+    }
+
+    /// Leaves the travel along this axis in the pose, such as sideways sway.
+    #[must_use]
+    pub fn without_travel(self, axis: UpAxis) -> Self {
+        self.taking_travel(axis, false)
+    }
+
+    fn taking_travel(mut self, axis: UpAxis, is_taken: bool) -> Self {
+        if let Some(travel) = self.travel.get_mut(axis as usize) {
+            *travel = is_taken;
+        }
+        self
     }
 
     /// Leaves all turning in the pose, for a game that steers the character itself.

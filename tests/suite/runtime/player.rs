@@ -164,8 +164,10 @@ fn ground_motion_leaves_rise_and_lean_in_the_pose() {
     let path = clip.root_path(index(&rig, "arm")).unwrap();
     let travel = path.on_ground().motion(0.0, 10.0, Playback::Loop).to_matrix();
     assert_near(travel, Mat4::from_translation(Vec3::new(10.0, 0.0, 20.0)));
-    let straight = path.along(MotionAxes::ground(UpAxis::Y).with_travel(UpAxis::X, false));
+    let straight = path.along(MotionAxes::ground(UpAxis::Y).without_travel(UpAxis::X));
     assert_near(straight.motion(0.0, 1.0, Playback::Clamp).translation, [0.0, 0.0, 2.0]);
+    let jump = path.along(MotionAxes::ground(UpAxis::Y).with_travel(UpAxis::Y));
+    assert_near(jump.motion(0.0, 1.0, Playback::Clamp).translation, [1.0, 3.0, 2.0]);
 
     // With Z up, the arm's rotation is a turn. Either way, step and pose add up to the clip.
     for path in [path.on_ground(), path.along(MotionAxes::ground(UpAxis::Z))] {
