@@ -85,7 +85,7 @@ fn play(mut show: impl FnMut(&WorldPose<'_>, [Option<Vec3>; 2])) -> Result<()> {
     for frame in 0..360 {
         if frame == 60 {
             // From here, the left foot ends the fade in the place where it stood.
-            player.base.play(Play::blend([(1, 0.0), (2, 1.0)]).from_phase(0.1), 0.4);
+            player.base.play(Play::blend([(1, 0.0), (2, 1.0)]).with_start_phase(0.1), 0.4);
         }
         player.base.parameter = (frame as f32 * FRAME - 3.0).clamp(0.0, 1.0);
         character *= player.advance(skeleton, &clips, FRAME)?.to_matrix();

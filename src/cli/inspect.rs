@@ -158,7 +158,7 @@ fn material_json(material: Material<'_>) -> Value {
         "name": material.name(),
         "color": json::vector(&material.color()),
         "opacity": json::number(material.opacity()),
-        "double_sided": material.is_double_sided(),
+        "is_double_sided": material.is_double_sided(),
         "color_texture": path(material.color_texture()),
         "normal_texture": path(material.normal_texture()),
         "specular_texture": path(material.specular_texture()),

@@ -68,7 +68,7 @@ pub(crate) fn clip(clip: Clip<'_>) -> Value {
         "name": clip.name(),
         "start": number(clip.start()),
         "duration": number(clip.duration()),
-        "loop": clip.is_looping(),
+        "is_looping": clip.is_looping(),
         "events": clip.events().map(|event| json!({ "name": event.name, "time": number(event.time) })).collect::<Value>(),
         "bytes": clip.byte_size(),
         "position_error": number(clip.position_error()),

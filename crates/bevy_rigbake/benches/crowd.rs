@@ -77,7 +77,7 @@ fn our_crowd(mut app: App) -> (App, Vec<Entity>) {
     let rig = app.world().resource::<AssetServer>().load("hero.rig");
     let spawn = |number| {
         let mut character = Character::new(rig.clone());
-        let play = Play::clip(0).with_playback(Playback::Loop).from_phase(phase(number));
+        let play = Play::clip(0).with_playback(Playback::Loop).with_start_phase(phase(number));
         character.player.base.play(play, 0.0);
         app.world_mut().spawn(character).id()
     };

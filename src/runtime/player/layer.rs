@@ -31,7 +31,7 @@ pub struct PlayerLayer {
     /// pose below. The base layer ignores it.
     pub is_additive: bool,
 
-    pub(crate) plays: [Option<ActivePlay>; Self::MOST_PLAYS],
+    pub(crate) plays: [Option<ActivePlay>; Self::MAX_PLAYS],
     /// The position of the play that is fading in or has done so.
     current: Option<usize>,
     fade_left: f32,
@@ -46,7 +46,7 @@ impl Default for PlayerLayer {
             parameter: 0.0,
             mask: None,
             is_additive: false,
-            plays: [None; Self::MOST_PLAYS],
+            plays: [None; Self::MAX_PLAYS],
             current: None,
             fade_left: 0.0,
             waiting: None,
@@ -57,14 +57,14 @@ impl Default for PlayerLayer {
 impl PlayerLayer {
     /// How many plays a layer holds at once. One more waits for a tenth of a second at most, while
     /// the lightest fades out.
-    pub const MOST_PLAYS: usize = 4;
+    pub const MAX_PLAYS: usize = 4;
 
     /// Starts something, and cross-fades to it over this many seconds from whatever is playing.
     pub fn play(&mut self, play: Play, fade: f32) {
         let fade = fade.max(0.0);
         self.waiting = None;
         if fade == 0.0 {
-            self.plays = [None; Self::MOST_PLAYS];
+            self.plays = [None; Self::MAX_PLAYS];
         }
         let Some((position, free)) = self
             .plays

@@ -10,7 +10,7 @@ use crate::runtime::error::PoseError;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Play {
     /// Each clip's number, and the parameter at which it plays alone. They are sorted by that.
-    clips: [(usize, f32); Self::MOST_CLIPS],
+    clips: [(usize, f32); Self::MAX_CLIPS],
     count: usize,
     pub(crate) speed: f32,
     playback: Option<Playback>,
@@ -19,7 +19,7 @@ pub struct Play {
 
 impl Play {
     /// How many clips a blend can have.
-    pub const MOST_CLIPS: usize = 4;
+    pub const MAX_CLIPS: usize = 4;
 
     /// One clip. It loops if its [flag](crate::Clip::is_looping) says so.
     pub fn clip(number: usize) -> Self {
@@ -30,8 +30,8 @@ impl Play {
     /// plays alone, such as a walk at 1.2 m/s and a run at 3. Between two, both play, stretched to
     /// one length so that their steps fall together. The first says whether they loop.
     pub fn blend<const N: usize>(clips: [(usize, f32); N]) -> Self {
-        const { assert!(N >= 1 && N <= Self::MOST_CLIPS) };
-        let mut sorted = [(0, f32::INFINITY); Self::MOST_CLIPS];
+        const { assert!(N >= 1 && N <= Self::MAX_CLIPS) };
+        let mut sorted = [(0, f32::INFINITY); Self::MAX_CLIPS];
         sorted.iter_mut().zip(clips).for_each(|(to, from)| *to = from);
         sorted.sort_unstable_by(|a, b| a.1.total_cmp(&b.1));
         Self { clips: sorted, count: N, speed: 1.0, playback: None, start: None }
@@ -51,7 +51,7 @@ impl Play {
 
     /// Starts at this share of the length, from 0 to 1.
     #[must_use]
-    pub fn from_phase(self, phase: f32) -> Self {
+    pub fn with_start_phase(self, phase: f32) -> Self {
         Self { start: Some(phase), ..self }
     }
 

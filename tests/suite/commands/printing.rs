@@ -24,6 +24,21 @@ fn inspect_shows_the_same_for_a_blob_and_its_source() {
 }
 
 #[test]
+fn inspect_says_which_clips_loop_and_which_materials_are_double_sided() {
+    let project = Project::with(&[]);
+    for (name, is_looping, is_double_sided) in [("humanoid", true, false), ("banner", false, true)]
+    {
+        project.write(
+            "a.rig",
+            std::fs::read(repository(&format!("tests/frozen/v2/{name}.rig"))).unwrap(),
+        );
+        let shown = project.ok("inspect a.rig --json").json();
+        assert_eq!(shown["clips"][0]["is_looping"], is_looping, "{name}");
+        assert_eq!(shown["materials"][0]["is_double_sided"], is_double_sided, "{name}");
+    }
+}
+
+#[test]
 fn pose_plays_then_turns() {
     let project = Project::with(&[
         ("a.dae", &animated(&keys("arm/t.Z", "0 1", "0 4"), &arm())),
