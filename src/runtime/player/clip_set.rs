@@ -76,7 +76,7 @@ impl<'a> Playable<'a> {
 
 /// Gives a [`Player`](crate::Player) the clips that it knows by number.
 ///
-/// A rig is the set of its own clips, and an array or slice of [`Playable`]s can mix files.
+/// A rig is the set of its own clips, and an array, slice or `Vec` of [`Playable`]s can mix files.
 pub trait ClipSet {
     /// The clip with this number.
     fn playable(&self, number: usize) -> Option<Playable<'_>>;
@@ -95,6 +95,13 @@ impl ClipSet for [Playable<'_>] {
 }
 
 impl<const N: usize> ClipSet for [Playable<'_>; N] {
+    fn playable(&self, number: usize) -> Option<Playable<'_>> {
+        self.get(number).copied()
+    }
+}
+
+#[cfg(feature = "std")]
+impl ClipSet for Vec<Playable<'_>> {
     fn playable(&self, number: usize) -> Option<Playable<'_>> {
         self.get(number).copied()
     }

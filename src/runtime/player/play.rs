@@ -28,12 +28,13 @@ impl Play {
 
     /// From one to four clips, each with the [parameter](crate::PlayerLayer::parameter) at which it
     /// plays alone, such as a walk at 1.2 m/s and a run at 3. Between two, both play, stretched to
-    /// one length so that their steps fall together. The first says whether they loop.
-    pub fn blend<const N: usize>(clips: [(usize, f32); N]) -> Self {
+    /// one length so that their steps fall together. The one with the lowest parameter says whether
+    /// they loop. An empty or longer array does not compile.
+    pub fn blend<const N: usize>(mut clips: [(usize, f32); N]) -> Self {
         const { assert!(N >= 1 && N <= Self::MAX_CLIPS) };
-        let mut sorted = [(0, f32::INFINITY); Self::MAX_CLIPS];
+        clips.sort_unstable_by(|a, b| a.1.total_cmp(&b.1));
+        let mut sorted = [(0, 0.0); Self::MAX_CLIPS];
         sorted.iter_mut().zip(clips).for_each(|(to, from)| *to = from);
-        sorted.sort_unstable_by(|a, b| a.1.total_cmp(&b.1));
         Self { clips: sorted, count: N, speed: 1.0, playback: None, start: None }
     }
 

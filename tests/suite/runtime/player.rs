@@ -43,7 +43,8 @@ impl Stage {
     }
 
     fn x(&self, masks: &[&[f32]]) -> f32 {
-        let clips = self.rigs.each_ref().map(|rig| Playable::own(rig.clip(0).unwrap()));
+        let clips: Vec<_> =
+            self.rigs.iter().map(|rig| Playable::own(rig.clip(0).unwrap())).collect();
         let skeleton = self.rigs[0].skeleton();
         let mut pose = Pose::rest(skeleton);
         self.player
@@ -88,6 +89,11 @@ fn blended_clips_run_in_step_and_the_heavier_fires() {
     // A quarter of 1 s and three quarters of 2 s make 1.75 s.
     assert_eq!(stage.advance(1.75 * 0.6).1, "b0b1");
     assert_is(stage.x(&[]), 0.6 * (0.25 + 0.75 * 4.0));
+}
+
+#[test]
+fn a_blend_plays_only_its_own_clips_even_if_a_parameter_is_nan() {
+    assert_is(Stage::playing(Play::blend([(2, f32::NAN)])).x(&[]), 10.0);
 }
 
 #[test]
