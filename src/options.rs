@@ -38,9 +38,9 @@ macro_rules! with_options {
             clip_settings(settings: impl Into<Vec<ClipSettings>>) as Vec<ClipSettings>;
             /// Adds skinned meshes, rigid meshes on joints, and their materials.
             meshes(bake: bool) as bool;
-            /// Keeps at most this many of the heaviest joint weights of each vertex.
+            /// Keeps at most this many of the heaviest joint weights of each vertex, if meshes are baked.
             max_influences(count: u32) as u32;
-            /// Copies the materials' images beside the blobs. It implies meshes.
+            /// Copies the materials' images beside the blobs, if those are written to files. It implies meshes.
             copy_images(copy: bool) as bool;
             /// Accepts the warnings with these codes: they are not reported, and fail no strict run.
             allow(codes: impl Into<Vec<Code>>) as Vec<Code>;

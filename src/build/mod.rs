@@ -25,6 +25,10 @@ use crate::options::Options;
 use crate::runtime::OwnedRig;
 
 /// Bakes a folder with the default options, or with those of its `rigbake.toml`.
+///
+/// # Errors
+///
+/// As [`Build::bake`].
 pub fn bake_dir(folder: impl Into<PathBuf>) -> Result<(), BuildError> {
     Build::new(folder).bake()
 }
@@ -122,6 +126,11 @@ impl Build {
     }
 
     /// Bakes, generates the module, and tells Cargo about warnings and what to watch.
+    ///
+    /// # Errors
+    ///
+    /// If a source or a setting is wrong, an output cannot be written or clashes with another, or
+    /// this is not called from a build script.
     pub fn bake(self) -> Result<(), BuildError> {
         let misuse = |message: &str| Diagnostic::error(Code::BadOption, &self.folder, message);
         let out_dir = PathBuf::from(

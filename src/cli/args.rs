@@ -157,7 +157,7 @@ pub(crate) struct Posing {
     /// Wrap the time around instead of clamping it
     #[arg(long = "loop", requires = "played")]
     pub is_looped: bool,
-    /// Scale the other file's translations by exactly the ratio of the bone lengths, even near 1
+    /// Match the other file's size even if it is within 0.1%. A larger difference is always matched
     #[arg(long, requires = "from")]
     pub match_size: bool,
     /// Carry the other file's clip over to this body's proportions, joint axes and names

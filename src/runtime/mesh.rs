@@ -80,7 +80,8 @@ impl<'a> Indices<'a> {
         }
     }
 
-    /// The indices within a range, such as a [part's](MeshPart::indices). None, if it is out of bounds.
+    /// The indices within a range, such as a [part's](MeshPart::indices). A range that is out
+    /// of bounds gives an empty result.
     #[must_use]
     pub fn slice(self, range: Range<usize>) -> Self {
         match self {

@@ -43,7 +43,8 @@ impl<'a> Clip<'a> {
         self.codec.name()
     }
 
-    /// Its position among its rig's clips, by which a [`Play`](crate::Play) knows it.
+    /// Its position among its rig's clips. [`Rig::clip`](crate::Rig::clip) takes it, and so does a
+    /// [`Play`](crate::Play) if that rig is the player's set of clips.
     pub fn number(self) -> usize {
         self.position
     }

@@ -65,6 +65,18 @@ fn pose_plays_then_turns() {
 }
 
 #[test]
+fn match_size_scales_a_clip_for_a_body_of_nearly_its_size() {
+    let project = Project::with(&[
+        ("a.dae", &animated(&keys("arm/t.Z", "0 1", "0 4"), &arm())),
+        ("b.dae", &scene(&arm().replace("1 0 0", "1.0005 0 0"))),
+    ]);
+    for (flag, travel) in [("", 4.0), ("--match-size", 4.002)] {
+        let posed = project.ok(&format!("pose b.dae --from a.dae --time 1 --json {flag}")).json();
+        assert_near(origin(matrix_of(&posed["world"][0])), [0.0, 0.0, travel]);
+    }
+}
+
+#[test]
 fn verify_names_the_damaged_blob() {
     let project = Project::with_samples();
     project.ok("bake samples/scenes -o out");
