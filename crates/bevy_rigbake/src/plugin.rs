@@ -9,10 +9,12 @@ use crate::{ClipEvent, RigAsset, animate, materials, shear, spawn};
 
 /// Loads `.rig` files, and builds and animates each [`Character`](crate::Character). Add it after
 /// Bevy's `DefaultPlugins`.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct RigbakePlugin;
 
 /// The plugin's steps. They run in `PostUpdate`, in this order, before transforms are propagated.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum RigbakeSystems {
     /// Spawns the joints and meshes of characters whose blobs have loaded or changed.
     Spawn,
