@@ -1,6 +1,6 @@
 //! The change of up axis and unit.
 
-use glam::{DAffine3, DMat3};
+use glam::{DAffine3, DMat3, DVec3};
 
 use crate::math::UpAxis;
 use crate::model::Model;
@@ -34,6 +34,22 @@ impl SpaceChange {
             },
             None => DAffine3 { translation, ..matrix },
         }
+    }
+
+    #[inline]
+    pub(crate) fn direction(&self, direction: DVec3) -> DVec3 {
+        self.axes.as_ref().map_or(direction, |axes| *axes * direction)
+    }
+
+    #[inline]
+    pub(crate) fn point(&self, point: DVec3) -> DVec3 {
+        self.direction(point * self.scale)
+    }
+
+    /// Factors along the three axes, which change places but keep their signs.
+    #[inline]
+    pub(crate) fn scales(&self, scales: DVec3) -> DVec3 {
+        self.axes.as_ref().map_or(scales, |axes| axes.abs() * scales)
     }
 
     /// C M: for a matrix that takes vertices as the source stores them.

@@ -97,7 +97,7 @@ impl Decomposed {
         Self { translation: matrix.translation, rotation, scale, shear }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn to_affine(self) -> DAffine3 {
         let axes = rotation_axes(self.rotation);
         let (x, y) = (axes.x_axis * self.scale.x, axes.y_axis * self.scale.y);
@@ -109,6 +109,14 @@ impl Decomposed {
     #[inline]
     pub(crate) fn to_vectors(self) -> [DVec4; Component::ALL.len()] {
         Component::ALL.map(|component| self.get(component))
+    }
+
+    /// The numbers in the order of a pose's rows.
+    #[cfg(feature = "bake")]
+    #[inline(always)]
+    pub(crate) fn to_numbers(self) -> [f64; 13] {
+        let Self { translation: t, rotation: r, scale: s, shear: h } = self;
+        [t.x, t.y, t.z, r.x, r.y, r.z, r.w, s.x, s.y, s.z, h.x, h.y, h.z]
     }
 
     #[inline(always)]
@@ -131,15 +139,17 @@ impl Decomposed {
         }
     }
 
-    /// The straight line to `other`, which leaves the rotation unnormalised.
+    /// The straight line to `other`, which leaves the rotation unnormalised. A number that is the
+    /// same at both ends keeps its bits.
     #[cfg(feature = "bake")]
-    #[inline]
+    #[inline(always)]
     pub(crate) fn lerp(&self, other: &Self, progress: f64) -> Self {
+        let change = other.minus(self);
         Self {
-            translation: self.translation.lerp(other.translation, progress),
-            rotation: self.rotation * (1.0 - progress) + other.rotation * progress,
-            scale: self.scale.lerp(other.scale, progress),
-            shear: self.shear.lerp(other.shear, progress),
+            translation: self.translation + change.translation * progress,
+            rotation: self.rotation + change.rotation * progress,
+            scale: self.scale + change.scale * progress,
+            shear: self.shear + change.shear * progress,
         }
     }
 

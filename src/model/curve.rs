@@ -79,17 +79,37 @@ impl Curve {
 
     #[inline]
     pub(crate) fn evaluate(&self, (key, progress): (usize, f64), out: &mut [f64]) {
-        for (index, out) in (key * self.width..).zip(&mut out[..self.width]) {
-            let from = self.values[index];
-            *out = if progress == 0.0 {
-                from
-            } else if self.interpolations[key] == Interpolation::Bezier {
-                let Handles { times, values: [a, b] } = self.handles[index];
-                cubic([from, a, b, self.values[index + self.width]], parameter(times, progress))
-            } else {
-                from * (1.0 - progress) + self.values[index + self.width] * progress
-            };
+        let out = &mut out[..self.width];
+        if progress == 0.0 {
+            return out.copy_from_slice(self.key(key));
         }
+        for (value, out) in out.iter_mut().enumerate() {
+            *out = self.segment(key, value).at_progress(progress);
+        }
+    }
+
+    /// One value's way from a key to the next, which must not be a step.
+    #[inline]
+    pub(crate) fn segment(&self, key: usize, value: usize) -> CurveSegment {
+        let index = key * self.width + value;
+        let is_eased = self.interpolations[key] == Interpolation::Bezier;
+        CurveSegment {
+            times: [self.times[key], self.times[key + 1]],
+            values: [self.values[index], self.values[index + self.width]],
+            handles: is_eased.then(|| self.handles[index]),
+        }
+    }
+
+    /// Whether time runs about evenly along the Bézier segment that starts at a key. Its values
+    /// are then close to cubics in time.
+    pub(crate) fn is_cubic_in_time(&self, key: usize) -> bool {
+        const SLACK: f64 = 0.05;
+
+        self.handles[key * self.width..][..self.width].iter().all(
+            |&Handles { times: [a, b], .. }| {
+                (a - 1.0 / 3.0).abs() < SLACK && (b - 2.0 / 3.0).abs() < SLACK
+            },
+        )
     }
 
     /// How far one value can travel in the segment that starts at a key, at most.
@@ -105,6 +125,37 @@ impl Curve {
                 let [a, b] = self.handles[index].values;
                 (a - from).abs() + (b - a).abs() + (to - b).abs()
             }
+        }
+    }
+}
+
+/// A straight or a Bézier segment of one value.
+pub(crate) struct CurveSegment {
+    times: [f64; 2],
+    values: [f64; 2],
+    handles: Option<Handles>,
+}
+
+impl CurveSegment {
+    /// Its ends are left out, since the curve may jump there.
+    #[inline]
+    pub(crate) fn contains(&self, time: f64) -> bool {
+        self.times[0] < time && time < self.times[1]
+    }
+
+    #[inline]
+    pub(crate) fn at(&self, time: f64) -> f64 {
+        self.at_progress((time - self.times[0]) / (self.times[1] - self.times[0]))
+    }
+
+    #[inline]
+    fn at_progress(&self, progress: f64) -> f64 {
+        let [from, to] = self.values;
+        match self.handles {
+            Some(Handles { times, values: [a, b] }) => {
+                cubic([from, a, b, to], parameter(times, progress))
+            }
+            None => from * (1.0 - progress) + to * progress,
         }
     }
 }

@@ -69,7 +69,9 @@ impl Element {
             ElementKind::Matrix => from_rows(&self.values),
             ElementKind::Translate => DAffine3::from_translation(vector(0)),
             ElementKind::Scale => DAffine3::from_mat3(DMat3::from_diagonal(vector(0))),
-            ElementKind::Rotate => DAffine3::from_mat3(rotation(vector(0), self.values[3])),
+            ElementKind::Rotate => {
+                DAffine3::from_mat3(rotation_axes(turn_about(vector(0), self.values[3])))
+            }
             ElementKind::LookAt => {
                 let forward = unit(vector(3) - vector(0));
                 let up = if self.looks_along_up() { any_up(forward) } else { vector(6) };
@@ -101,13 +103,13 @@ fn unit(vector: DVec3) -> DVec3 {
     vector / vector.length()
 }
 
+/// What a `Rotate` does. Without an axis it does nothing.
 #[inline]
-fn rotation(axis: DVec3, degrees: f64) -> DMat3 {
-    let Some(axis) = axis.try_normalize().filter(|_| degrees != 0.0) else {
-        return DMat3::IDENTITY;
-    };
+pub(crate) fn turn_about(axis: DVec3, degrees: f64) -> DQuat {
+    let axis = if axis.length_squared() == 1.0 { Some(axis) } else { axis.try_normalize() };
+    let Some(axis) = axis.filter(|_| degrees != 0.0) else { return DQuat::IDENTITY };
     let (sin, cos) = libm::sincos(degrees.to_radians() / 2.0);
-    rotation_axes(DQuat::from_vec4((axis * sin).extend(cos)))
+    DQuat::from_vec4((axis * sin).extend(cos))
 }
 
 fn skew(degrees: f64, leaning: DVec3, along: DVec3) -> DMat3 {

@@ -11,8 +11,8 @@ mod skeleton;
 use crate::math::UpAxis;
 
 pub(crate) use animation::{Channel, RawClip};
-pub(crate) use curve::{Curve, Handles, Interpolation, Side, differ};
-pub(crate) use element::{Element, ElementKind, from_rows, product};
+pub(crate) use curve::{Curve, CurveSegment, Handles, Interpolation, Side, differ};
+pub(crate) use element::{Element, ElementKind, from_rows, product, turn_about};
 pub(crate) use extrapolation::Behavior;
 pub(crate) use mesh::{
     Attachment, RawGeometry, RawMaterial, RawMesh, RawMeshes, RawPrimitive, RawTexture, RawWeights,

@@ -17,6 +17,8 @@ const LEAST_SIZE: f64 = 1e-5;
 const FAR: f64 = 2.0;
 /// An error in scale is relative, but not to less than this share of the joint's largest scale.
 const LEAST_SCALE: f64 = 1e-2;
+/// A normalised blend differs from a turn at an even pace by θ³ / 240 at most, for a turn of θ.
+pub(crate) const PACE_PER_CUBED_TURN: f64 = 1.0 / 240.0;
 
 /// An error in world space: a distance, and an angle in radians.
 #[derive(Clone, Copy, Default)]
@@ -49,6 +51,15 @@ pub(crate) struct LocalError {
     pub translation: f64,
     /// In radians. Scale and shear move the tips of the axes too, so they count here.
     pub angle: f64,
+}
+
+/// How far joints turn between two samples.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Sweep {
+    /// The largest sum of angles along a chain, in radians.
+    pub turn: f64,
+    /// The most that normalised blends can miss turns at an even pace by.
+    pub pace: WorldError,
 }
 
 /// What the options ask for.
@@ -151,10 +162,13 @@ impl Leverage {
     #[inline]
     pub(crate) fn local_error(&self, difference: &Decomposed, truth: &Decomposed) -> LocalError {
         let across = difference.rotation - truth.rotation * difference.rotation.dot(truth.rotation);
-        let scale = difference.scale / truth.scale.abs().max(DVec3::splat(self.least_scale));
-        let shear = difference.shear / truth.shear.abs().max(DVec3::ONE);
-        let squared =
-            4.0 * across.length_squared() + scale.length_squared() + shear.length_squared();
+        let mut squared = 4.0 * across.length_squared();
+        // Most joints keep their scale and shear, which spares the divisions.
+        if difference.scale != DVec3::ZERO || difference.shear != DVec3::ZERO {
+            let scale = difference.scale / truth.scale.abs().max(DVec3::splat(self.least_scale));
+            let shear = difference.shear / truth.shear.abs().max(DVec3::ONE);
+            squared += scale.length_squared() + shear.length_squared();
+        }
         LocalError { translation: difference.translation.length(), angle: squared.sqrt() }
     }
 }
@@ -205,18 +219,40 @@ impl Budget {
 
     /// The most that these errors, one per animated joint, can add up to on any chain.
     pub(crate) fn worst_case(&self, errors: impl IntoIterator<Item = LocalError>) -> WorldError {
-        let mut sums: Vec<WorldError> = Vec::with_capacity(self.joints.len());
-        let mut worst = WorldError::default();
-        for (joint, error) in self.joints.iter().zip(errors) {
-            let own = WorldError {
-                position: error.translation * joint.outer_scale + error.angle * joint.lever,
-                angle: error.angle,
-            };
-            let sum = joint.parent.map_or(own, |parent| sums[parent].plus(own));
-            worst = worst.max(sum);
+        let spread = |(joint, error): (&Leverage, LocalError)| {
+            [error.translation * joint.outer_scale + error.angle * joint.lever, error.angle]
+        };
+        let [position, angle] = self.largest_sums(self.joints.iter().zip(errors).map(spread));
+        WorldError { position, angle }
+    }
+
+    /// How far the chains turn between two transforms of each animated joint.
+    pub(crate) fn sweep<'t>(
+        &self,
+        pairs: impl Iterator<Item = (&'t Decomposed, &'t Decomposed)>,
+    ) -> Sweep {
+        let sizes = self.joints.iter().zip(pairs).map(|(joint, (from, to))| {
+            // Twice the chord is a little less than the angle.
+            let turn = 2.1 * (from.rotation - to.rotation).length();
+            let pace = turn * turn * turn * PACE_PER_CUBED_TURN;
+            [pace * joint.lever, pace, turn]
+        });
+        let [position, angle, turn] = self.largest_sums(sizes);
+        Sweep { turn, pace: WorldError { position, angle } }
+    }
+
+    /// Adds up some numbers of each animated joint along every chain, and gives the largest sums.
+    #[inline]
+    fn largest_sums<const N: usize>(&self, numbers: impl Iterator<Item = [f64; N]>) -> [f64; N] {
+        let mut sums: Vec<[f64; N]> = Vec::with_capacity(self.joints.len());
+        let mut largest = [0.0; N];
+        for (joint, own) in self.joints.iter().zip(numbers) {
+            let above = joint.parent.map_or([0.0; N], |parent| sums[parent]);
+            let sum: [f64; N] = std::array::from_fn(|index| above[index] + own[index]);
+            largest = std::array::from_fn(|index| larger(largest[index], sum[index]));
             sums.push(sum);
         }
-        worst
+        largest
     }
 
     /// For each animated joint, the largest sum of these counts on any chain through it.
@@ -245,4 +281,10 @@ impl Budget {
             angle: allowed.angle.min(allowed.position / joint.lever).max(4.0 * rounding),
         }
     }
+}
+
+/// Quicker than `f64::max`, which also looks for NaN.
+#[inline]
+pub(crate) fn larger(a: f64, b: f64) -> f64 {
+    if b > a { b } else { a }
 }

@@ -2,10 +2,12 @@
 
 use glam::{Vec3, Vec4};
 
-use super::tracks::{Bundle, LaneValues, Strand, thin};
+use super::bundle::{Bundle, LaneValues};
+use super::tracks::{Strand, range, thin};
 use crate::format::clips_v2::{GroupHeader, MOST_BITS, Placement, RANGE_UNIT};
-use crate::runtime::block::LANES;
-use crate::runtime::clip::v2::group::progress;
+use crate::runtime::Kernel;
+use crate::runtime::block::{LANES, Row};
+use crate::runtime::kernel::lanes::{KernelJob, Lanes, load_four, scaled};
 
 /// The largest step between stored values, in tolerances. Rounding then costs a number half a step,
 /// and a rotation up to 3.5 steps, but seldom more than 2.5.
@@ -14,10 +16,11 @@ const ROTATION_STEP: f32 = 0.4;
 /// Stereographic coordinates grow without limit as w nears −1, so such a key changes its sign.
 const LEAST_W: f32 = -0.3;
 
-/// A strand's keys at each frame of a segment, as the numbers that will be stored.
+/// The range of the numbers that a strand stores in a segment.
 pub(crate) struct StoredStrand<'t> {
     pub strand: Strand<'t>,
-    keys: Vec<Vec3>,
+    /// What a rotation is multiplied by, so that its w is mostly positive.
+    sign: f32,
     least: Vec3,
     most: Vec3,
     /// What each of its rows needs.
@@ -28,14 +31,14 @@ impl<'t> StoredStrand<'t> {
     /// Gives `None` if the strand needs more bits than a group has.
     pub(crate) fn new(strand: Strand<'t>, frames: &[usize], share: f32) -> Option<Self> {
         let values = frames.iter().map(|&sample| strand.track.values[sample]);
-        let keys: Vec<Vec3> = if strand.is_rotation() {
-            let sign = 1.0_f32.copysign(values.clone().map(|rotation| rotation.w).sum());
-            values.map(|rotation| stereographic(rotation * sign)).collect()
+        let mut sign = 1.0_f32;
+        let (least, most) = if strand.is_rotation() {
+            sign = sign.copysign(values.clone().map(|rotation| rotation.w).sum());
+            range(values.map(|rotation| stereographic(rotation * sign)))
         } else {
-            values.map(|vector| Vec3::X * vector[strand.axis]).collect()
+            range(values.map(|vector| Vec4::X * vector.as_ref()[strand.axis]))
         };
-        let mut least = keys.iter().copied().fold(Vec3::MAX, Vec3::min) + 0.0;
-        let most = keys.iter().copied().fold(Vec3::MIN, Vec3::max) + 0.0;
+        let (mut least, most) = (least.truncate(), most.truncate());
         let mut step = strand.tolerance(share) * SCALAR_STEP;
         if strand.is_rotation() {
             least = (least / RANGE_UNIT).floor() * RANGE_UNIT;
@@ -48,7 +51,7 @@ impl<'t> StoredStrand<'t> {
         let bits = steps.map(|steps| u32::BITS - (steps as u32).leading_zeros());
         bits.iter().all(|&bits| bits <= MOST_BITS).then_some(Self {
             strand,
-            keys,
+            sign,
             least,
             most,
             bits,
@@ -67,9 +70,11 @@ impl<'t> StoredStrand<'t> {
     }
 }
 
-fn stereographic(rotation: Vec4) -> Vec3 {
+/// The fourth number means nothing.
+#[inline]
+fn stereographic(rotation: Vec4) -> Vec4 {
     let rotation = if rotation.w < LEAST_W { -rotation } else { rotation };
-    rotation.truncate() / (1.0 + rotation.w)
+    rotation / (1.0 + rotation.w)
 }
 
 /// A group whose header still needs its mask in terms of the frames that are kept.
@@ -106,42 +111,18 @@ pub(crate) fn pack(
         .iter()
         .map(|strand| [0, 1, 2].map(|row| strand.step(row, bits[row])).into())
         .collect();
-    let largest = bits.map(|bits| (1 << bits) - 1);
-    // `as` makes 0 of the NaN that a step of zero gives.
-    let whole = |lane: usize, frame: usize| {
-        let counts = (strands[lane].keys[frame] - strands[lane].least) / steps[lane] + 0.5;
-        [0, 1, 2].map(|row| (counts[row] as u16).min(largest[row]))
-    };
-
-    let read_back = |frame: usize| {
-        let mut rows: LaneValues = [[0.0; LANES], [0.0; LANES], [0.0; LANES], [1.0; LANES]];
-        for (lane, strand) in strands.iter().enumerate() {
-            let stored = Vec3::from(whole(lane, frame).map(f32::from)) * steps[lane] + strand.least;
-            let squared = stored.length_squared();
-            let value = if is_rotation {
-                (2.0 * stored).extend(1.0 - squared) / (1.0 + squared)
-            } else {
-                stored.extend(0.0)
-            };
-            rows.iter_mut().zip(value.to_array()).for_each(|(row, number)| row[lane] = number);
-        }
-        rows
-    };
-    let stored: Vec<_> = (0..frames.len()).map(read_back).collect();
     let plain: Vec<_> = strands.iter().map(|stored| stored.strand).collect();
-    let first = frames[0];
-    let bundle = Bundle::new(&plain, first..frames[frames.len() - 1] + 1, share);
-    let kept = thin(frames.len(), |from, to| {
-        let line = bundle.line(&stored[from], &stored[to]);
-        let (from, to) = (frames[from], frames[to]);
-        let is_near = |sample: usize| {
-            line.miss(sample - first, progress(times[from], times[to], times[sample])) <= 1.0
-        };
-        // A line that is too long usually fails in the middle, so that is tried first.
-        is_near((from + to) / 2)
-            && line.hidden_miss(to - from) <= 1.0
-            && (from + 1..to).all(is_near)
-    });
+    let bundle = Bundle::new(&plain, frames[0]..frames[frames.len() - 1] + 1, times, share);
+    let mut grid = Grid { largest: bits.map(|bits| ((1 << bits) - 1) as f32), ..Grid::default() };
+    for (lane, (strand, step)) in strands.iter().zip(&steps).enumerate() {
+        grid.signs[lane] = strand.sign;
+        for row in 0..3 {
+            grid.least[row][lane] = strand.least[row];
+            grid.steps[row][lane] = step[row];
+        }
+    }
+    let mut keys = Vec::new();
+    Kernel::Auto.run(KeyChoice { bundle: &bundle, grid: &grid, frames, keys: &mut keys });
 
     let mut out = Vec::new();
     if !is_rotation {
@@ -156,17 +137,16 @@ pub(crate) fn pack(
     )));
     let keys_start = size_of::<GroupHeader>() + out.len();
     let row_bytes = bits.map(|bits| (bits as usize * strands.len()).div_ceil(8));
-    for &frame in &kept {
-        let mut rows = [0_u128; 3];
-        for lane in 0..strands.len() {
-            for ((row, number), bits) in rows.iter_mut().zip(whole(lane, frame)).zip(bits) {
-                *row |= u128::from(number) << (lane as u32 * bits);
-            }
+    for (_, counts) in &keys {
+        for row in 0..row_count {
+            let numbers = counts[row][..strands.len()].iter().rev();
+            let packed =
+                numbers.fold(0, |later, &count| later << bits[row] | u128::from(count as u16));
+            out.extend_from_slice(&packed.to_le_bytes()[..row_bytes[row]]);
         }
-        rows.iter().zip(row_bytes).for_each(|(row, bytes)| out.extend(&row.to_le_bytes()[..bytes]));
     }
     let header = GroupHeader {
-        key_mask: kept.iter().map(|frame| 1 << frame).sum(),
+        key_mask: keys.iter().map(|(frame, _)| 1 << frame).sum(),
         bytes: (size_of::<GroupHeader>() + out.len()) as u16,
         rows: [0, 1, 2].map(|row| (row_bytes[row] << 4) as u8 | bits[row] as u8),
         lanes: strands.len() as u8,
@@ -174,6 +154,83 @@ pub(crate) fn pack(
         keys: keys_start as u8,
     };
     PackedGroup { header, body: out }
+}
+
+/// The values that a group can store: per row and lane, the least plus a whole number of steps.
+#[derive(Default)]
+struct Grid {
+    signs: Row,
+    least: [Row; 3],
+    steps: [Row; 3],
+    /// The most steps that a row's bits can count.
+    largest: [f32; 3],
+}
+
+/// A key as it is stored, in steps.
+type Counts = [Row; 3];
+
+impl Grid {
+    /// The nearest key that can be stored, and the values that it stands for.
+    #[inline(always)]
+    fn round<L: Lanes>(&self, truth: &LaneValues, is_rotation: bool) -> (Counts, LaneValues) {
+        let (mut counts, mut values) = (Counts::default(), LaneValues::default());
+        if !is_rotation {
+            values[0] = self.round_row(0, L::load(truth[0]), &mut counts).to_row();
+            return (counts, values);
+        }
+        let (one, signs) = (L::splat(1.0), L::load(self.signs));
+        let flipped = L::splat(0.0) - signs;
+        let signs = (L::load(truth[3]) * signs).if_less(L::splat(LEAST_W), flipped, signs);
+        let [x, y, z, w] = scaled(load_four(truth), signs);
+        let x = self.round_row(0, x / (one + w), &mut counts);
+        let y = self.round_row(1, y / (one + w), &mut counts);
+        let z = self.round_row(2, z / (one + w), &mut counts);
+        let squared = x * x + y * y + z * z;
+        let [x, y, z, w] = scaled([x + x, y + y, z + z, one - squared], one / (one + squared));
+        (counts, [x.to_row(), y.to_row(), z.to_row(), w.to_row()])
+    }
+
+    #[inline(always)]
+    fn round_row<L: Lanes>(&self, row: usize, numbers: L, counts: &mut Counts) -> L {
+        /// A sum with this has no bits left for a fraction.
+        const WHOLE: f32 = (1 << 23) as f32;
+
+        let (least, step) = (L::load(self.least[row]), L::load(self.steps[row]));
+        // `at_least` makes 0 of the NaN that a step of zero gives.
+        let steps = ((numbers - least) / step).at_least(L::splat(0.0));
+        let count = steps.at_most(L::splat(self.largest[row])) + L::splat(WHOLE) - L::splat(WHOLE);
+        counts[row] = count.to_row();
+        count * step + least
+    }
+}
+
+/// Rounds a group's values at each frame, and keeps the frames that the lines between them need.
+struct KeyChoice<'k> {
+    bundle: &'k Bundle<'k>,
+    grid: &'k Grid,
+    frames: &'k [usize],
+    keys: &'k mut Vec<(usize, Counts)>,
+}
+
+impl KernelJob for KeyChoice<'_> {
+    #[inline(always)]
+    fn run<L: Lanes>(self) {
+        let Self { bundle, grid, frames, keys } = self;
+        let sample = |frame: usize| frames[frame] - frames[0];
+        let mut rounded = Vec::with_capacity(frames.len());
+        for frame in 0..frames.len() {
+            rounded.push(grid.round::<L>(&bundle.truth[sample(frame)], bundle.is_rotation));
+        }
+        let kept = thin(
+            0..frames.len(),
+            #[inline(always)]
+            |from, to| {
+                let ends = [&rounded[from].1, &rounded[to].1];
+                bundle.line::<L>([sample(from), sample(to)], ends).holds()
+            },
+        );
+        keys.extend(kept.into_iter().map(|frame| (frame, rounded[frame].0)));
+    }
 }
 
 /// The order in which joints' rows need the fewest placements.

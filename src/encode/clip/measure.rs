@@ -1,196 +1,140 @@
-//! Plays a segment with the runtime's own code, and compares it with the samples in world space.
+//! Plays a segment with the runtime's own decoder, and compares it with the truth in world space.
+//!
+//! Each row holds one number of one joint at eight instants, as the truth's rows do. The world
+//! matrices are computed step for step as the portable kernel computes them.
 
-use std::ops::Range;
+use glam::Vec4;
 
-use glam::{DAffine3, Mat4};
-
-use super::budget::{Budget, LocalError, WorldError};
-use super::sampling::{Window, pace_error, turn};
+use super::budget::WorldError;
 use super::section::SegmentData;
-use crate::diagnostic::Finding;
+use super::truth::{Matrices, Truth, multiply, squared_length};
+use super::unfused::Unfused;
 use crate::encode::skeleton::OrderedSkeleton;
-use crate::format::records::NO_JOINT;
-use crate::math::{Columns, Decomposed, widen};
+use crate::format::clips_v2::{FIRST_ROWS, Placement};
+use crate::math::Component;
 use crate::runtime::Kernel;
-use crate::runtime::block::{self, PoseBlock};
-use crate::runtime::clip::sink::OwnPose;
-use crate::runtime::kernel::lanes::PortableLanes;
+use crate::runtime::block::{self, LANES, PoseBlock};
+use crate::runtime::clip::sink::Sink;
+use crate::runtime::clip::v2::segment::Segment;
+use crate::runtime::kernel::affine;
+use crate::runtime::kernel::lanes::{KernelJob, Lanes, SetBits};
 
-/// Where a chain turns by more radians than this between two samples, its joints' errors can line
-/// up in between, so times in between are compared too.
-const MOST_TURN: f64 = 0.6;
-const MOST_STEPS: f64 = 8.0;
-/// The same holds where a line over two intervals would be off pace by this share of the bound.
-const PACE_SHARE: f64 = 0.05;
-
-/// The skeleton as the runtime will see it.
-pub(crate) struct PlayedSkeleton<'m> {
-    pub skeleton: &'m OrderedSkeleton<'m>,
-    parents: Vec<u16>,
-    rest: Vec<PoseBlock>,
-    rest_locals: Vec<DAffine3>,
-    /// The square of the least axis length that a joint's angle error is relative to.
-    least_axes: Vec<f64>,
+/// The largest error of any joint at any of the truth's instants.
+pub(crate) fn error(
+    skeleton: &OrderedSkeleton<'_>,
+    segment: &SegmentData,
+    truth: &Truth<'_>,
+    bound: WorldError,
+) -> WorldError {
+    let arrays = segment.alone();
+    let segment = arrays.last_segment();
+    let mut error = WorldError::default();
+    Kernel::Auto.run(Comparison {
+        skeleton,
+        segment,
+        truth,
+        unit: bound.position,
+        error: &mut error,
+    });
+    error
 }
 
-/// The true world matrices at one time.
-pub(crate) struct TruePose {
-    time: f32,
-    world: Vec<DAffine3>,
+struct Comparison<'c> {
+    skeleton: &'c OrderedSkeleton<'c>,
+    segment: Segment<'c>,
+    truth: &'c Truth<'c>,
+    /// Distances are squared as multiples of this, which keeps them within 32-bit numbers.
+    unit: f64,
+    error: &'c mut WorldError,
 }
 
-impl<'m> PlayedSkeleton<'m> {
-    pub(crate) fn new(skeleton: &'m OrderedSkeleton<'m>) -> Self {
-        let joints = &skeleton.joints;
-        let mut rest = vec![PoseBlock::EMPTY; PoseBlock::needed_for(joints.len())];
-        for (index, joint) in joints.iter().enumerate() {
-            block::set_all(&mut rest, index, joint.rest.to_f32());
+impl KernelJob for Comparison<'_> {
+    #[inline(always)]
+    fn run<L: Lanes>(self) {
+        self.compare::<Unfused<L>>();
+    }
+}
+
+impl Comparison<'_> {
+    #[inline(always)]
+    fn compare<L: Lanes + affine::MulAdd>(self) {
+        let joints = &self.skeleton.joints;
+        // A segment writes the same numbers at every time, so the rest pose is set only once.
+        let mut locals = vec![PoseBlock::EMPTY; joints.len()];
+        for (local, joint) in locals.iter_mut().zip(joints) {
+            *local.rows_mut() = joint.rest.to_numbers().map(|number| [number as f32; LANES]);
         }
-        // A joint that rests collapsed is measured as if it were of its file's own size.
-        let least_axis = |world| {
-            Some(longest_axis(world)).filter(|&length| length > 1e-24).unwrap_or(1.0) * 1e-4
+        let (zero, one) = (L::splat(0.0), L::splat(1.0));
+        let identity: Matrices<L> =
+            [[one, zero, zero], [zero, one, zero], [zero, zero, one], [zero; 3]];
+        // The identity, and then each joint's.
+        let mut worlds = vec![identity; 1 + joints.len()];
+        let per_unit = L::splat(self.unit.recip() as f32);
+        let (mut most_distance, mut most_tips) = (zero, zero);
+        for (times, true_joints) in self.truth.poses() {
+            for (lane, &time) in times.iter().enumerate() {
+                self.segment.play::<L>(time, &mut OneInstant { locals: &mut locals, lane });
+            }
+            for (index, (local, truth)) in locals.iter().zip(true_joints).enumerate() {
+                let (earlier, later) = worlds.split_at_mut(1 + index);
+                let parent = &earlier[joints[index].parent.map_or(0, |parent| 1 + parent)];
+                let played = &mut later[0];
+                let local =
+                    affine::terms(local, block::is_sheared(local), one, |row| L::load(*row));
+                multiply(parent, &local, played);
+
+                let per_axis_length = L::load(truth.per_axis_length);
+                let mut moved = identity;
+                for row in 0..3 {
+                    for axis in 0..3 {
+                        moved[axis][row] =
+                            (L::load(truth.world[axis][row]) - played[axis][row]) * per_axis_length;
+                    }
+                    let rounded = L::load(truth.world[3][row]) - played[3][row];
+                    moved[3][row] = (rounded + L::load(truth.origin_remainder[row])) * per_unit;
+                }
+                let tips =
+                    squared_length(moved[0]) + squared_length(moved[1]) + squared_length(moved[2]);
+                most_tips = tips.at_least(most_tips);
+                most_distance = squared_length(moved[3]).at_least(most_distance);
+            }
+        }
+        let largest =
+            |row: [f32; LANES]| f64::from(row.into_iter().fold(0.0, f32::max).min(f32::MAX));
+        *self.error = WorldError {
+            position: largest(most_distance.to_row()).sqrt() * self.unit,
+            // A turn by θ moves the tips of three unit axes by 2θ² in summed squares.
+            angle: (largest(most_tips.to_row()) / 2.0).sqrt(),
         };
-        Self {
-            skeleton,
-            parents: joints
-                .iter()
-                .map(|joint| joint.parent.map_or(NO_JOINT, |parent| parent as u16))
-                .collect(),
-            rest,
-            rest_locals: joints.iter().map(|joint| joint.local).collect(),
-            least_axes: joints.iter().map(|joint| least_axis(&joint.world)).collect(),
-        }
-    }
-
-    /// The poses to compare within a range of samples. The moment before a jump cannot be played,
-    /// so it is compared at the time just before.
-    pub(crate) fn true_poses(
-        &self,
-        window: &Window,
-        samples: Range<usize>,
-        budget: &Budget,
-    ) -> Result<Vec<TruePose>, Finding> {
-        let mut poses = Vec::with_capacity(samples.len());
-        for [from, to] in window.samples[samples.clone()].array_windows() {
-            if from.time == to.time {
-                continue;
-            }
-            let pairs = || from.transforms.iter().zip(&to.transforms);
-            let summed = |size: fn(&Decomposed, &Decomposed) -> f64| {
-                budget.worst_case(
-                    pairs()
-                        .map(|(from, to)| LocalError { translation: 0.0, angle: size(from, to) }),
-                )
-            };
-            let is_uneven = 8.0 * summed(pace_error).ratio_to(budget.bound) > PACE_SHARE;
-            let steps = (summed(turn).angle / MOST_TURN)
-                .ceil()
-                .clamp(if is_uneven { 2.0 } else { 1.0 }, MOST_STEPS)
-                as usize;
-            poses.push(self.true_pose(from.time, budget, from.transforms.iter().copied())?);
-            let between = (1..steps)
-                .map(|step| from.time + (to.time - from.time) * step as f32 / steps as f32);
-            let next = window.samples.partition_point(|sample| sample.time <= to.time);
-            let jumps = window.samples[next - 2].time == to.time;
-            for time in
-                between.chain(jumps.then_some(to.time.next_down())).filter(|&time| time < to.time)
-            {
-                let progress = f64::from(time - from.time) / f64::from(to.time - from.time);
-                poses.push(self.true_pose(
-                    time,
-                    budget,
-                    pairs().map(|(from, to)| from.lerp(to, progress)),
-                )?);
-            }
-        }
-        let last = &window.samples[samples.end - 1];
-        poses.push(self.true_pose(last.time, budget, last.transforms.iter().copied())?);
-        Ok(poses)
-    }
-
-    fn true_pose(
-        &self,
-        time: f32,
-        budget: &Budget,
-        transforms: impl Iterator<Item = Decomposed>,
-    ) -> Result<TruePose, Finding> {
-        let mut world = self.rest_locals.clone();
-        for (animated, transform) in budget.joints.iter().zip(transforms) {
-            world[animated.joint] = transform.to_affine();
-        }
-        for (index, joint) in self.skeleton.joints.iter().enumerate() {
-            if let Some(parent) = joint.parent {
-                world[index] = world[parent] * world[index];
-            }
-            let size = longest_axis(&world[index]) + world[index].translation.length_squared();
-            if !(0.0..f64::from(f32::MAX) * f64::from(f32::MAX)).contains(&size) {
-                return Err(joint.overflow("animated world matrix"));
-            }
-        }
-        Ok(TruePose { time, world })
-    }
-
-    /// The largest error of any joint in any of the poses.
-    pub(crate) fn error(&self, segment: &SegmentData, poses: &[TruePose]) -> WorldError {
-        let arrays = segment.alone();
-        let mut blocks = self.rest.clone();
-        let mut played: Vec<Columns> = vec![Columns::default(); self.parents.len()];
-        let (mut squared_position, mut squared_angle) = (0.0_f64, 0.0_f64);
-        for pose in poses {
-            // A segment writes the same numbers at every time, so the rest pose need not be restored.
-            arrays.last_segment().play::<PortableLanes>(pose.time, &mut OwnPose(&mut blocks));
-            Kernel::Portable.world(
-                &blocks,
-                &self.parents,
-                &Mat4::IDENTITY.to_cols_array_2d(),
-                &mut played,
-            );
-            for ((truth, played), &least_axis) in
-                pose.world.iter().zip(&played).zip(&self.least_axes)
-            {
-                let played = widen(Mat4::from_cols_array_2d(played));
-                // A turn by θ moves the tips of three unit axes by 2θ² in summed squares.
-                let moved = truth.matrix3 - played.matrix3;
-                let tips = (moved.x_axis * moved.x_axis
-                    + moved.y_axis * moved.y_axis
-                    + moved.z_axis * moved.z_axis)
-                    .element_sum();
-                squared_angle =
-                    larger(squared_angle, tips / (2.0 * larger(longest_axis(truth), least_axis)));
-                squared_position = larger(
-                    squared_position,
-                    truth.translation.distance_squared(played.translation),
-                );
-            }
-        }
-        WorldError { position: squared_position.sqrt(), angle: squared_angle.sqrt() }
-    }
-
-    /// About the most that posing in 32-bit numbers is off by, whatever the keys.
-    pub(crate) fn rounding(&self, poses: &[TruePose]) -> WorldError {
-        let origins = poses
-            .iter()
-            .flat_map(|pose| &pose.world)
-            .map(|world| world.translation.abs().max_element());
-        let depth = std::iter::successors(Some(self.parents.len() - 1), |&joint| {
-            self.skeleton.joints[joint].parent
-        })
-        .count();
-        let relative = 2.0 * f64::from(f32::EPSILON) * (depth as f64).sqrt();
-        WorldError { position: relative * origins.fold(0.0, f64::max), angle: 4.0 * relative }
     }
 }
 
-#[inline]
-fn larger(a: f64, b: f64) -> f64 {
-    if b > a { b } else { a }
+/// Puts what the decoder gives into one lane of each joint's rows.
+struct OneInstant<'l> {
+    locals: &'l mut [PoseBlock],
+    lane: usize,
 }
 
-#[inline]
-fn longest_axis(matrix: &DAffine3) -> f64 {
-    let axes = matrix.matrix3;
-    larger(
-        larger(axes.x_axis.length_squared(), axes.y_axis.length_squared()),
-        axes.z_axis.length_squared(),
-    )
+impl Sink for OneInstant<'_> {
+    #[inline(always)]
+    fn put<L: Lanes, const N: usize>(&mut self, placement: Placement, rows: &[L; N], first: u32) {
+        let mut decoded = [[0.0; LANES]; N];
+        for (numbers, row) in decoded.iter_mut().zip(rows) {
+            *numbers = row.to_row();
+        }
+        for (track, place) in (first as usize..).zip(SetBits(placement.lanes)) {
+            let local = self.locals[placement.block() * LANES + place].rows_mut();
+            for (row, numbers) in local[placement.row.into()..][..N].iter_mut().zip(&decoded) {
+                row[self.lane % LANES] = numbers[track % LANES];
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn put_one(&mut self, joint: usize, component: Component, value: Vec4) {
+        let rows = FIRST_ROWS[component as usize]..FIRST_ROWS[component as usize + 1];
+        for (row, number) in self.locals[joint].rows_mut()[rows].iter_mut().zip(value.to_array()) {
+            row[self.lane % LANES] = number;
+        }
+    }
 }

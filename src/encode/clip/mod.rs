@@ -2,26 +2,38 @@
 //!
 //! A clip is baked a window of time at once, so that memory does not grow with its length:
 //!
-//! 1. `sampling` evaluates the curves at their keys, and between them until straight lines follow them.
-//! 2. `budget` shares the error bound out among the tracks.
-//! 3. `compress` picks frames and cuts them into segments, whose tracks `groups` packs.
-//! 4. `measure` plays each segment with the runtime's decoder. One that is past the bound is made again.
+//! 1. `sampling` evaluates the curves at their keys.
+//! 2. `budget` finds how an error in each joint spreads into the world.
+//! 3. `refine` adds samples between the keys, until straight lines follow the curves.
+//! 4. `frames` picks the samples at which tracks may have keys.
+//! 5. `compress` cuts the frames into segments, which `segment` and `groups` encode.
+//! 6. `measure` plays each segment with the runtime's decoder, and compares it with the `truth`. One
+//!    that is past the bound is made again.
 //!
 //! `sparse` handles the rare clip whose joints have too few key times in common for that.
 
 mod budget;
+mod bundle;
 mod collisions;
 mod compress;
+mod curve_player;
 mod cuts;
 mod events;
+mod frames;
 mod groups;
+mod instants;
 mod key_times;
 mod measure;
 mod motion;
+mod refine;
+mod samples;
 mod sampling;
 mod section;
+mod segment;
 mod sparse;
 mod tracks;
+mod truth;
+mod unfused;
 mod workload;
 
 use foldhash::HashMap;
@@ -35,9 +47,9 @@ use crate::model::{Channel, Model, RawClip};
 use crate::options::Options;
 use budget::{ErrorBound, WorldError};
 use compress::Compressor;
-use measure::PlayedSkeleton;
 use motion::Motion;
-use sampling::{CurveSampler, SamplingFault};
+use samples::SamplingFault;
+use sampling::CurveSampler;
 use section::{ClipsWriter, SegmentData};
 use workload::KeyAllowance;
 
@@ -67,7 +79,7 @@ pub(crate) fn write(
     let baker = ClipBaker {
         model,
         space,
-        played: PlayedSkeleton::new(skeleton),
+        skeleton,
         bound: ErrorBound::new(options, model, skeleton),
         allowance,
     };
@@ -100,7 +112,7 @@ fn left_out(what: &str, fault: Finding, warnings: &mut Warnings) {
 struct ClipBaker<'m> {
     model: &'m Model,
     space: &'m SpaceChange,
-    played: PlayedSkeleton<'m>,
+    skeleton: &'m OrderedSkeleton<'m>,
     bound: ErrorBound,
     allowance: KeyAllowance,
 }
@@ -119,7 +131,7 @@ impl<'m> ClipBaker<'m> {
                 "its length overflows 32-bit numbers",
             ));
         }
-        let joints = &self.played.skeleton.joints;
+        let joints = &self.skeleton.joints;
         let mut motions = self.motions(clip, warnings)?;
         let mut restarts = 0;
         while !motions.is_empty() {
@@ -154,7 +166,7 @@ impl<'m> ClipBaker<'m> {
             limits::STACK.check(channels.len(), channel.place)?;
         }
         let mut motions = Vec::new();
-        for (index, joint) in self.played.skeleton.joints.iter().enumerate() {
+        for (index, joint) in self.skeleton.joints.iter().enumerate() {
             if let Some(channels) = by_stack.get(&joint.source.stack) {
                 collisions::warn(channels, clip, warnings);
                 motions.push(Motion::new(
@@ -174,7 +186,7 @@ impl<'m> ClipBaker<'m> {
         clip: &RawClip,
         motions: &mut [Motion<'m>],
     ) -> Result<(Vec<SegmentData>, WorldError, WorldError), SamplingFault> {
-        let skeleton = self.played.skeleton;
+        let skeleton = self.skeleton;
         let (times, own_keys) = key_times::of_motions(motions, clip);
         if times.len().saturating_mul(skeleton.joints.len())
             > SPARSE_FACTOR * own_keys + DENSE_ALLOWANCE
@@ -183,7 +195,7 @@ impl<'m> ClipBaker<'m> {
         }
         let mut sampler =
             CurveSampler::new(skeleton, motions, clip, times, &self.bound, &self.allowance);
-        let mut compressor = Compressor::new(&self.played, self.bound.is_lossless);
+        let mut compressor = Compressor::new(skeleton, self.bound.is_lossless);
         while let Some((window, budget)) = sampler.next_window()? {
             compressor.add(&window, &budget)?;
         }

@@ -1,44 +1,50 @@
-//! One joint's local matrix as a function of time, exactly as the source's curves define it.
+//! One joint's local transform as a function of time, exactly as the source's curves define it.
+//!
+//! In general the stack's matrices are multiplied, and their product is taken apart. Most stacks
+//! only translate and rotate, and scale last of all. Those are composed part by part, which gives
+//! the same transform several times as fast.
 
-use glam::{DAffine3, DMat4, DQuat};
+use glam::{DAffine3, DVec3};
 
+use super::curve_player::{CurvePlayer, blend};
 use crate::encode::space::SpaceChange;
-use crate::math::Decomposed;
-use crate::model::{Channel, Curve, Element, Interpolation, Side, from_rows};
+use crate::math::{Decomposed, rotate};
+use crate::model::{Channel, Curve, Element, ElementKind, Interpolation, Side, turn_about};
 
 /// No stretch turns further than this, so that a full turn cannot hide between two probes.
 pub(crate) const MOST_DEGREES: f64 = 120.0;
 /// Less shear than this is the rounding of the source's digits.
 const NEGLIGIBLE_SHEAR: f64 = 1e-4;
+/// Less than this is the rounding of our own arithmetic.
+const ROUNDING: f64 = 1e-12;
+/// An axis with a smaller share of the largest scale may count as collapsed.
+const LEAST_SCALE: f64 = 1e-6;
 
 pub(crate) struct Motion<'m> {
     /// Its position in the baked skeleton.
     pub joint: usize,
     /// Whether whole-matrix keys are all that moves, or nothing moves at all.
     is_plain_blend: bool,
+    is_composable: bool,
     steps: Vec<Step<'m>>,
     space: &'m SpaceChange,
 }
 
 enum Step<'m> {
-    /// A run of elements that do not move, multiplied out once.
-    Fixed(DAffine3),
+    /// A run of elements that do not move, multiplied out once. `parts` are in the baked space.
+    Fixed {
+        matrix: DAffine3,
+        parts: Decomposed,
+    },
     Driven(Element, Vec<CurvePlayer<'m>>),
-}
-
-struct CurvePlayer<'m> {
-    curve: &'m Curve,
-    first_value: usize,
-    keys_passed: usize,
-    /// The whole-matrix segment that was taken apart last.
-    segment: Option<Box<(usize, [Decomposed; 2])>>,
 }
 
 /// What the curves do between two neighbouring key times.
 pub(crate) struct Stretch {
     /// An upper bound on the degrees that all angles travel.
     pub degrees: f64,
-    pub is_eased: bool,
+    /// Whether a Bézier segment's own time runs unevenly, which can give it sharp corners.
+    pub is_sharp: bool,
 }
 
 impl<'m> Motion<'m> {
@@ -49,83 +55,124 @@ impl<'m> Motion<'m> {
         space: &'m SpaceChange,
     ) -> Self {
         let mut steps = Vec::new();
+        let mut fixed = DAffine3::IDENTITY;
         for (index, &(mut element)) in stack.iter().enumerate() {
-            let mut drivers: Vec<CurvePlayer<'m>> = Vec::new();
-            for &Channel { curve, first_value, .. } in
-                channels.iter().filter(|c| c.element == index)
-            {
-                let values = *first_value..first_value + curve.width;
-                drivers.retain(|d| {
-                    d.first_value < values.start || d.first_value + d.curve.width > values.end
-                });
-                if curve.is_constant() && drivers.iter().all(|earlier| earlier.curve.width == 1) {
-                    element.values[values].copy_from_slice(curve.key(0));
-                } else {
-                    drivers.push(CurvePlayer {
-                        curve,
-                        first_value: *first_value,
-                        keys_passed: 0,
-                        segment: None,
-                    });
-                }
-            }
-            match steps.last_mut() {
-                _ if !drivers.is_empty() => steps.push(Step::Driven(element, drivers)),
-                Some(Step::Fixed(earlier)) => *earlier *= element.matrix(),
-                _ => steps.push(Step::Fixed(element.matrix())),
+            let drivers = drivers(&mut element, channels.iter().filter(|c| c.element == index));
+            if drivers.is_empty() {
+                fixed *= element.matrix();
+            } else {
+                steps.extend(Step::fixed(std::mem::take(&mut fixed), space));
+                steps.push(Step::Driven(element, drivers));
             }
         }
-        steps.retain(|step| !matches!(step, Step::Fixed(matrix) if *matrix == DAffine3::IDENTITY));
+        steps.extend(Step::fixed(fixed, space));
         let is_plain_blend = match &steps[..] {
             [Step::Driven(_, drivers)] => matches!(&drivers[..], [only] if only.curve.width == 16),
-            steps => steps.iter().all(|step| matches!(step, Step::Fixed(_))),
+            steps => steps.iter().all(|step| matches!(step, Step::Fixed { .. })),
         };
-        Self { joint, is_plain_blend, steps, space }
+        let is_composable = match &steps[steps.iter().take_while(|step| step.is_rigid()).count()..]
+        {
+            [Step::Fixed { matrix, .. }] => matrix.is_finite(),
+            after_rigid => after_rigid.iter().all(Step::keeps_axes),
+        };
+        Self { joint, is_plain_blend, is_composable, steps, space }
     }
 
     pub(crate) fn curves(&self) -> impl Iterator<Item = &'m Curve> {
         let drivers = self.steps.iter().flat_map(|step| match step {
-            Step::Fixed(_) => &[][..],
+            Step::Fixed { .. } => &[][..],
             Step::Driven(_, drivers) => drivers,
         });
         drivers.map(|driver| driver.curve)
     }
 
-    /// Whether the transforms between two neighbouring samples follow from those alone: the rotation
-    /// turns at an even pace, and the rest runs straight.
+    /// Whether the transforms between two neighbouring samples follow from those alone.
     #[inline]
     pub(crate) fn blends_between(&self, from: &Decomposed, to: &Decomposed) -> bool {
         self.is_plain_blend && from.shear.abs().max(to.shear.abs()).max_element() < NEGLIGIBLE_SHEAR
     }
 
+    /// The local transform at a time that lies `progress` of the way between two samples, which
+    /// have no key between them.
+    #[inline]
+    pub(crate) fn between(
+        &mut self,
+        time: f64,
+        [from, to]: [&Decomposed; 2],
+        progress: f64,
+    ) -> Decomposed {
+        if self.blends_between(from, to) {
+            return blend(from, to, progress);
+        }
+        self.at(time, Side::After, &from.lerp(to, progress))
+    }
+
     /// The local transform, taken apart in the way that is closest to `near`.
     pub(crate) fn at(&mut self, time: f64, side: Side, near: &Decomposed) -> Decomposed {
-        let matrices = self.steps.iter_mut().map(|step| match step {
-            Step::Fixed(matrix) => *matrix,
-            Step::Driven(element, drivers) => {
-                drivers.iter_mut().for_each(|driver| driver.drive(time, side, &mut element.values));
-                element.matrix()
+        for step in &mut self.steps {
+            if let Step::Driven(element, drivers) = step {
+                for driver in drivers {
+                    driver.drive(time, side, &mut element.values);
+                }
             }
-        });
-        let local = matrices.reduce(|a, b| a * b).unwrap_or(DAffine3::IDENTITY);
-        Decomposed::from_affine(&self.space.convert(local), near)
+        }
+        if self.is_composable {
+            let mut local = self.composed();
+            let is_mirrored = near.scale.min_element() < 0.0;
+            if !is_mirrored && local.scale.min_element() > LEAST_SCALE * local.scale.max_element() {
+                local.rotation *= 1.0_f64.copysign(local.rotation.dot(near.rotation));
+                return local;
+            }
+        }
+        Decomposed::from_affine(&self.space.convert(self.multiplied()), near)
+    }
+
+    #[inline]
+    fn multiplied(&self) -> DAffine3 {
+        let Some((first, rest)) = self.steps.split_first() else { return DAffine3::IDENTITY };
+        rest.iter().fold(first.matrix(), |product, step| product * step.matrix())
+    }
+
+    #[inline]
+    fn composed(&self) -> Decomposed {
+        let mut local = Decomposed::IDENTITY;
+        for step in &self.steps {
+            match step {
+                Step::Fixed { parts, .. } => {
+                    local.translation += rotate(local.rotation, local.scale * parts.translation);
+                    local.rotation *= parts.rotation;
+                    local.scale *= parts.scale;
+                    local.shear = parts.shear;
+                }
+                Step::Driven(Element { kind, values }, _) => {
+                    let vector = DVec3::from_slice(values);
+                    match kind {
+                        ElementKind::Rotate => {
+                            local.rotation *= turn_about(self.space.direction(vector), values[3]);
+                        }
+                        ElementKind::Scale => local.scale *= self.space.scales(vector),
+                        _ => {
+                            let shift = local.scale * self.space.point(vector);
+                            local.translation += rotate(local.rotation, shift);
+                        }
+                    }
+                }
+            }
+        }
+        local
     }
 
     /// Describes the stretch that starts at `from`, a key time, and ends at the next, `to`.
     pub(crate) fn stretch(&mut self, from: f64, to: f64) -> Stretch {
-        let mut stretch = Stretch { degrees: 0.0, is_eased: false };
+        let mut stretch = Stretch { degrees: 0.0, is_sharp: false };
         for step in &mut self.steps {
             let Step::Driven(element, drivers) = step else { continue };
-            for CurvePlayer { curve, first_value, keys_passed, .. } in drivers {
-                *keys_passed = curve.keys_passed(from, Side::After, *keys_passed);
-                let Some(key) =
-                    keys_passed.checked_sub(1).filter(|key| key + 1 < curve.times.len())
-                else {
-                    continue;
-                };
+            for driver in drivers {
+                let Some(key) = driver.segment_after(from) else { continue };
+                let curve = driver.curve;
                 let is_eased = curve.interpolations[key] == Interpolation::Bezier;
-                stretch.is_eased |= is_eased;
-                if let Some(angle) = element.kind.angle_among(*first_value, curve.width) {
+                stretch.is_sharp |= is_eased && !curve.is_cubic_in_time(key);
+                if let Some(angle) = element.kind.angle_among(driver.first_value, curve.width) {
                     // An eased curve can be three times as fast as its average.
                     let share = (to - from) / (curve.times[key + 1] - curve.times[key])
                         * if is_eased { 3.0 } else { 1.0 };
@@ -137,48 +184,67 @@ impl<'m> Motion<'m> {
     }
 }
 
-impl CurvePlayer<'_> {
-    #[inline]
-    fn drive(&mut self, time: f64, side: Side, values: &mut [f64; 16]) {
-        let curve = self.curve;
-        self.keys_passed = curve.keys_passed(time, side, self.keys_passed);
-        let (key, progress) = curve.position(time, self.keys_passed);
-        if curve.width < 16 || progress == 0.0 || progress == 1.0 {
-            return curve.evaluate((key, progress), &mut values[self.first_value..]);
-        }
-        let segment = match &mut self.segment {
-            Some(segment) if segment.0 == key => segment,
-            stale => stale.insert(Box::new((key, take_apart(curve, key)))),
-        };
-        let [from, to] = segment.1;
-        let blended = Decomposed {
-            rotation: slerp(from.rotation, to.rotation, progress),
-            ..from.lerp(&to, progress)
-        };
-        *values = DMat4::from(blended.to_affine()).transpose().to_cols_array();
-    }
-}
-
-/// Both ends of a whole-matrix segment, mirrored alike and the short way apart. A collapsed end
-/// takes its rotation from the other.
-fn take_apart(curve: &Curve, key: usize) -> [Decomposed; 2] {
-    let (from, to) = (from_rows(curve.key(key)), from_rows(curve.key(key + 1)));
-    let to = Decomposed::from_affine(&to, &Decomposed::from_affine(&from, &Decomposed::IDENTITY));
-    [Decomposed::from_affine(&from, &to), to]
-}
-
-/// Not glam's, whose trigonometry depends on the platform.
-pub(crate) fn slerp(from: DQuat, to: DQuat, progress: f64) -> DQuat {
-    // The squared chord is close to the squared angle, and for a small one a series is exact enough.
-    let squared = (from - to).length_squared();
-    let angle = if squared < 0.01 { 0.0 } else { libm::acos(from.dot(to).clamp(-1.0, 1.0)) };
-    let weight = |share: f64| {
-        if squared < 0.01 {
-            share * (1.0 - share * share * squared / 6.0)
+/// The curves that move an element. One that is constant only sets the element's values.
+fn drivers<'c, 'm: 'c>(
+    element: &mut Element,
+    channels: impl Iterator<Item = &'c &'m Channel>,
+) -> Vec<CurvePlayer<'m>> {
+    let mut drivers: Vec<CurvePlayer<'m>> = Vec::new();
+    for channel in channels {
+        let (curve, values) = (&channel.curve, channel.values());
+        drivers.retain(|earlier| {
+            earlier.first_value < values.start
+                || earlier.first_value + earlier.curve.width > values.end
+        });
+        if curve.is_constant() && drivers.iter().all(|earlier| earlier.curve.width == 1) {
+            element.values[values].copy_from_slice(curve.key(0));
         } else {
-            libm::sin(angle * share)
+            drivers.push(CurvePlayer::new(curve, channel.first_value));
         }
-    };
-    let blend = from * weight(1.0 - progress) + to * weight(progress);
-    blend / blend.length().max(f64::MIN_POSITIVE)
+    }
+    drivers
+}
+
+impl Step<'_> {
+    /// Gives `None` for a matrix that changes nothing.
+    fn fixed(matrix: DAffine3, space: &SpaceChange) -> Option<Self> {
+        (matrix != DAffine3::IDENTITY).then(|| Self::Fixed {
+            matrix,
+            parts: Decomposed::from_affine(&space.convert(matrix), &Decomposed::IDENTITY),
+        })
+    }
+
+    #[inline(always)]
+    fn matrix(&self) -> DAffine3 {
+        match self {
+            Self::Fixed { matrix, .. } => *matrix,
+            Self::Driven(element, _) => element.matrix(),
+        }
+    }
+
+    /// Whether the step only translates and rotates.
+    fn is_rigid(&self) -> bool {
+        match self {
+            Self::Fixed { parts, .. } => {
+                parts.scale.abs_diff_eq(DVec3::ONE, ROUNDING)
+                    && parts.shear.abs_diff_eq(DVec3::ZERO, ROUNDING)
+            }
+            Self::Driven(element, _) => {
+                matches!(element.kind, ElementKind::Translate | ElementKind::Rotate)
+            }
+        }
+    }
+
+    /// Whether the step only translates and scales.
+    fn keeps_axes(&self) -> bool {
+        match self {
+            Self::Fixed { parts, .. } => {
+                parts.rotation.xyz().abs_diff_eq(DVec3::ZERO, ROUNDING)
+                    && parts.shear.abs_diff_eq(DVec3::ZERO, ROUNDING)
+            }
+            Self::Driven(element, _) => {
+                matches!(element.kind, ElementKind::Translate | ElementKind::Scale)
+            }
+        }
+    }
 }

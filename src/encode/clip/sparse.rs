@@ -7,7 +7,9 @@
 use super::budget::{Budget, ErrorBound, Extremes, Leverage, LocalError, WorldError};
 use super::key_times;
 use super::motion::Motion;
-use super::sampling::{CurveSampler, RESIDUAL_SHARE, SamplingFault};
+use super::refine::RESIDUAL_SHARE;
+use super::samples::SamplingFault;
+use super::sampling::CurveSampler;
 use super::section::SegmentData;
 use super::tracks::Track;
 use super::workload::KeyAllowance;
@@ -52,21 +54,16 @@ pub(crate) fn compress<'m>(
         let residual_shift = (window.residual.position / joint.outer_scale)
             .min(own.tolerance(0, RESIDUAL_SHARE).translation);
         let mut error = LocalError { translation: residual_shift, angle: window.residual.angle };
-        for component in Component::ALL {
-            let track = Track::new(skeleton, &window, &own, 0, component);
+        for track in Track::of_joint(skeleton, &window, &own, 0) {
             let samples = 0..window.samples.len();
-            if track.stays_near(track.rest, samples.clone(), 0.0) {
-                continue;
-            }
-            let (target, keys, miss) =
-                track.exact_keys(&window, samples, THINNING_SHARE, options.is_lossless);
-            let used = f64::from(miss / track.tolerance(1.0));
-            if component == Component::Translation {
+            let keys = track.exact_keys(&window, samples, THINNING_SHARE, options.is_lossless);
+            let used = f64::from(track.largest_miss(&window, &keys) / track.tolerance(1.0));
+            if track.component == Component::Translation {
                 error.translation += used * own.tolerance(0, 1.0).translation;
             } else {
                 error.angle += used * own.tolerance(0, 1.0).angle;
             }
-            segment.exact.push((target, keys));
+            segment.exact.push((track.target(), track.stored_keys(&window, &keys)));
         }
         errors.push(error);
     }

@@ -4,7 +4,7 @@
     expect(unsafe_code, reason = "vector kernels")
 )]
 
-mod affine;
+pub(crate) mod affine;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod avx2;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]

@@ -1,0 +1,91 @@
+//! Follows one curve through time, and writes its values into the element that it drives.
+
+use glam::{DMat4, DQuat};
+
+use crate::math::Decomposed;
+use crate::model::{Curve, CurveSegment, Side, from_rows};
+
+pub(crate) struct CurvePlayer<'m> {
+    pub curve: &'m Curve,
+    /// The first of the element's values that the curve drives.
+    pub first_value: usize,
+    keys_passed: usize,
+    /// For a curve of single numbers, the segment that was last entered. Most times stay within it.
+    scalar: Option<CurveSegment>,
+    /// The whole-matrix segment that was taken apart last.
+    segment: Option<Box<(usize, [Decomposed; 2])>>,
+}
+
+impl<'m> CurvePlayer<'m> {
+    pub(crate) fn new(curve: &'m Curve, first_value: usize) -> Self {
+        Self { curve, first_value, keys_passed: 0, scalar: None, segment: None }
+    }
+
+    /// The key that starts the segment after a time, unless the curve holds its value there.
+    pub(crate) fn segment_after(&mut self, time: f64) -> Option<usize> {
+        self.keys_passed = self.curve.keys_passed(time, Side::After, self.keys_passed);
+        self.keys_passed.checked_sub(1).filter(|key| key + 1 < self.curve.times.len())
+    }
+
+    #[inline(always)]
+    pub(crate) fn drive(&mut self, time: f64, side: Side, values: &mut [f64; 16]) {
+        match &self.scalar {
+            Some(segment) if segment.contains(time) => values[self.first_value] = segment.at(time),
+            _ => self.seek_and_drive(time, side, values),
+        }
+    }
+
+    fn seek_and_drive(&mut self, time: f64, side: Side, values: &mut [f64; 16]) {
+        let curve = self.curve;
+        self.keys_passed = curve.keys_passed(time, side, self.keys_passed);
+        let (key, progress) = curve.position(time, self.keys_passed);
+        if curve.width == 16 && progress != 0.0 && progress != 1.0 {
+            *values = self.blend_matrices(key, progress);
+            return;
+        }
+        curve.evaluate((key, progress), &mut values[self.first_value..]);
+        if curve.width == 1 && progress != 0.0 {
+            self.scalar = Some(curve.segment(key, 0));
+        }
+    }
+
+    #[inline(never)]
+    fn blend_matrices(&mut self, key: usize, progress: f64) -> [f64; 16] {
+        let segment = match &mut self.segment {
+            Some(segment) if segment.0 == key => segment,
+            stale => stale.insert(Box::new((key, take_apart(self.curve, key)))),
+        };
+        let [from, to] = &segment.1;
+        DMat4::from(blend(from, to, progress).to_affine()).transpose().to_cols_array()
+    }
+}
+
+/// Both ends of a whole-matrix segment, mirrored alike and the short way apart. A collapsed end
+/// takes its rotation from the other.
+fn take_apart(curve: &Curve, key: usize) -> [Decomposed; 2] {
+    let (from, to) = (from_rows(curve.key(key)), from_rows(curve.key(key + 1)));
+    let to = Decomposed::from_affine(&to, &Decomposed::from_affine(&from, &Decomposed::IDENTITY));
+    [Decomposed::from_affine(&from, &to), to]
+}
+
+/// What whole-matrix keys mean: the rotation turns at an even pace, and the rest runs straight.
+#[inline]
+pub(crate) fn blend(from: &Decomposed, to: &Decomposed, progress: f64) -> Decomposed {
+    Decomposed { rotation: slerp(from.rotation, to.rotation, progress), ..from.lerp(to, progress) }
+}
+
+/// Not glam's, whose trigonometry depends on the platform.
+#[inline]
+fn slerp(from: DQuat, to: DQuat, progress: f64) -> DQuat {
+    // The squared chord is close to the squared angle, and for a small one a series is exact enough.
+    let squared = (from - to).length_squared();
+    let shares = [1.0 - progress, progress];
+    let [from_weight, to_weight] = if squared < 0.01 {
+        shares.map(|share| share * (6.0 - share * share * squared))
+    } else {
+        let angle = libm::acos(from.dot(to).clamp(-1.0, 1.0));
+        shares.map(|share| libm::sin(angle * share))
+    };
+    let blend = from * from_weight + to * to_weight;
+    blend * blend.length().max(f64::MIN_POSITIVE).recip()
+}

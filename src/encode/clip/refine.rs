@@ -1,0 +1,253 @@
+//! Adds samples between the keys, until straight lines between the samples follow the curves.
+//!
+//! A line misses for two reasons. The curves *bend*, which shows in how far each sample lies from
+//! the line between its neighbours. And a normalised blend turns at an uneven *pace*, which follows
+//! from the size of the turn. Both are added up along each chain, as if they all leaned one way.
+//!
+//! An interval between keys is first probed at its thirds, because an ease does not bend at its
+//! middle. An interval that misses by too much is cut into as many equal pieces as its miss calls
+//! for: with n pieces the bend shrinks by n², and the error of pace by n³. The new samples show how
+//! far each piece really bends, and each is treated alike.
+
+use super::budget::{Budget, Sweep, WorldError};
+use super::motion::Motion;
+use super::samples::{Sample, SamplingFault, Window};
+use super::workload::KeyAllowance;
+use crate::math::Decomposed;
+use crate::model::RawClip;
+
+/// The share of the bound that lines between samples may miss the curves by.
+pub(crate) const RESIDUAL_SHARE: f64 = 0.1;
+/// A curve misses a line by at most this much more than a parabola through its samples would.
+const SMOOTH_PEAK: f64 = 1.15;
+const SHARP_PEAK: f64 = 1.5;
+/// The pieces that probing cuts an interval into.
+const PROBED_PIECES: usize = 3;
+/// A larger miss is more often a corner than a bend, and needs samples only near itself.
+const MOST_PIECES: usize = 12;
+/// A piece is not cut once it is this share of the interval between two keys.
+const SHORTEST_PIECE: f32 = 2e-7;
+/// No bound is followed more closely than 32-bit numbers could play it.
+const FINEST_ANGLE: f64 = 1e-5;
+
+pub(crate) struct Refiner<'r, 'm> {
+    pub motions: &'r mut [Motion<'m>],
+    pub clip: &'r RawClip,
+    pub budget: &'r Budget,
+    pub allowance: &'r KeyAllowance,
+}
+
+/// What is known of how far the curves bend away from the line over an interval.
+#[derive(Clone, Copy)]
+enum Bend {
+    /// If probes find a bend in an interval that `is_sharp`, each third is probed in its turn.
+    Unknown {
+        is_sharp: bool,
+    },
+    AtMost(WorldError),
+}
+
+/// What to do with an interval.
+enum Verdict {
+    /// Its line is good enough, and misses by this much.
+    Keep(WorldError),
+    /// It gets these inner samples, and its pieces have these bends.
+    Cut(Vec<Sample>, Vec<Bend>),
+    /// Its line is not good enough, or is untested, but no time lies within it.
+    TooShort,
+}
+
+impl Refiner<'_, '_> {
+    pub(crate) fn refine(mut self, keys: Vec<Sample>) -> Result<Window, SamplingFault> {
+        let mut window =
+            Window { samples: Vec::with_capacity(keys.len()), residual: WorldError::default() };
+        let mut keys = keys.into_iter();
+        let mut from = keys.next().unwrap_or_default();
+        // The intervals that are still to do, latest first: the end of each, and its bend.
+        let mut pending = Vec::new();
+        for key in keys {
+            let peak = if from.is_sharp { SHARP_PEAK } else { SMOOTH_PEAK };
+            let shortest = (key.time - from.time) * SHORTEST_PIECE;
+            pending.push((key, Bend::Unknown { is_sharp: from.is_sharp }));
+            while let Some((to, bend)) = pending.pop() {
+                from.sweep = self.budget.sweep(from.pairs(&to));
+                let verdict = if to.time - from.time > shortest {
+                    self.judge(&from, &to, bend, peak)?
+                } else {
+                    Verdict::TooShort
+                };
+                match verdict {
+                    Verdict::Cut(inner, bends) => {
+                        self.allowance.spend(inner.len() * self.motions.len(), self.clip.place)?;
+                        let ends = std::iter::once(to).chain(inner.into_iter().rev());
+                        pending.extend(ends.zip(bends.into_iter().rev()));
+                        continue;
+                    }
+                    Verdict::Keep(miss) => window.residual = window.residual.max(miss),
+                    Verdict::TooShort if self.needs_jump(&from, &to) => {
+                        from.sweep = Sweep::default();
+                        let held = Sample { time: to.time, is_key: false, ..from.clone() };
+                        window.samples.push(std::mem::replace(&mut from, held));
+                    }
+                    Verdict::TooShort => {}
+                }
+                window.samples.push(std::mem::replace(&mut from, to));
+            }
+        }
+        window.samples.push(from);
+        Ok(window)
+    }
+
+    fn judge(
+        &mut self,
+        from: &Sample,
+        to: &Sample,
+        bend: Bend,
+        peak: f64,
+    ) -> Result<Verdict, SamplingFault> {
+        let is_blend = (self.motions.iter().zip(from.pairs(to)))
+            .all(|(motion, (from, to))| motion.blends_between(from, to));
+        let bend = match bend {
+            _ if is_blend => WorldError::default(),
+            Bend::AtMost(bend) => bend,
+            Bend::Unknown { is_sharp } => return self.probe(from, to, is_sharp, peak),
+        };
+        let miss_in = |pieces: usize| {
+            let pieces = pieces as f64;
+            bend.plus(from.sweep.pace.scaled(1.0 / pieces)).scaled(1.0 / (pieces * pieces))
+        };
+        let pieces = (1..MOST_PIECES).find(|&pieces| self.allows(miss_in(pieces)));
+        let pieces = pieces.unwrap_or(MOST_PIECES);
+        if pieces == 1 {
+            return Ok(Verdict::Keep(miss_in(1)));
+        }
+        let Some(times) = inner_times(from, to, pieces).or_else(|| inner_times(from, to, 2)) else {
+            return Ok(Verdict::TooShort);
+        };
+        let inner = self.samples_at(from, to, &times)?;
+        let bends = if is_blend {
+            vec![WorldError::default(); inner.len() + 1]
+        } else if let [middle] = &inner[..] {
+            // One sample cannot show an ease, so what was known of the whole interval still counts.
+            vec![self.bend_at([from, middle, to], peak).max(bend.scaled(0.25)); 2]
+        } else {
+            let all: Vec<_> = [from].into_iter().chain(&inner).chain([to]).collect();
+            self.bends_of_pieces(&all, &self.inner_bends(&all, peak), peak)
+        };
+        Ok(Verdict::Cut(inner, bends.into_iter().map(Bend::AtMost).collect()))
+    }
+
+    fn probe(
+        &mut self,
+        from: &Sample,
+        to: &Sample,
+        is_sharp: bool,
+        peak: f64,
+    ) -> Result<Verdict, SamplingFault> {
+        let Some(times) = inner_times(from, to, PROBED_PIECES) else {
+            return Ok(Verdict::TooShort);
+        };
+        let inner = self.samples_at(from, to, &times)?;
+        let all = [from, &inner[0], &inner[1], to];
+        let inner_bends = self.inner_bends(&all, peak);
+        let whole = inner_bends[0].max(inner_bends[1]).scaled(PROBED_PIECES.pow(2) as f64);
+        let miss = whole.plus(from.sweep.pace);
+        if self.allows(miss) {
+            return Ok(Verdict::Keep(miss));
+        }
+        let bends = if is_sharp {
+            vec![Bend::Unknown { is_sharp: false }; PROBED_PIECES]
+        } else {
+            self.bends_of_pieces(&all, &inner_bends, peak).into_iter().map(Bend::AtMost).collect()
+        };
+        Ok(Verdict::Cut(inner, bends))
+    }
+
+    fn allows(&self, miss: WorldError) -> bool {
+        let bound = self.budget.bound;
+        miss.ratio_to(bound) <= RESIDUAL_SHARE * FINEST_ANGLE.max(bound.angle) / bound.angle
+    }
+
+    /// Where a scale passes zero, two nearly equal matrices can come apart in different ways, and
+    /// no line between those is right. A jump is.
+    fn needs_jump(&self, from: &Sample, to: &Sample) -> bool {
+        let changes = (self.budget.joints.iter().zip(from.pairs(to)))
+            .map(|(joint, (from, to))| joint.local_error(&to.minus(from), from));
+        from.time < to.time
+            && (self.budget.worst_case(changes).ratio_to(self.budget.bound) > 1.0
+                || from.pairs(to).any(|(from, to)| from.rotation.dot(to.rotation) < 0.0))
+    }
+
+    fn samples_at(
+        &mut self,
+        from: &Sample,
+        to: &Sample,
+        times: &[f32],
+    ) -> Result<Vec<Sample>, SamplingFault> {
+        let sample_at = |&time: &f32| {
+            let progress = from.progress(to, time);
+            let source_time = self.clip.start + f64::from(time);
+            let transforms = (self.motions.iter_mut().zip(from.pairs(to)))
+                .map(|(motion, (from, to))| motion.between(source_time, [from, to], progress));
+            Sample { time, transforms: transforms.collect(), ..Sample::default() }
+                .checked(self.motions)
+        };
+        times.iter().map(sample_at).collect()
+    }
+
+    /// The bend at each of these evenly spaced samples but the first and the last.
+    fn inner_bends(&self, all: &[&Sample], peak: f64) -> Vec<WorldError> {
+        all.array_windows().map(|&three| self.bend_at(three, peak)).collect()
+    }
+
+    /// The bend of each piece between four or more samples. An inner piece takes the larger bend
+    /// of its ends. An outer piece continues the trend of the two nearest bends to its own middle.
+    fn bends_of_pieces(
+        &self,
+        all: &[&Sample],
+        inner_bends: &[WorldError],
+        peak: f64,
+    ) -> Vec<WorldError> {
+        let outer = |[end, near, far, beyond]: [&Sample; 4]| {
+            let offsets = offsets([end, near, far]).zip(offsets([near, far, beyond]));
+            self.bend_of(offsets.map(|(near, far)| near.lerp(&far, -0.5)), near, peak)
+        };
+        let last = all.len() - 1;
+        let first_bend = outer([0, 1, 2, 3].map(|step| all[step])).max(inner_bends[0]);
+        let last_bend = outer([0, 1, 2, 3].map(|step| all[last - step])).max(inner_bends[last - 2]);
+        let inner = inner_bends.array_windows().map(|&[start, end]| start.max(end));
+        [first_bend].into_iter().chain(inner).chain([last_bend]).collect()
+    }
+
+    fn bend_at(&self, three: [&Sample; 3], peak: f64) -> WorldError {
+        self.bend_of(offsets(three), three[1], peak)
+    }
+
+    /// How far the curves can miss a line over one piece, given how far they miss a line over two.
+    /// For a parabola that is a quarter.
+    fn bend_of(
+        &self,
+        offsets: impl Iterator<Item = Decomposed>,
+        near: &Sample,
+        peak: f64,
+    ) -> WorldError {
+        let errors = (self.budget.joints.iter().zip(&near.transforms).zip(offsets))
+            .map(|((joint, truth), offset)| joint.local_error(&offset, truth));
+        self.budget.worst_case(errors).scaled(peak / 4.0)
+    }
+}
+
+/// The times that cut an interval into equal pieces, if 32-bit numbers can tell them apart.
+fn inner_times(from: &Sample, to: &Sample, pieces: usize) -> Option<Vec<f32>> {
+    let length = (to.time - from.time) / pieces as f32;
+    let times: Vec<_> = (1..pieces).map(|piece| from.time + length * piece as f32).collect();
+    let all = [&from.time].into_iter().chain(&times).chain([&to.time]);
+    all.is_sorted_by(|earlier, later| earlier < later).then_some(times)
+}
+
+/// How far each joint's middle transform lies from the line between its outer two.
+fn offsets([from, middle, to]: [&Sample; 3]) -> impl Iterator<Item = Decomposed> {
+    let progress = from.progress(to, middle.time);
+    (from.pairs(to).zip(&middle.transforms))
+        .map(move |((from, to), middle)| middle.minus(&from.lerp(to, progress)))
+}
