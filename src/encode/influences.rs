@@ -3,12 +3,22 @@
 use crate::format::meshes_v1::FULL_WEIGHT;
 use crate::model::{RawGeometry, RawWeights};
 
+const SET_SIZE: usize = 4;
+
+/// Four of a point's influences. Unused places have slot 0 and weight 0.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct InfluenceSet {
+    pub slots: [u16; SET_SIZE],
+    pub weights: [u16; SET_SIZE],
+}
+
 /// The influences of a geometry's points.
 pub(crate) struct PointInfluences {
-    /// Where each point's slots and weights start, and where the last point's end.
+    /// Where each point's sets start, and where the last point's end.
     starts: Vec<u32>,
-    influences: Vec<(u16, u16)>,
-    pub most_per_point: usize,
+    sets: Vec<InfluenceSet>,
+    /// The most sets that one point has.
+    pub most_sets: usize,
     pub weight_lost: f32,
     /// Whether some weight goes to the slot after the skin's own, which is the bind shape alone.
     pub needs_extra_slot: bool,
@@ -25,15 +35,16 @@ impl PointInfluences {
         most: usize,
     ) -> Self {
         let mut is_used = vec![false; geometry.points.len()];
-        geometry.vertex_points.iter().for_each(|&point| is_used[point as usize] = true);
+        geometry.vertices.iter().for_each(|vertex| is_used[vertex.point as usize] = true);
         let mut all = Self {
-            starts: vec![0],
-            influences: Vec::new(),
-            most_per_point: 1,
+            starts: Vec::with_capacity(is_used.len() + 1),
+            sets: Vec::with_capacity(is_used.len().min(geometry.vertices.len())),
+            most_sets: 1,
             weight_lost: 0.0,
             needs_extra_slot: false,
             unweighted: 0,
         };
+        all.starts.push(0);
         let mut own: Vec<(u16, f64)> = Vec::new();
         for (point, is_used) in is_used.into_iter().enumerate() {
             if is_used {
@@ -52,7 +63,7 @@ impl PointInfluences {
                 }
                 all.push(&own, most, slot_count);
             }
-            all.starts.push(all.influences.len() as u32);
+            all.starts.push(all.sets.len() as u32);
         }
         all
     }
@@ -62,26 +73,41 @@ impl PointInfluences {
             |influences: &[(u16, f64)]| influences.iter().map(|&(_, weight)| weight).sum::<f64>();
         let kept = &heaviest_first[..heaviest_first.len().min(most)];
         let total = sum(kept);
-        self.weight_lost = self.weight_lost.max((1.0 - total / sum(heaviest_first)) as f32);
+        if kept.len() < heaviest_first.len() {
+            self.weight_lost = self.weight_lost.max((1.0 - total / sum(heaviest_first)) as f32);
+        }
 
         // The lighter ones are rounded down, and the heaviest takes what is left.
-        let first = self.influences.len();
-        let whole = kept
-            .iter()
-            .map(|&(slot, weight)| (slot, (weight / total * f64::from(FULL_WEIGHT)) as u16));
-        self.influences.extend(whole.filter(|&(_, weight)| weight > 0));
-        let own = &mut self.influences[first..];
-        own[0].1 = FULL_WEIGHT - own[1..].iter().map(|&(_, weight)| weight).sum::<u16>();
-        self.most_per_point = self.most_per_point.max(own.len());
-        self.needs_extra_slot |= own.iter().any(|&(slot, _)| slot == extra_slot);
+        let first = self.sets.len();
+        self.sets.push(InfluenceSet::default());
+        let mut left = FULL_WEIGHT;
+        for (place, &(slot, weight)) in kept.iter().enumerate().skip(1) {
+            let whole = (weight / total * f64::from(FULL_WEIGHT)) as u16;
+            if whole == 0 {
+                break;
+            }
+            if place % SET_SIZE == 0 {
+                self.sets.push(InfluenceSet::default());
+            }
+            let set = &mut self.sets[first + place / SET_SIZE];
+            set.slots[place % SET_SIZE] = slot;
+            set.weights[place % SET_SIZE] = whole;
+            left -= whole;
+            self.needs_extra_slot |= slot == extra_slot;
+        }
+        let (heaviest_slot, _) = kept[0];
+        self.sets[first].slots[0] = heaviest_slot;
+        self.sets[first].weights[0] = left;
+        self.needs_extra_slot |= heaviest_slot == extra_slot;
+        self.most_sets = self.most_sets.max(self.sets.len() - first);
     }
 
-    /// The slots and weights of one set of a point. Unused places have slot 0 and weight 0.
-    pub(crate) fn set(&self, point: u32, set: usize) -> ([u16; 4], [u16; 4]) {
-        let own = &self.influences
-            [self.starts[point as usize] as usize..self.starts[point as usize + 1] as usize];
-        let four = [0, 1, 2, 3].map(|place| own.get(4 * set + place).copied().unwrap_or_default());
-        (four.map(|(slot, _)| slot), four.map(|(_, weight)| weight))
+    /// One set of a point, which is empty if the point has fewer.
+    #[inline]
+    pub(crate) fn set(&self, point: u32, set: usize) -> InfluenceSet {
+        let index = self.starts[point as usize] as usize + set;
+        let end = self.starts[point as usize + 1] as usize;
+        if index < end { self.sets[index] } else { InfluenceSet::default() }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use bytemuck::Zeroable;
 use foldhash::HashMap;
-use glam::{DAffine3, Vec3};
+use glam::{DAffine3, Vec3A};
 
 use super::influences::PointInfluences;
 use super::skeleton::OrderedSkeleton;
@@ -34,6 +34,7 @@ pub(crate) fn write(
     if arrays.meshes.is_empty() {
         return Ok(());
     }
+    writer.reserve(arrays.bytes);
     writer.add(&MeshesSection {
         text: &arrays.text.bytes,
         meshes: plain(&arrays.meshes),
@@ -142,26 +143,30 @@ impl<'m> MeshArrays<'m> {
         if let Some(&known) = self.known_vertices.get(&index) {
             return Ok(known);
         }
-        self.reserve(
-            size_of::<f32>() * (geometry.attributes.len() + 3 * geometry.vertex_points.len()),
-        )?;
-        let positions =
-            || geometry.vertex_points.iter().map(|&point| geometry.points[point as usize]);
-        self.normals.extend(column(geometry, 0));
-        let uv_sets = (0..geometry.uv_set_count)
-            .flat_map(|set| column(geometry, RawGeometry::uv_offset(set)));
-        let colors = geometry.has_colors.then(|| column(geometry, geometry.color_offset()));
-        // Adding zero hides which of 0 and −0 a platform takes for the smaller.
-        let corner = |start: Vec3, pick: fn(Vec3, Vec3) -> Vec3| {
-            (positions().map(Vec3::from).fold(start, pick) + 0.0).to_array()
-        };
+        let vertices = &geometry.vertices;
+        self.reserve(size_of::<f32>() * (3 + geometry.attribute_numbers()) * vertices.len())?;
+        let positions = vertices.iter().map(|vertex| geometry.points[vertex.point as usize]);
+        let span = append(&mut self.positions, positions);
+        self.normals.extend(vertices.iter().map(|vertex| vertex.normal));
+
+        let first_uv = self.uvs.len() as u32;
+        if geometry.uv_set_count > 0 {
+            self.uvs.extend(vertices.iter().map(|vertex| vertex.uv));
+        }
+        for set in 1..geometry.uv_set_count {
+            self.uvs.extend(column(geometry, RawGeometry::uv_offset(set)));
+        }
+        let first_color = self.colors.len() as u32;
+        if geometry.has_colors {
+            self.colors.extend(column(geometry, geometry.color_offset()));
+        }
         let record = MeshRecord {
             geometry_id: self.text.add(&geometry.id),
             skin: NONE,
-            bounds: [corner(Vec3::MAX, Vec3::min), corner(Vec3::MIN, Vec3::max)],
-            vertices: append(&mut self.positions, positions()),
-            uv_sets: append(&mut self.uvs, uv_sets),
-            colors: append(&mut self.colors, colors.into_iter().flatten()),
+            bounds: bounds(&self.positions[span.start as usize..]),
+            vertices: span,
+            uv_sets: Span { start: first_uv, end: self.uvs.len() as u32 },
+            colors: Span { start: first_color, end: self.colors.len() as u32 },
             ..MeshRecord::zeroed()
         };
         self.known_vertices.insert(index, record);
@@ -183,7 +188,7 @@ impl<'m> MeshArrays<'m> {
             return Ok(known);
         }
         let geometry = &model.surfaces.geometries[mesh.geometry];
-        let set_bytes = geometry.vertex_points.len() * size_of::<[[u16; 4]; 2]>();
+        let set_bytes = geometry.vertices.len() * size_of::<[[u16; 4]; 2]>();
         self.reserve(set_bytes.max(geometry.points.len()))?;
         let start = self.influence_slots.len() as u32;
         let mut stored =
@@ -197,14 +202,12 @@ impl<'m> MeshArrays<'m> {
                 skin.slots.len() as u16,
                 wanted.min(limits::INFLUENCES.most),
             );
-            let set_count = points.most_per_point.div_ceil(4);
+            let set_count = points.most_sets;
             self.reserve((set_count - 1) * set_bytes)?;
             for set in 0..set_count {
-                let sets = geometry.vertex_points.iter().map(|&point| points.set(point, set));
-                for (slots, weights) in sets {
-                    self.influence_slots.push(slots);
-                    self.influence_weights.push(weights);
-                }
+                let sets = geometry.vertices.iter().map(|vertex| points.set(vertex.point, set));
+                self.influence_slots.extend(sets.clone().map(|set| set.slots));
+                self.influence_weights.extend(sets.map(|set| set.weights));
             }
             if points.unweighted > 0 {
                 warnings.add(Code::BadWeights, skin.place, || {
@@ -226,7 +229,7 @@ impl<'m> MeshArrays<'m> {
             stored.weight_lost = points.weight_lost;
             stored.needs_extra_slot = points.needs_extra_slot;
         } else {
-            let end = self.influence_slots.len() + geometry.vertex_points.len();
+            let end = self.influence_slots.len() + geometry.vertices.len();
             self.influence_slots.resize(end, [0; 4]);
             self.influence_weights.resize(end, [FULL_WEIGHT, 0, 0, 0]);
         }
@@ -267,19 +270,19 @@ impl<'m> MeshArrays<'m> {
         self.reserve(first_uses.len() * size_of::<PartRecord>())?;
         record.parts = append(&mut self.parts, parts);
 
-        let is_short = geometry.vertex_points.len() <= u16::MAX.into();
+        let is_short = geometry.vertices.len() <= u16::MAX.into();
         let key = (mesh.geometry, order);
         let span = match self.known_indices.get(&key) {
             Some(&known) => known,
             None => {
                 self.reserve(size_of_val(&geometry.indices[..]))?;
-                let indices = key.1.iter().flat_map(|&primitive| {
+                let lists = key.1.iter().map(|&primitive| {
                     &geometry.indices[geometry.primitives[primitive].indices.clone()]
                 });
                 if is_short {
-                    append(&mut self.short_indices, indices.map(|&index| index as u16))
+                    append_lists(&mut self.short_indices, lists, |index| index as u16)
                 } else {
-                    append(&mut self.long_indices, indices.copied())
+                    append_lists(&mut self.long_indices, lists, |index| index)
                 }
             }
         };
@@ -289,8 +292,33 @@ impl<'m> MeshArrays<'m> {
     }
 }
 
-/// One attribute of every vertex.
+/// Appends lists of indices one by one, which the compiler turns into bulk copies.
+fn append_lists<'l, T>(
+    array: &mut Vec<T>,
+    lists: impl Iterator<Item = &'l [u32]>,
+    narrow: impl Fn(u32) -> T,
+) -> Span {
+    let start = array.len() as u32;
+    for list in lists {
+        array.extend(list.iter().map(|&index| narrow(index)));
+    }
+    Span { start, end: array.len() as u32 }
+}
+
+/// The lowest and the highest corner of the box around some positions.
+fn bounds(positions: &[[f32; 3]]) -> [[f32; 3]; 2] {
+    let mut lowest = Vec3A::MAX;
+    let mut highest = Vec3A::MIN;
+    for &position in positions {
+        lowest = lowest.min(position.into());
+        highest = highest.max(position.into());
+    }
+    // Adding zero hides which of 0 and −0 a platform takes for the smaller.
+    [lowest, highest].map(|corner| (corner + 0.0).to_array())
+}
+
+/// One of the extra attributes of every vertex.
 fn column<const N: usize>(geometry: &RawGeometry, offset: usize) -> impl Iterator<Item = [f32; N]> {
-    let vertices = geometry.attributes.chunks_exact(geometry.stride());
+    let vertices = geometry.extras.chunks_exact(geometry.extras_per_vertex());
     vertices.map(move |vertex| std::array::from_fn(|index| vertex[offset + index]))
 }

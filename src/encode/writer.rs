@@ -6,49 +6,58 @@ use glam::DAffine3;
 use rkyv::api::high::HighSerializer;
 use rkyv::rancor::Failure;
 use rkyv::ser::allocator::ArenaHandle;
-use rkyv::util::AlignedVec;
 
 use crate::diagnostic::{Code, Finding};
-use crate::format::container::{self, ALIGNMENT, Header, Section, SectionEntry, SectionId};
+use crate::format::container::{self, ALIGNMENT, Header, Section, SectionEntry};
 use crate::format::plain::Plain;
 use crate::format::records::{Span, StoredMatrix};
 use crate::math::narrow;
 
+/// Sections are serialized straight into the blob's buffer. The table before them has no known
+/// length until the end, so they move up once to make room for it.
 #[derive(Default)]
 pub(crate) struct BlobWriter {
-    sections: Vec<(SectionId, AlignedVec)>,
+    bytes: Vec<u8>,
+    /// Their offsets are into `bytes`.
+    entries: Vec<SectionEntry>,
 }
 
 impl BlobWriter {
+    /// Makes room for a large section, so that the buffer does not grow in many steps.
+    pub(crate) fn reserve(&mut self, bytes: usize) {
+        self.bytes.reserve(bytes);
+    }
+
     pub(crate) fn add<S>(&mut self, section: &S) -> Result<(), Finding>
     where
-        S: for<'a> rkyv::Serialize<HighSerializer<AlignedVec, ArenaHandle<'a>, Failure>>,
+        S: for<'a, 'w> rkyv::Serialize<HighSerializer<&'w mut Vec<u8>, ArenaHandle<'a>, Failure>>,
         S::Archived: Section,
     {
         let too_large =
             |_| Finding::new(Code::Limit, None, "the rig is too large for rkyv's pointer width");
-        self.sections.push((S::Archived::ID, rkyv::to_bytes(section).map_err(too_large)?));
+        let start = self.bytes.len().next_multiple_of(ALIGNMENT);
+        self.bytes.resize(start, 0);
+        rkyv::api::high::to_bytes_in(section, &mut self.bytes).map_err(too_large)?;
+        let id = S::Archived::ID;
+        // The limits keep a blob far below 4 GiB.
+        self.entries.push(SectionEntry {
+            kind: id.kind,
+            version: id.version,
+            flags: if id.is_required { container::REQUIRED } else { 0 },
+            offset: start as u32,
+            length: (self.bytes.len() - start) as u32,
+        });
         Ok(())
     }
 
     pub(crate) fn finish(self) -> Vec<u8> {
-        let table_end = size_of::<Header>() + self.sections.len() * size_of::<SectionEntry>();
-        let mut blob = vec![0; table_end];
-        blob.reserve_exact(self.sections.iter().map(|(_, bytes)| bytes.len() + ALIGNMENT).sum());
-        let mut entries = Vec::new();
-        for (id, bytes) in &self.sections {
-            blob.resize(blob.len().next_multiple_of(ALIGNMENT), 0);
-            // The limits keep a blob far below 4 GiB.
-            let (offset, length) = (blob.len() as u32, bytes.len() as u32);
-            entries.push(SectionEntry {
-                kind: id.kind,
-                version: id.version,
-                flags: if id.is_required { container::REQUIRED } else { 0 },
-                offset,
-                length,
-            });
-            blob.extend_from_slice(bytes);
-        }
+        let Self { bytes: mut blob, mut entries } = self;
+        let table_end = size_of::<Header>() + entries.len() * size_of::<SectionEntry>();
+        let first_section = table_end.next_multiple_of(ALIGNMENT);
+        blob.reserve_exact(first_section);
+        blob.splice(..0, std::iter::repeat_n(0, first_section));
+        blob.shrink_to_fit();
+        entries.iter_mut().for_each(|entry| entry.offset += first_section as u32);
         let mut header = Header {
             magic: container::MAGIC,
             version: container::VERSION,

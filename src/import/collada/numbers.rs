@@ -1,11 +1,15 @@
 //! Numbers as exporters spell them.
 
 use super::document::{Document, XmlNode};
+use super::text::decimals;
 use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding, Place};
 
 /// What blanks become in text that was copied from a web page.
 pub(crate) const NO_BREAK_SPACE: &str = "\u{a0}";
+
+/// Few arrays of a mesh are denser than this, so few have to grow.
+const BYTES_PER_NUMBER: usize = 6;
 
 pub(crate) fn warn_of_no_break_space(document: &Document<'_>, element: XmlNode<'_>) {
     document.warn(Code::RepairedXml, element, || "a no-break space was read as a blank".into());
@@ -53,13 +57,16 @@ fn of_text(
             document.count_values(words, element)?;
         }
     }
-    let mut numbers = Vec::with_capacity((text.len() / 8).clamp(16, 1 << 16));
+    let mut numbers = Vec::with_capacity((text.len() / 8).clamp(16, 1 << 16).min(most + 1));
     let (mut rest, mut has_point) = (text, None);
-    while let Some(start) =
-        rest.iter().position(|&byte| byte > b' ').filter(|_| numbers.len() <= most)
-    {
+    loop {
+        rest = decimals::push_run(rest, &mut numbers, |number| number);
+        let Some(start) = rest.iter().position(|&byte| byte > b' ') else { break };
+        if numbers.len() > most {
+            break;
+        }
         rest = &rest[start..];
-        let (number, length) = match parse_number(rest) {
+        let (number, length) = match fast_float2::parse_partial(rest).ok() {
             Some((number, length))
                 if is_storable(number) && rest.get(length).is_none_or(u8::is_ascii_whitespace) =>
             {
@@ -95,10 +102,14 @@ fn of_text(
 /// The numbers in an element's text, with NaN for each word that is no finite number.
 pub(crate) fn lenient<'a>(document: &Document<'a>, element: XmlNode<'a>) -> Vec<f32> {
     let text = document.content(element);
-    let mut numbers = Vec::with_capacity(text.len() / 8);
-    let mut rest = text.trim_ascii_start();
-    while !rest.is_empty() {
-        let length = match parse_number(rest) {
+    let mut numbers = Vec::with_capacity(text.len() / BYTES_PER_NUMBER + 4);
+    let mut rest = text;
+    loop {
+        rest = decimals::push_run(rest, &mut numbers, |number| number as f32).trim_ascii_start();
+        if rest.is_empty() {
+            return numbers;
+        }
+        let length = match fast_float2::parse_partial(rest).ok() {
             Some((number, length)) if rest.get(length).is_none_or(u8::is_ascii_whitespace) => {
                 numbers.push(if is_storable(number) { number as f32 } else { f32::NAN });
                 length
@@ -117,42 +128,14 @@ pub(crate) fn lenient<'a>(document: &Document<'a>, element: XmlNode<'a>) -> Vec<
                 length
             }
         };
-        rest = rest[length..].trim_ascii_start();
+        rest = &rest[length..];
     }
-    numbers
 }
 
 fn warn_of_comma(document: &Document<'_>, element: XmlNode<'_>, number: &str) {
     document.warn(Code::DecimalComma, element, || {
         format!("the comma in {} was read as a decimal point", quoted(number))
     });
-}
-
-/// A number and its length. Exporters write few digits and seldom an exponent. Such a number is a
-/// quotient of two exact ones, so one division rounds it correctly.
-#[inline(always)]
-fn parse_number(text: &[u8]) -> Option<(f64, usize)> {
-    const POWERS: [f64; 16] =
-        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
-
-    if let Some(window) = text.first_chunk::<24>() {
-        let start = usize::from(window[0] == b'-');
-        let mut whole = 0_u64;
-        let mut digits_from = |mut at: usize| {
-            while let Some(digit @ 0..=9) = window.get(at).map(|byte| byte.wrapping_sub(b'0')) {
-                whole = whole.wrapping_mul(10).wrapping_add(digit.into());
-                at += 1;
-            }
-            at
-        };
-        let point = digits_from(start);
-        let end = if window.get(point) == Some(&b'.') { digits_from(point + 1) } else { point };
-        if point > start && end - start < POWERS.len() && window[end] <= b' ' {
-            let number = whole as i64 as f64 / POWERS[(end - point).saturating_sub(1)];
-            return Some((f64::from_bits(number.to_bits() | (start as u64) << 63), end));
-        }
-    }
-    fast_float2::parse_partial(text).ok()
 }
 
 fn is_storable(number: f64) -> bool {

@@ -5,11 +5,12 @@ use foldhash::HashMap;
 use super::effect::is_double_sided;
 use super::inputs::{CornerLayout, MeshSources, has_semantic};
 use super::triangulate::Triangulator;
-use super::values::{MeshBudget, index_lists, push_indices};
+use super::values::{MeshBudget, index_lists, is_readable};
 use super::weld::Welder;
 use crate::diagnostic::text::counted;
 use crate::diagnostic::{Code, Finding, limits};
 use crate::import::collada::document::{Document, XmlNode, attribute, child, children, is};
+use crate::import::collada::text::indices::push_indices;
 use crate::model::{RawGeometry, RawPrimitive};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -103,7 +104,7 @@ impl<'a> FaceReader<'_, 'a> {
         let first_index = self.welder.geometry.indices.len();
         let mut indices = Vec::new();
         let lists = children(element, "p").flat_map(|list| index_lists(document, list));
-        let numbers_per_corner = self.welder.geometry.stride();
+        let numbers_per_corner = self.welder.geometry.attribute_numbers();
         let read = |text: &[u8], indices: &mut Vec<u32>| {
             let before = indices.len();
             push_indices(text, indices);
@@ -115,6 +116,7 @@ impl<'a> FaceReader<'_, 'a> {
         };
         if matches!(kind, PrimitiveKind::Triangles | PrimitiveKind::Polylist) {
             lists.into_iter().try_for_each(|text| read(text, &mut indices))?;
+            self.welder.reserve(indices.len() / layout.stride);
             match child(element, "vcount").filter(|_| kind == PrimitiveKind::Polylist) {
                 Some(counts) => self.polylist(layout, &indices, document.content(counts)),
                 None => {
@@ -182,7 +184,11 @@ impl<'a> FaceReader<'_, 'a> {
                 self.bad_faces += 1;
                 return;
             };
-            self.polygon(layout, face, &[]);
+            if count == 3 {
+                self.triangle(layout, face);
+            } else {
+                self.polygon(layout, face, &[]);
+            }
             indices = rest;
         }
         self.bad_faces += usize::from(!indices.is_empty());
@@ -207,9 +213,25 @@ impl<'a> FaceReader<'_, 'a> {
         }
     }
 
+    /// The position of a corner, unless it is missing or not finite.
+    #[inline(always)]
+    fn position(&self, layout: &CornerLayout, corner: &[u32]) -> Option<[f32; 3]> {
+        let point = corner[layout.point_offset];
+        self.welder.geometry.points.get(point as usize).copied().filter(is_readable)
+    }
+
     fn triangle(&mut self, layout: &CornerLayout, indices: &[u32]) {
-        self.bad_faces += usize::from(indices.len() < 3 * layout.stride);
-        self.polygon(layout, indices, &[]);
+        let corner = |corner: usize| &indices[corner * layout.stride..];
+        if indices.len() < 3 * layout.stride
+            || (0..3).any(|index| self.position(layout, corner(index)).is_none())
+        {
+            self.bad_faces += 1;
+            return;
+        }
+        for index in 0..3 {
+            let vertex = self.welder.vertex(layout, corner(index));
+            self.welder.geometry.indices.push(vertex);
+        }
     }
 
     fn polygon(&mut self, layout: &CornerLayout, indices: &[u32], hole_starts: &[u32]) {
@@ -218,16 +240,18 @@ impl<'a> FaceReader<'_, 'a> {
             return;
         }
         self.points.clear();
-        let points = corners.clone().map_while(|corner| {
-            self.welder.geometry.points.get(corner[layout.point_offset] as usize)
-        });
-        self.points.extend(points.filter(|point| point.iter().all(|number| number.is_finite())));
+        for corner in corners.clone() {
+            let Some(position) = self.position(layout, corner) else { break };
+            self.points.push(position);
+        }
         if self.points.len() < corners.len() || corners.len() > limits::POLYGON_CORNERS.most {
             self.bad_faces += 1;
             return;
         }
         self.vertices.clear();
-        self.vertices.extend(corners.map(|corner| self.welder.vertex(layout, corner)));
+        for corner in corners {
+            self.vertices.push(self.welder.vertex(layout, corner));
+        }
         let out = &mut self.welder.geometry.indices;
         if self.vertices.len() == 3 {
             out.extend(&self.vertices);

@@ -6,9 +6,7 @@ use crate::diagnostic::{Finding, limits};
 use crate::import::collada::document::{Document, XmlNode};
 use crate::import::collada::numbers;
 use crate::import::collada::source::DataSource;
-
-/// Stands for an index that is negative, too large or no number.
-pub(crate) const BAD_INDEX: u32 = u32::MAX;
+use crate::import::collada::text::indices::parse_index;
 
 /// How many numbers a file's meshes have read and made. Sharing means that its size is no bound.
 #[derive(Default)]
@@ -37,34 +35,10 @@ impl MeshBudget {
     }
 }
 
-/// Appends the whole numbers in a text.
-pub(crate) fn push_indices(text: &[u8], indices: &mut Vec<u32>) {
-    let mut at = 0;
-    while at < text.len() {
-        let start = at;
-        let mut value = 0_u32;
-        while let Some(digit @ 0..=9) = text.get(at).map(|byte| byte.wrapping_sub(b'0')) {
-            value = value.wrapping_mul(10).wrapping_add(digit.into());
-            at += 1;
-        }
-        if text.get(at).is_some_and(|&byte| byte > b' ') || at - start > 9 {
-            at += text[at..].iter().position(|&byte| byte <= b' ').unwrap_or(text.len() - at);
-            indices.extend(
-                String::from_utf8_lossy(&text[start..at]).split_whitespace().map(unusual_index),
-            );
-        } else if at > start {
-            indices.push(value);
-        }
-        at += 1;
-    }
-}
-
-/// `+3` and `3.0` are 3.
-fn unusual_index(word: &str) -> u32 {
-    word.parse::<f64>()
-        .ok()
-        .filter(|number| *number >= 0.0 && number.fract() == 0.0)
-        .map_or(BAD_INDEX, |number| number as u32)
+/// Whether the text of a value from [`MeshBudget::values`] was all finite numbers.
+#[inline(always)]
+pub(crate) fn is_readable<const N: usize>(value: &[f32; N]) -> bool {
+    !value.iter().any(|number| number.is_nan())
 }
 
 /// The text of each `<p>` that an element stands for. Trimming leaves a run of them as one.
@@ -85,5 +59,5 @@ pub(crate) fn index_lists<'a>(
 
 /// A whole number in an attribute, or 0.
 pub(crate) fn index_attribute(element: XmlNode<'_>, name: &str) -> u32 {
-    element.attribute(name).map(str::trim).filter(|text| !text.is_empty()).map_or(0, unusual_index)
+    element.attribute(name).map(str::trim).filter(|text| !text.is_empty()).map_or(0, parse_index)
 }

@@ -2,10 +2,11 @@
 
 use super::inputs::has_semantic;
 use super::library;
-use super::values::{MeshBudget, index_attribute, push_indices};
+use super::values::{MeshBudget, index_attribute};
 use crate::diagnostic::{Code, Finding, limits};
 use crate::import::collada::document::{Document, IdKind, XmlNode, child, children};
 use crate::import::collada::source::DataSource;
+use crate::import::collada::text::indices::push_indices;
 use crate::model::RawWeights;
 
 pub(crate) fn read<'a>(
@@ -53,7 +54,10 @@ pub(crate) fn read<'a>(
 
         let (joint_offset, weight_offset) = (offset(joint), offset(weight));
         let mut pairs = pairs.chunks_exact(stride);
-        let mut weights = RawWeights::default();
+        let mut weights = RawWeights {
+            ends: Vec::with_capacity(counts.len()),
+            influences: Vec::with_capacity(pairs.len()),
+        };
         let mut is_damaged = false;
         for count in counts {
             is_damaged |= pairs.len() < count as usize;

@@ -3,7 +3,7 @@
 use glam::{DVec3, Vec3};
 
 use super::inputs::{AttributeInput, CornerLayout};
-use crate::format::records::all_finite;
+use super::values::is_readable;
 use crate::model::RawGeometry;
 
 const NO_VERTEX: u32 = u32::MAX;
@@ -17,7 +17,8 @@ pub(crate) struct Welder {
     /// The vertices of each point form a linked list.
     newest_of_point: Vec<u32>,
     older_of_vertex: Vec<u32>,
-    corner: Vec<f32>,
+    /// The current corner's share of [`RawGeometry::extras`].
+    extras: Vec<f32>,
     /// How many normals, coordinates and colours were out of range or not finite.
     pub bad_values: usize,
 }
@@ -27,27 +28,39 @@ impl Welder {
         Self {
             newest_of_point: vec![NO_VERTEX; geometry.points.len()],
             older_of_vertex: Vec::new(),
-            corner: vec![0.0; geometry.stride()],
+            extras: vec![0.0; geometry.extras_per_vertex()],
             bad_values: 0,
             geometry,
         }
     }
 
-    /// The vertex of a corner whose point is in range.
+    /// Makes room for the vertices and indices of this many more corners.
+    pub(crate) fn reserve(&mut self, corners: usize) {
+        // Most points have one vertex, and those on a seam a few.
+        let vertices = corners.min(2 * self.geometry.points.len());
+        self.older_of_vertex.reserve(vertices);
+        self.geometry.vertices.reserve(vertices);
+        self.geometry.indices.reserve(corners);
+    }
+
+    /// The vertex of a corner whose point is in range. A missing normal is zero.
+    #[inline(always)]
     pub(crate) fn vertex(&mut self, layout: &CornerLayout, indices: &[u32]) -> u32 {
-        self.read_corner(layout, indices);
         let point = indices[layout.point_offset];
-        let stride = self.corner.len();
+        let normal =
+            value_of(layout.normal.as_ref(), indices, &mut self.bad_values).unwrap_or([0.0; 3]);
+        let uv = uv_of(layout, 0, indices, &mut self.bad_values);
+        let has_extras = !self.extras.is_empty();
+        if has_extras {
+            self.read_extras(layout, indices);
+        }
+
         let mut candidate = self.newest_of_point[point as usize];
         for _ in 0..MOST_COMPARISONS {
-            if candidate == NO_VERTEX {
-                break;
-            }
-            let attributes = &self.geometry.attributes[candidate as usize * stride..][..stride];
-            if attributes
-                .iter()
-                .zip(&self.corner)
-                .fold(true, |is_equal, (a, b)| is_equal & (a == b))
+            // `NO_VERTEX` is out of range.
+            let Some(known) = self.geometry.vertices.get(candidate as usize) else { break };
+            if (known.normal == normal) & (known.uv == uv)
+                && (!has_extras || self.has_same_extras(candidate))
             {
                 return candidate;
             }
@@ -56,23 +69,24 @@ impl Welder {
         let vertex = self.older_of_vertex.len() as u32;
         self.older_of_vertex
             .push(std::mem::replace(&mut self.newest_of_point[point as usize], vertex));
-        self.geometry.vertex_points.push(point);
-        self.geometry.attributes.extend(&self.corner);
+        self.geometry.push_vertex(point, normal, uv);
+        if has_extras {
+            self.geometry.extras.extend(&self.extras);
+        }
         vertex
     }
 
-    /// A missing normal or coordinate is zero, and a missing colour white.
-    fn read_corner(&mut self, layout: &CornerLayout, indices: &[u32]) {
-        let (values, color) = self.corner.split_at_mut(self.geometry.color_offset());
-        let (normal, uv_sets) = values.split_at_mut(3);
+    fn has_same_extras(&self, vertex: u32) -> bool {
+        let count = self.extras.len();
+        self.geometry.extras[vertex as usize * count..][..count] == self.extras[..]
+    }
+
+    /// A missing colour is white.
+    fn read_extras(&mut self, layout: &CornerLayout, indices: &[u32]) {
+        let (uv_sets, color) = self.extras.split_at_mut(self.geometry.color_offset());
         let bad_values = &mut self.bad_values;
-        normal.copy_from_slice(
-            &value_of(layout.normal.as_ref(), indices, bad_values).unwrap_or([0.0; 3]),
-        );
-        for (set, uv) in uv_sets.as_chunks_mut().0.iter_mut().enumerate() {
-            // COLLADA's origin is at the bottom of an image, and a GPU's at the top.
-            *uv = value_of(layout.uv_sets.get(set).map(|(_, input)| input), indices, bad_values)
-                .map_or([0.0; 2], |[u, v]| [u, 1.0 - v]);
+        for (set, uv) in (1..).zip(uv_sets.as_chunks_mut().0) {
+            *uv = uv_of(layout, set, indices, bad_values);
         }
         if let Some(color) = color.first_chunk_mut() {
             *color = match layout.color.as_ref() {
@@ -87,18 +101,25 @@ impl Welder {
     /// Gives the normals unit length. A zero normal becomes the average of the faces around its point.
     pub(crate) fn finish(self) -> RawGeometry {
         let mut geometry = self.geometry;
-        let stride = geometry.stride();
         let mut computed = None;
-        for vertex in 0..geometry.vertex_points.len() {
-            let written = Vec3::from_slice(&geometry.attributes[vertex * stride..]).as_dvec3();
+        for vertex in 0..geometry.vertices.len() {
+            let written = Vec3::from(geometry.vertices[vertex].normal).as_dvec3();
             let normal = written.try_normalize().unwrap_or_else(|| {
-                let point = geometry.vertex_points[vertex] as usize;
+                let point = geometry.vertices[vertex].point as usize;
                 computed.get_or_insert_with(|| face_sums(&geometry))[point].normalize_or(DVec3::Y)
             });
-            normal.as_vec3().write_to_slice(&mut geometry.attributes[vertex * stride..]);
+            geometry.vertices[vertex].normal = normal.as_vec3().into();
         }
         geometry
     }
+}
+
+/// A corner's coordinates in one set, or zero.
+#[inline(always)]
+fn uv_of(layout: &CornerLayout, set: usize, corner: &[u32], bad_values: &mut usize) -> [f32; 2] {
+    let input = layout.uv_sets.get(set).map(|(_, input)| input);
+    // COLLADA's origin is at the bottom of an image, and a GPU's at the top.
+    value_of(input, corner, bad_values).map_or([0.0; 2], |[u, v]| [u, 1.0 - v])
 }
 
 /// A corner's value of an attribute. One that is out of range or not finite is counted.
@@ -109,21 +130,21 @@ fn value_of<const N: usize>(
     bad_values: &mut usize,
 ) -> Option<[f32; N]> {
     let input = input?;
-    let value = input
-        .values
-        .as_chunks::<N>()
-        .0
-        .get(corner[input.offset] as usize)
-        .filter(|value| all_finite(*value));
-    *bad_values += usize::from(value.is_none());
-    value.copied()
+    let value = input.values.as_chunks::<N>().0.get(corner[input.offset] as usize);
+    match value {
+        Some(value) if is_readable(value) => Some(*value),
+        _ => {
+            *bad_values += 1;
+            None
+        }
+    }
 }
 
 /// For each point, the sum of its triangles' normals, weighted by their areas.
 fn face_sums(geometry: &RawGeometry) -> Vec<DVec3> {
     let mut sums = vec![DVec3::ZERO; geometry.points.len()];
     for triangle in geometry.indices.as_chunks::<3>().0 {
-        let points = triangle.map(|vertex| geometry.vertex_points[vertex as usize] as usize);
+        let points = triangle.map(|vertex| geometry.vertices[vertex as usize].point as usize);
         let [a, b, c] = points.map(|point| Vec3::from(geometry.points[point]).as_dvec3());
         points.iter().for_each(|&point| sums[point] += (b - a).cross(c - a));
     }

@@ -1,7 +1,11 @@
-//! From a file's bytes to XML: archives, encodings, and XML that is trimmed and repaired.
+//! From a file's bytes to XML: archives, encodings, and XML that is trimmed and repaired. Also
+//! the quick parsers for its lists of numbers.
 
 pub(crate) mod archive;
+pub(crate) mod decimals;
+mod digits;
 mod encoding;
+pub(crate) mod indices;
 mod sniff;
 pub(crate) mod url;
 pub(crate) mod xml;
