@@ -11,8 +11,17 @@ const KEPT_BYTES: usize = 8 << 20;
 const PAGE: usize = 4096;
 
 /// A buffer that is reused, since fresh pages cost as much as the reading.
-#[derive(Default)]
 pub(crate) struct Reader(Vec<u8>);
+
+impl Default for Reader {
+    fn default() -> Self {
+        // glibc gives freed memory back to the system after each file, and then takes fresh pages
+        // for the next. Once it has seen a large block freed, it keeps twice as much (see
+        // M_MMAP_THRESHOLD in mallopt(3)). The block is never written, so it costs no memory.
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(KEPT_BYTES)));
+        Self(Vec::new())
+    }
+}
 
 impl Reader {
     pub(crate) fn read(&mut self, path: &Path) -> Result<&[u8], Diagnostic> {

@@ -35,10 +35,10 @@ impl PointInfluences {
         most: usize,
     ) -> Self {
         let mut is_used = vec![false; geometry.points.len()];
-        geometry.vertices.iter().for_each(|vertex| is_used[vertex.point as usize] = true);
+        geometry.vertex_points.iter().for_each(|&point| is_used[point as usize] = true);
         let mut all = Self {
             starts: Vec::with_capacity(is_used.len() + 1),
-            sets: Vec::with_capacity(is_used.len().min(geometry.vertices.len())),
+            sets: Vec::with_capacity(is_used.len().min(geometry.vertex_points.len())),
             most_sets: 1,
             weight_lost: 0.0,
             needs_extra_slot: false,

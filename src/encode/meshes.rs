@@ -23,7 +23,7 @@ pub(crate) fn write(
     warnings: &mut Warnings,
     writer: &mut BlobWriter,
 ) -> Result<(), Finding> {
-    let mut arrays = MeshArrays::default();
+    let mut arrays = MeshArrays::with_room_for(&model.surfaces.geometries);
     for mesh in &model.surfaces.meshes {
         if let Err(fault) = arrays.add(model, mesh, skeleton, space, options, warnings) {
             warnings.add(Code::MeshDropped, mesh.place, || {
@@ -85,6 +85,19 @@ struct MeshArrays<'m> {
 }
 
 impl<'m> MeshArrays<'m> {
+    /// Sized for what most meshes have, since an array that grows is copied each time.
+    fn with_room_for(geometries: &[RawGeometry]) -> Self {
+        let vertices = geometries.iter().map(|geometry| geometry.vertex_points.len()).sum();
+        Self {
+            positions: Vec::with_capacity(vertices),
+            normals: Vec::with_capacity(vertices),
+            uvs: Vec::with_capacity(vertices),
+            influence_slots: Vec::with_capacity(vertices),
+            influence_weights: Vec::with_capacity(vertices),
+            ..Self::default()
+        }
+    }
+
     fn reserve(&mut self, bytes: usize) -> Result<(), Finding> {
         limits::MESH_BYTES.check(self.bytes.saturating_add(bytes), None)?;
         self.bytes += bytes;
@@ -143,17 +156,14 @@ impl<'m> MeshArrays<'m> {
         if let Some(&known) = self.known_vertices.get(&index) {
             return Ok(known);
         }
-        let vertices = &geometry.vertices;
-        self.reserve(size_of::<f32>() * (3 + geometry.attribute_numbers()) * vertices.len())?;
-        let positions = vertices.iter().map(|vertex| geometry.points[vertex.point as usize]);
-        let span = append(&mut self.positions, positions);
-        self.normals.extend(vertices.iter().map(|vertex| vertex.normal));
-
+        self.reserve(
+            size_of::<f32>() * (geometry.attributes.len() + 3 * geometry.vertex_points.len()),
+        )?;
+        let positions = geometry.vertex_points.iter().map(|&point| geometry.points[point as usize]);
+        let vertices = append(&mut self.positions, positions);
+        self.normals.extend(column(geometry, 0));
         let first_uv = self.uvs.len() as u32;
-        if geometry.uv_set_count > 0 {
-            self.uvs.extend(vertices.iter().map(|vertex| vertex.uv));
-        }
-        for set in 1..geometry.uv_set_count {
+        for set in 0..geometry.uv_set_count {
             self.uvs.extend(column(geometry, RawGeometry::uv_offset(set)));
         }
         let first_color = self.colors.len() as u32;
@@ -163,8 +173,8 @@ impl<'m> MeshArrays<'m> {
         let record = MeshRecord {
             geometry_id: self.text.add(&geometry.id),
             skin: NONE,
-            bounds: bounds(&self.positions[span.start as usize..]),
-            vertices: span,
+            bounds: bounds(&self.positions[vertices.start as usize..]),
+            vertices,
             uv_sets: Span { start: first_uv, end: self.uvs.len() as u32 },
             colors: Span { start: first_color, end: self.colors.len() as u32 },
             ..MeshRecord::zeroed()
@@ -188,7 +198,7 @@ impl<'m> MeshArrays<'m> {
             return Ok(known);
         }
         let geometry = &model.surfaces.geometries[mesh.geometry];
-        let set_bytes = geometry.vertices.len() * size_of::<[[u16; 4]; 2]>();
+        let set_bytes = geometry.vertex_points.len() * size_of::<[[u16; 4]; 2]>();
         self.reserve(set_bytes.max(geometry.points.len()))?;
         let start = self.influence_slots.len() as u32;
         let mut stored =
@@ -205,7 +215,7 @@ impl<'m> MeshArrays<'m> {
             let set_count = points.most_sets;
             self.reserve((set_count - 1) * set_bytes)?;
             for set in 0..set_count {
-                let sets = geometry.vertices.iter().map(|vertex| points.set(vertex.point, set));
+                let sets = geometry.vertex_points.iter().map(|&point| points.set(point, set));
                 self.influence_slots.extend(sets.clone().map(|set| set.slots));
                 self.influence_weights.extend(sets.map(|set| set.weights));
             }
@@ -229,7 +239,7 @@ impl<'m> MeshArrays<'m> {
             stored.weight_lost = points.weight_lost;
             stored.needs_extra_slot = points.needs_extra_slot;
         } else {
-            let end = self.influence_slots.len() + geometry.vertices.len();
+            let end = self.influence_slots.len() + geometry.vertex_points.len();
             self.influence_slots.resize(end, [0; 4]);
             self.influence_weights.resize(end, [FULL_WEIGHT, 0, 0, 0]);
         }
@@ -270,7 +280,7 @@ impl<'m> MeshArrays<'m> {
         self.reserve(first_uses.len() * size_of::<PartRecord>())?;
         record.parts = append(&mut self.parts, parts);
 
-        let is_short = geometry.vertices.len() <= u16::MAX.into();
+        let is_short = geometry.vertex_points.len() <= u16::MAX.into();
         let key = (mesh.geometry, order);
         let span = match self.known_indices.get(&key) {
             Some(&known) => known,
@@ -317,8 +327,10 @@ fn bounds(positions: &[[f32; 3]]) -> [[f32; 3]; 2] {
     [lowest, highest].map(|corner| (corner + 0.0).to_array())
 }
 
-/// One of the extra attributes of every vertex.
+/// One attribute of every vertex.
 fn column<const N: usize>(geometry: &RawGeometry, offset: usize) -> impl Iterator<Item = [f32; N]> {
-    let vertices = geometry.extras.chunks_exact(geometry.extras_per_vertex());
-    vertices.map(move |vertex| std::array::from_fn(|index| vertex[offset + index]))
+    let vertices = geometry.attributes.chunks_exact(geometry.stride());
+    vertices.map(move |vertex| {
+        *vertex[offset..].first_chunk().expect("the attribute is within the stride")
+    })
 }

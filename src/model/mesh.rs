@@ -37,9 +37,10 @@ pub(crate) struct RawGeometry {
     pub id: String,
     /// The source's positions, which is what weights are given for.
     pub points: Vec<[f32; 3]>,
-    pub vertices: Vec<RawVertex>,
-    /// What few meshes have, for each vertex in turn: further sets of coordinates, then a colour.
-    pub extras: Vec<f32>,
+    /// The point of each vertex.
+    pub vertex_points: Vec<u32>,
+    /// For each vertex in turn: its normal, each set of coordinates, and perhaps a colour.
+    pub attributes: Vec<f32>,
     pub uv_set_count: usize,
     pub has_colors: bool,
     pub is_double_sided: bool,
@@ -48,36 +49,19 @@ pub(crate) struct RawGeometry {
 }
 
 impl RawGeometry {
-    #[inline]
-    pub(crate) fn push_vertex(&mut self, point: u32, normal: [f32; 3], uv: [f32; 2]) {
-        self.vertices.push(RawVertex { point, normal, uv });
-    }
-
-    /// Where a set of coordinates other than the first starts among a vertex's extras.
+    /// Where a set of coordinates starts among a vertex's attributes.
     pub(crate) fn uv_offset(set: usize) -> usize {
-        2 * (set - 1)
+        3 + 2 * set
     }
 
     pub(crate) fn color_offset(&self) -> usize {
-        2 * self.uv_set_count.saturating_sub(1)
+        Self::uv_offset(self.uv_set_count)
     }
 
-    pub(crate) fn extras_per_vertex(&self) -> usize {
+    /// How many attribute numbers a vertex has.
+    pub(crate) fn stride(&self) -> usize {
         self.color_offset() + if self.has_colors { 4 } else { 0 }
     }
-
-    /// How many numbers a vertex has in its normal, its coordinates and its colour.
-    pub(crate) fn attribute_numbers(&self) -> usize {
-        3 + 2 * self.uv_set_count + if self.has_colors { 4 } else { 0 }
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct RawVertex {
-    pub point: u32,
-    pub normal: [f32; 3],
-    /// In the first set of coordinates, or zero if there is none.
-    pub uv: [f32; 2],
 }
 
 /// Triangles with one material symbol.

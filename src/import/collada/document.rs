@@ -20,6 +20,9 @@ pub(crate) type XmlNode<'a> = roxmltree::Node<'a, 'a>;
 /// later ones in document order, which most ids need no allocation for.
 type Ids<'k, 'a> = HashMap<(IdKind, &'k str), (XmlNode<'a>, Vec<XmlNode<'a>>)>;
 
+/// About as in a library of animations, where ids are densest.
+const NODES_PER_ID: usize = 3;
+
 pub(crate) struct Document<'a> {
     pub root: XmlNode<'a>,
     trimmed: &'a Trimmed,
@@ -102,7 +105,8 @@ impl<'a> Document<'a> {
         text: &'a [u8],
         warnings: &'a mut Warnings,
     ) -> Self {
-        let mut ids = Ids::default();
+        let expected_ids = root.descendants().len() / NODES_PER_ID;
+        let mut ids = Ids::with_capacity_and_hasher(expected_ids, Default::default());
         for element in root.descendants() {
             if let Some((id, kind)) =
                 attribute(element, "id").and_then(|id| Some((id, IdKind::of(element)?)))

@@ -33,6 +33,11 @@ pub(crate) fn of_attribute(
     name: &str,
 ) -> Result<Option<f64>, Finding> {
     let Some(text) = element.attribute(name) else { return Ok(None) };
+    // Most are counts and strides, which need no list.
+    if let Ok(number) = text.parse::<u16>() {
+        document.count_values(1, element)?;
+        return Ok(Some(number.into()));
+    }
     match of_text(document, element, text.as_bytes())?[..] {
         [number] => Ok(Some(number)),
         _ => Err(document.error(

@@ -179,21 +179,31 @@ impl<'a> DataSource<'a> {
         document: &Document<'a>,
         wanted: usize,
     ) -> Result<Vec<&'a str>, Finding> {
-        let text = self.array.text().unwrap_or_default();
-        let words = self.take_words(document, text.split_ascii_whitespace())?;
+        let text = self.text(document);
+        let words = self.take_words(document, text, text.split_ascii_whitespace())?;
         if words.len() >= wanted || !text.contains(NO_BREAK_SPACE) {
             return Ok(words);
         }
         numbers::warn_of_no_break_space(document, self.array);
-        self.take_words(document, text.split_whitespace())
+        self.take_words(document, text, text.split_whitespace())
+    }
+
+    /// An array of numbers has no words.
+    fn text(&self, document: &Document<'a>) -> &'a str {
+        match self.array.text() {
+            None if self.array.has_tag_name("Name_array") => {
+                str::from_utf8(document.content(self.array)).unwrap_or_default()
+            }
+            kept => kept.unwrap_or_default(),
+        }
     }
 
     fn take_words(
         &self,
         document: &Document<'a>,
+        text: &str,
         words: impl Iterator<Item = &'a str>,
     ) -> Result<Vec<&'a str>, Finding> {
-        let text = self.array.text().unwrap_or_default();
         // A word costs about as much memory and time as four numbers.
         let words: Vec<_> = words.take(document.values_left() / 4 + 1).collect();
         document.count_values((words.len() * 4).max(text.len() / 64), self.array)?;

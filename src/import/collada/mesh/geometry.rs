@@ -1,5 +1,7 @@
 //! Reads a `<geometry>` into triangles.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 
 use super::effect::is_double_sided;
@@ -30,6 +32,9 @@ const KINDS: [(&str, PrimitiveKind); 5] = [
     ("trifans", PrimitiveKind::Fans),
 ];
 
+/// How many faces are welded at once: enough to spread the cost of starting, few enough for the cache.
+const BATCH: usize = 128;
+
 /// The geometry that is the document's root, unless it has no triangle.
 pub(crate) fn read(
     document: &Document<'_>,
@@ -59,6 +64,7 @@ pub(crate) fn read(
     let mut faces = FaceReader {
         document,
         budget,
+        is_usable_point: points.as_chunks::<3>().0.iter().map(is_readable).collect(),
         welder: Welder::new(RawGeometry {
             id: document.name(id, document.root)?.to_string(),
             points: points.as_chunks().0.into(),
@@ -85,10 +91,13 @@ pub(crate) fn read(
 struct FaceReader<'r, 'a> {
     document: &'r Document<'a>,
     budget: &'r MeshBudget,
+    /// Whether each point is finite.
+    is_usable_point: Vec<bool>,
     welder: Welder,
     triangulator: Triangulator,
-    /// The current face's positions and vertices.
+    /// The current face's positions.
     points: Vec<[f32; 3]>,
+    /// The vertices of the corners that were welded last.
     vertices: Vec<u32>,
     bad_faces: usize,
 }
@@ -104,7 +113,7 @@ impl<'a> FaceReader<'_, 'a> {
         let first_index = self.welder.geometry.indices.len();
         let mut indices = Vec::new();
         let lists = children(element, "p").flat_map(|list| index_lists(document, list));
-        let numbers_per_corner = self.welder.geometry.attribute_numbers();
+        let numbers_per_corner = self.welder.geometry.stride();
         let read = |text: &[u8], indices: &mut Vec<u32>| {
             let before = indices.len();
             push_indices(text, indices);
@@ -119,9 +128,7 @@ impl<'a> FaceReader<'_, 'a> {
             self.welder.reserve(indices.len() / layout.stride);
             match child(element, "vcount").filter(|_| kind == PrimitiveKind::Polylist) {
                 Some(counts) => self.polylist(layout, &indices, document.content(counts)),
-                None => {
-                    indices.chunks(3 * layout.stride).for_each(|face| self.triangle(layout, face))
-                }
+                None => self.triangles(layout, &indices),
             }
         } else {
             for text in lists {
@@ -174,24 +181,61 @@ impl<'a> FaceReader<'_, 'a> {
         }
     }
 
+    /// A batch with a fault is read face by face.
+    fn triangles(&mut self, layout: &CornerLayout, indices: &[u32]) {
+        let face_length = 3 * layout.stride;
+        for batch in indices.chunks(BATCH * face_length) {
+            if batch.len() % face_length == 0 && self.has_usable_points(layout, batch) {
+                self.welder.weld(layout, batch, &mut self.vertices);
+                self.welder.geometry.indices.extend(&self.vertices);
+            } else {
+                batch.chunks(face_length).for_each(|face| self.triangle(layout, face));
+            }
+        }
+    }
+
+    /// A batch with a fault is read face by face.
     fn polylist(&mut self, layout: &CornerLayout, mut indices: &[u32], counts: &[u8]) {
         let mut corner_counts = Vec::new();
         push_indices(counts, &mut corner_counts);
-        for count in corner_counts {
-            let Some((face, rest)) =
-                indices.split_at_checked((count as usize).saturating_mul(layout.stride))
-            else {
-                self.bad_faces += 1;
-                return;
-            };
-            if count == 3 {
-                self.triangle(layout, face);
-            } else {
+        for counts in corner_counts.chunks(BATCH) {
+            if let Some(batch) = self.faultless_faces(layout, indices, counts) {
+                self.welder.weld(layout, batch, &mut self.vertices);
+                let mut start = 0;
+                for &count in counts {
+                    let end = start + count as usize;
+                    self.add_triangles(start..end, &[]);
+                    start = end;
+                }
+                indices = &indices[batch.len()..];
+                continue;
+            }
+            for &count in counts {
+                let Some(face) =
+                    indices.split_off(..(count as usize).saturating_mul(layout.stride))
+                else {
+                    self.bad_faces += 1;
+                    return;
+                };
                 self.polygon(layout, face, &[]);
             }
-            indices = rest;
         }
         self.bad_faces += usize::from(!indices.is_empty());
+    }
+
+    /// The leading indices that belong to faces with these counts of corners, if all can be kept.
+    fn faultless_faces<'i>(
+        &self,
+        layout: &CornerLayout,
+        indices: &'i [u32],
+        counts: &[u32],
+    ) -> Option<&'i [u32]> {
+        let allowed = 3..=limits::POLYGON_CORNERS.most;
+        if !counts.iter().all(|&count| allowed.contains(&(count as usize))) {
+            return None;
+        }
+        let faces = indices.get(..counts.iter().sum::<u32>() as usize * layout.stride)?;
+        self.has_usable_points(layout, faces).then_some(faces)
     }
 
     fn strip_or_fan(&mut self, layout: &CornerLayout, indices: &[u32], kind: PrimitiveKind) {
@@ -213,51 +257,42 @@ impl<'a> FaceReader<'_, 'a> {
         }
     }
 
-    /// The position of a corner, unless it is missing or not finite.
-    #[inline(always)]
-    fn position(&self, layout: &CornerLayout, corner: &[u32]) -> Option<[f32; 3]> {
-        let point = corner[layout.point_offset];
-        self.welder.geometry.points.get(point as usize).copied().filter(is_readable)
-    }
-
     fn triangle(&mut self, layout: &CornerLayout, indices: &[u32]) {
-        let corner = |corner: usize| &indices[corner * layout.stride..];
-        if indices.len() < 3 * layout.stride
-            || (0..3).any(|index| self.position(layout, corner(index)).is_none())
-        {
-            self.bad_faces += 1;
-            return;
-        }
-        for index in 0..3 {
-            let vertex = self.welder.vertex(layout, corner(index));
-            self.welder.geometry.indices.push(vertex);
-        }
+        self.bad_faces += usize::from(indices.len() < 3 * layout.stride);
+        self.polygon(layout, indices, &[]);
     }
 
     fn polygon(&mut self, layout: &CornerLayout, indices: &[u32], hole_starts: &[u32]) {
-        let corners = indices.chunks_exact(layout.stride);
-        if hole_starts.first().map_or(corners.len(), |&start| start as usize) < 3 {
+        let corners = indices.len() / layout.stride;
+        if hole_starts.first().map_or(corners, |&start| start as usize) < 3 {
             return;
         }
-        self.points.clear();
-        for corner in corners.clone() {
-            let Some(position) = self.position(layout, corner) else { break };
-            self.points.push(position);
-        }
-        if self.points.len() < corners.len() || corners.len() > limits::POLYGON_CORNERS.most {
+        if corners > limits::POLYGON_CORNERS.most || !self.has_usable_points(layout, indices) {
             self.bad_faces += 1;
             return;
         }
-        self.vertices.clear();
-        for corner in corners {
-            self.vertices.push(self.welder.vertex(layout, corner));
+        self.welder.weld(layout, indices, &mut self.vertices);
+        self.add_triangles(0..corners, hole_starts);
+    }
+
+    fn has_usable_points(&self, layout: &CornerLayout, indices: &[u32]) -> bool {
+        let mut points =
+            indices.chunks_exact(layout.stride).map(|corner| corner[layout.point_offset]);
+        points.all(|point| self.is_usable_point.get(point as usize) == Some(&true))
+    }
+
+    /// Adds the triangles of the face with these corners, among those that were welded last.
+    #[inline]
+    fn add_triangles(&mut self, corners: Range<usize>, hole_starts: &[u32]) {
+        let vertices = &self.vertices[corners];
+        let RawGeometry { points, vertex_points, indices, .. } = &mut self.welder.geometry;
+        if let &[a, b, c] = vertices {
+            return indices.extend([a, b, c]);
         }
-        let out = &mut self.welder.geometry.indices;
-        if self.vertices.len() == 3 {
-            out.extend(&self.vertices);
-        } else {
-            let triangles = self.triangulator.triangulate(&self.points, hole_starts);
-            out.extend(triangles.iter().map(|&corner| self.vertices[corner as usize]));
-        }
+        self.points.clear();
+        self.points
+            .extend(vertices.iter().map(|&vertex| points[vertex_points[vertex as usize] as usize]));
+        let triangles = self.triangulator.triangulate(&self.points, hole_starts);
+        indices.extend(triangles.iter().map(|&corner| vertices[corner as usize]));
     }
 }

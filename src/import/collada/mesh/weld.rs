@@ -1,5 +1,7 @@
 //! Turns the corners of faces into shared vertices.
 
+use std::slice::ChunksExact;
+
 use glam::{DVec3, Vec3};
 
 use super::inputs::{AttributeInput, CornerLayout};
@@ -12,13 +14,16 @@ const NO_VERTEX: u32 = u32::MAX;
 const MOST_COMPARISONS: usize = 64;
 
 /// Corners become one vertex if they have the same point and equal attribute values.
+///
+/// Corners come in batches. One pass per attribute looks up their values, and a last pass searches
+/// for their vertices. Each pass is a short loop that decides nothing about the layout.
 pub(crate) struct Welder {
     pub geometry: RawGeometry,
     /// The vertices of each point form a linked list.
     newest_of_point: Vec<u32>,
     older_of_vertex: Vec<u32>,
-    /// The current corner's share of [`RawGeometry::extras`].
-    extras: Vec<f32>,
+    /// The attributes of the batch's corners, laid out like those of vertices.
+    corner_attributes: Vec<f32>,
     /// How many normals, coordinates and colours were out of range or not finite.
     pub bad_values: usize,
 }
@@ -28,7 +33,7 @@ impl Welder {
         Self {
             newest_of_point: vec![NO_VERTEX; geometry.points.len()],
             older_of_vertex: Vec::new(),
-            extras: vec![0.0; geometry.extras_per_vertex()],
+            corner_attributes: Vec::new(),
             bad_values: 0,
             geometry,
         }
@@ -39,104 +44,120 @@ impl Welder {
         // Most points have one vertex, and those on a seam a few.
         let vertices = corners.min(2 * self.geometry.points.len());
         self.older_of_vertex.reserve(vertices);
-        self.geometry.vertices.reserve(vertices);
+        self.geometry.vertex_points.reserve(vertices);
+        self.geometry.attributes.reserve(vertices * self.geometry.stride());
         self.geometry.indices.reserve(corners);
     }
 
-    /// The vertex of a corner whose point is in range. A missing normal is zero.
+    /// Sets `vertices` to the vertex of each whole corner in `indices`. Their points must be in range.
+    pub(crate) fn weld(&mut self, layout: &CornerLayout, indices: &[u32], vertices: &mut Vec<u32>) {
+        /// A normal and one set of coordinates.
+        const USUAL_STRIDE: usize = 5;
+
+        let corners = indices.chunks_exact(layout.stride);
+        vertices.clear();
+        vertices.extend(corners.clone().map(|corner| corner[layout.point_offset]));
+        self.read_attributes(layout, &corners);
+        // With a constant, the compiler unrolls the comparisons and copies.
+        match self.geometry.stride() {
+            USUAL_STRIDE => self.replace_points(vertices, USUAL_STRIDE),
+            stride => self.replace_points(vertices, stride),
+        }
+    }
+
+    /// A missing normal or coordinate is zero, and a missing colour white.
+    fn read_attributes(&mut self, layout: &CornerLayout, corners: &ChunksExact<'_, u32>) {
+        const WHITE: [f32; 4] = [1.0; 4];
+
+        self.corner_attributes.resize(corners.len() * self.geometry.stride(), 0.0);
+        self.read_column(corners, layout.normal.as_ref(), 0, [0.0; 3], |normal| normal);
+        for set in 0..self.geometry.uv_set_count {
+            let input = layout.uv_sets.get(set).map(|(_, input)| input);
+            // COLLADA's origin is at the bottom of an image, and a GPU's at the top.
+            let flip = |[u, v]: [f32; 2]| [u, 1.0 - v];
+            self.read_column(corners, input, RawGeometry::uv_offset(set), [0.0; 2], flip);
+        }
+        if self.geometry.has_colors {
+            let input = layout.color.as_ref();
+            let offset = self.geometry.color_offset();
+            if input.is_some_and(|input| input.size == 3) {
+                let opaque = |[red, green, blue]: [f32; 3]| [red, green, blue, 1.0];
+                self.read_column(corners, input, offset, WHITE, opaque);
+            } else {
+                self.read_column(corners, input, offset, WHITE, |color| color);
+            }
+        }
+    }
+
+    /// Stores one attribute of each corner at an offset among its attributes. A value that is out
+    /// of range or not finite is counted, and taken as missing.
+    fn read_column<const READ: usize, const STORED: usize>(
+        &mut self,
+        corners: &ChunksExact<'_, u32>,
+        input: Option<&AttributeInput>,
+        offset: usize,
+        missing: [f32; STORED],
+        convert: impl Fn([f32; READ]) -> [f32; STORED],
+    ) {
+        let rows = self.corner_attributes.chunks_exact_mut(self.geometry.stride());
+        let cells = rows.map(|row| &mut row[offset..offset + STORED]);
+        let Some(input) = input else {
+            return cells.for_each(|cell| cell.copy_from_slice(&missing));
+        };
+        let (values, _) = input.values.as_chunks::<READ>();
+        for (cell, corner) in cells.zip(corners.clone()) {
+            match values.get(corner[input.offset] as usize) {
+                Some(value) if is_readable(value) => cell.copy_from_slice(&convert(*value)),
+                _ => {
+                    cell.copy_from_slice(&missing);
+                    self.bad_values += 1;
+                }
+            }
+        }
+    }
+
+    /// Replaces each corner's point with its vertex, which is added if it is new.
     #[inline(always)]
-    pub(crate) fn vertex(&mut self, layout: &CornerLayout, indices: &[u32]) -> u32 {
-        let point = indices[layout.point_offset];
-        let normal =
-            value_of(layout.normal.as_ref(), indices, &mut self.bad_values).unwrap_or([0.0; 3]);
-        let uv = uv_of(layout, 0, indices, &mut self.bad_values);
-        let has_extras = !self.extras.is_empty();
-        if has_extras {
-            self.read_extras(layout, indices);
-        }
-
-        let mut candidate = self.newest_of_point[point as usize];
-        for _ in 0..MOST_COMPARISONS {
-            // `NO_VERTEX` is out of range.
-            let Some(known) = self.geometry.vertices.get(candidate as usize) else { break };
-            if (known.normal == normal) & (known.uv == uv)
-                && (!has_extras || self.has_same_extras(candidate))
-            {
-                return candidate;
+    fn replace_points(&mut self, corners: &mut [u32], stride: usize) {
+        let RawGeometry { attributes, vertex_points, .. } = &mut self.geometry;
+        'corners: for (corner, own) in
+            corners.iter_mut().zip(self.corner_attributes.chunks_exact(stride))
+        {
+            let point = *corner;
+            let newest = &mut self.newest_of_point[point as usize];
+            let mut candidate = *newest;
+            for _ in 0..MOST_COMPARISONS {
+                if candidate == NO_VERTEX {
+                    break;
+                }
+                let known = &attributes[candidate as usize * stride..][..stride];
+                if known.iter().zip(own).fold(true, |is_equal, (a, b)| is_equal & (a == b)) {
+                    *corner = candidate;
+                    continue 'corners;
+                }
+                candidate = self.older_of_vertex[candidate as usize];
             }
-            candidate = self.older_of_vertex[candidate as usize];
-        }
-        let vertex = self.older_of_vertex.len() as u32;
-        self.older_of_vertex
-            .push(std::mem::replace(&mut self.newest_of_point[point as usize], vertex));
-        self.geometry.push_vertex(point, normal, uv);
-        if has_extras {
-            self.geometry.extras.extend(&self.extras);
-        }
-        vertex
-    }
-
-    fn has_same_extras(&self, vertex: u32) -> bool {
-        let count = self.extras.len();
-        self.geometry.extras[vertex as usize * count..][..count] == self.extras[..]
-    }
-
-    /// A missing colour is white.
-    fn read_extras(&mut self, layout: &CornerLayout, indices: &[u32]) {
-        let (uv_sets, color) = self.extras.split_at_mut(self.geometry.color_offset());
-        let bad_values = &mut self.bad_values;
-        for (set, uv) in (1..).zip(uv_sets.as_chunks_mut().0) {
-            *uv = uv_of(layout, set, indices, bad_values);
-        }
-        if let Some(color) = color.first_chunk_mut() {
-            *color = match layout.color.as_ref() {
-                Some(opaque) if opaque.size == 3 => value_of(Some(opaque), indices, bad_values)
-                    .map(|[red, green, blue]| [red, green, blue, 1.0]),
-                input => value_of(input, indices, bad_values),
-            }
-            .unwrap_or([1.0; 4]);
+            *corner = self.older_of_vertex.len() as u32;
+            self.older_of_vertex.push(std::mem::replace(newest, *corner));
+            vertex_points.push(point);
+            attributes.extend_from_slice(own);
         }
     }
 
     /// Gives the normals unit length. A zero normal becomes the average of the faces around its point.
     pub(crate) fn finish(self) -> RawGeometry {
         let mut geometry = self.geometry;
+        let stride = geometry.stride();
         let mut computed = None;
-        for vertex in 0..geometry.vertices.len() {
-            let written = Vec3::from(geometry.vertices[vertex].normal).as_dvec3();
+        for vertex in 0..geometry.vertex_points.len() {
+            let written = Vec3::from_slice(&geometry.attributes[vertex * stride..]).as_dvec3();
             let normal = written.try_normalize().unwrap_or_else(|| {
-                let point = geometry.vertices[vertex].point as usize;
+                let point = geometry.vertex_points[vertex] as usize;
                 computed.get_or_insert_with(|| face_sums(&geometry))[point].normalize_or(DVec3::Y)
             });
-            geometry.vertices[vertex].normal = normal.as_vec3().into();
+            normal.as_vec3().write_to_slice(&mut geometry.attributes[vertex * stride..]);
         }
         geometry
-    }
-}
-
-/// A corner's coordinates in one set, or zero.
-#[inline(always)]
-fn uv_of(layout: &CornerLayout, set: usize, corner: &[u32], bad_values: &mut usize) -> [f32; 2] {
-    let input = layout.uv_sets.get(set).map(|(_, input)| input);
-    // COLLADA's origin is at the bottom of an image, and a GPU's at the top.
-    value_of(input, corner, bad_values).map_or([0.0; 2], |[u, v]| [u, 1.0 - v])
-}
-
-/// A corner's value of an attribute. One that is out of range or not finite is counted.
-#[inline(always)]
-fn value_of<const N: usize>(
-    input: Option<&AttributeInput>,
-    corner: &[u32],
-    bad_values: &mut usize,
-) -> Option<[f32; N]> {
-    let input = input?;
-    let value = input.values.as_chunks::<N>().0.get(corner[input.offset] as usize);
-    match value {
-        Some(value) if is_readable(value) => Some(*value),
-        _ => {
-            *bad_values += 1;
-            None
-        }
     }
 }
 
@@ -144,7 +165,7 @@ fn value_of<const N: usize>(
 fn face_sums(geometry: &RawGeometry) -> Vec<DVec3> {
     let mut sums = vec![DVec3::ZERO; geometry.points.len()];
     for triangle in geometry.indices.as_chunks::<3>().0 {
-        let points = triangle.map(|vertex| geometry.vertices[vertex as usize].point as usize);
+        let points = triangle.map(|vertex| geometry.vertex_points[vertex as usize] as usize);
         let [a, b, c] = points.map(|point| Vec3::from(geometry.points[point]).as_dvec3());
         points.iter().for_each(|&point| sums[point] += (b - a).cross(c - a));
     }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use memchr::{memchr, memmem};
 
 use crate::diagnostic::{Code, Finding};
+use crate::import::collada::text::digits::{GROUP, every_byte};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Token<'a> {
@@ -38,9 +39,35 @@ pub(crate) fn local(name: &[u8]) -> &[u8] {
     name.iter().rposition(|&byte| byte == b':').map_or(name, |colon| &name[colon + 1..])
 }
 
+#[inline]
 fn name_at(text: &[u8]) -> &[u8] {
     let ends = |&byte: &u8| byte <= b' ' || matches!(byte, b'>' | b'/' | b'<');
-    &text[..text.iter().position(ends).unwrap_or(text.len())]
+    let letters = leading_letters(text);
+    &text[..text[letters..].iter().position(ends).map_or(text.len(), |more| letters + more)]
+}
+
+/// A length of text that holds only letters and the like, and so no markup. It may be less than
+/// the whole run of them.
+#[inline]
+fn leading_letters(text: &[u8]) -> usize {
+    /// This bit is set in letters and `_`, and clear in blanks, quotes and all of `<>/=`.
+    const LETTER_BIT: u64 = every_byte(0x40);
+    leading_bytes(text, |group| !group & LETTER_BIT)
+}
+
+/// How many bytes come before the first that `stops` leaves a bit in, a group at a time. What is
+/// left after the last whole group is not looked at.
+#[inline]
+fn leading_bytes(text: &[u8], stops: impl Fn(u64) -> u64) -> usize {
+    let mut length = 0;
+    for &group in text.as_chunks::<GROUP>().0 {
+        let stops = stops(u64::from_le_bytes(group));
+        if stops != 0 {
+            return length + stops.trailing_zeros() as usize / 8;
+        }
+        length += GROUP;
+    }
+    length
 }
 
 fn starts_name(byte: u8) -> bool {
@@ -52,7 +79,7 @@ impl<'a> Lexer<'a> {
         Self { text, at: 0, searches_to_end: 0 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn next(&mut self) -> Result<Option<(Token<'a>, Range<usize>)>, Finding> {
         let (start, rest) = (self.at, &self.text[self.at..]);
         let (token, length, what) = match rest {
@@ -78,6 +105,37 @@ impl<'a> Lexer<'a> {
         };
         self.at += length;
         Ok(Some((token, start..self.at)))
+    }
+
+    /// Moves past text that is only blanks, unless a comment or the like follows it, after which
+    /// the same text may go on. Returns whether there was such text.
+    #[inline]
+    pub(crate) fn skip_indentation(&mut self) -> bool {
+        let mut rest = &self.text[self.at..];
+        while let Some((&blank, tail)) = rest.split_first()
+            && blank.is_ascii_whitespace()
+        {
+            rest = &tail[leading_bytes(tail, |group| group ^ every_byte(blank))..];
+        }
+        let end = self.text.len() - rest.len();
+        let is_indentation = match rest {
+            [b'<', b'!' | b'?', ..] => false,
+            [] | [b'<', ..] => end > self.at,
+            _ => false,
+        };
+        if is_indentation {
+            self.at = end;
+        }
+        is_indentation
+    }
+
+    /// Moves past the end tag with this name, if it comes next and holds nothing but the name.
+    #[inline]
+    pub(crate) fn take_plain_end_tag(&mut self, name: &[u8]) -> Option<Range<usize>> {
+        let start = self.at;
+        let after_name = self.text[start..].strip_prefix(b"</")?.strip_prefix(name)?;
+        self.at = self.text.len() - after_name.strip_prefix(b">")?.len();
+        Some(start..self.at)
     }
 
     /// Moves past the end tag of the element that has just been opened, looking at nothing but
@@ -171,6 +229,10 @@ fn start_tag(text: &[u8]) -> Option<(Token<'_>, usize)> {
                 last = quote;
             }
             b'=' => (attributes, last) = (attributes + 1, b'='),
+            byte if byte.is_ascii_alphabetic() => {
+                at += leading_letters(&text[at + 1..]);
+                last = byte;
+            }
             byte if byte > b' ' => last = byte,
             _ => {}
         }

@@ -7,6 +7,10 @@ use super::repair::Repairer;
 use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding, Warnings, limits};
 
+/// Room for a material or the tags around a geometry's arrays, which spares growing in steps.
+const USUAL_FRAGMENT_BYTES: usize = 1000;
+const USUAL_DEPTH: usize = 16;
+
 /// What becomes of an element.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Treatment {
@@ -59,6 +63,14 @@ impl Trimmed {
     }
 }
 
+/// An element whose end tag is still to come.
+#[derive(Clone, Copy, Default)]
+struct OpenElement<'a> {
+    name: &'a [u8],
+    /// Where its start tag ends in the copy.
+    content_start: usize,
+}
+
 struct Trimmer<'a, 'w> {
     text: &'a [u8],
     lexer: Lexer<'a>,
@@ -86,6 +98,7 @@ pub(crate) fn trim(
             trimmer.epilog()?;
         }
         Scope::Fragment(start) => {
+            trimmer.out.xml.reserve(USUAL_FRAGMENT_BYTES);
             trimmer.enter_fragment(start)?;
             trimmer.elements(filter)?;
         }
@@ -94,7 +107,11 @@ pub(crate) fn trim(
 }
 
 fn holds_numbers(element: &[u8]) -> bool {
-    element.ends_with(b"float_array") || matches!(local(element), b"p" | b"v" | b"vcount")
+    element.ends_with(b"float_array") || matches!(element, b"p" | b"v" | b"vcount")
+}
+
+fn is_transform_or_names(element: &[u8]) -> bool {
+    matches!(element, b"matrix" | b"rotate" | b"translate" | b"scale" | b"Name_array")
 }
 
 fn show(name: &[u8]) -> String {
@@ -167,17 +184,31 @@ impl<'a> Trimmer<'a, '_> {
     }
 
     fn elements(&mut self, filter: ElementFilter<'_>) -> Result<(), Finding> {
-        let mut open: Vec<&[u8]> = Vec::new();
+        let mut open: Vec<OpenElement<'a>> = Vec::with_capacity(USUAL_DEPTH);
         let (mut nodes, mut follows_tag) = (0, true);
         loop {
+            if follows_tag && self.lexer.skip_indentation() {
+                follows_tag = false;
+            }
+            if let Some(&innermost) = open.last()
+                && let Some(end_tag) = self.lexer.take_plain_end_tag(innermost.name)
+            {
+                self.close(innermost, end_tag)?;
+                open.pop();
+                if open.is_empty() {
+                    return Ok(());
+                }
+                follows_tag = true;
+                continue;
+            }
             let Some((token, range)) = self.lexer.next()? else {
-                return Err(
-                    self.cut_short(&format!("inside <{}>", show(open.last().unwrap_or(&&[][..]))))
-                );
+                let innermost = open.pop().unwrap_or_default();
+                return Err(self.cut_short(&format!("inside <{}>", show(innermost.name))));
             };
             let place = Some(range.start);
+            let local_name = if let Token::Start { name, .. } = token { local(name) } else { &[] };
             let treatment = match token {
-                Token::Start { name, .. } if !open.is_empty() => filter(local(name), open.len()),
+                Token::Start { .. } if !open.is_empty() => filter(local_name, open.len()),
                 _ => Treatment::Keep,
             };
             match token {
@@ -186,7 +217,9 @@ impl<'a> Trimmer<'a, '_> {
                         nodes += 1;
                         limits::XML_NODES.check(nodes, place)?;
                         self.out.mark(range.start);
-                        self.out.xml.extend([b"<", local(name), b"/>"].into_iter().flatten());
+                        for piece in [b"<", local_name, b"/>"] {
+                            self.out.xml.extend_from_slice(piece);
+                        }
                     }
                     if !is_empty && !self.lexer.skip_element(name) {
                         self.unclosed(name, range.start, open.len())?;
@@ -199,15 +232,17 @@ impl<'a> Trimmer<'a, '_> {
                     let element = self.out.xml.len();
                     self.copy(token, range)?;
                     if !is_empty {
-                        open.push(name);
+                        open.push(OpenElement { name, content_start: self.out.xml.len() });
                         limits::XML_DEPTH.check(open.len(), place)?;
-                        if holds_numbers(name) {
+                        if holds_numbers(local_name) {
                             self.leave_array(element);
+                        } else if is_transform_or_names(local_name) {
+                            self.leave_plain_text(element);
                         }
                     }
                 }
                 Token::End { name } => {
-                    let expected = open.pop().unwrap_or_default();
+                    let expected = open.pop().unwrap_or_default().name;
                     if name != expected {
                         let message = format!(
                             "broken XML: </{}> stands where <{}> should be closed",
@@ -218,7 +253,6 @@ impl<'a> Trimmer<'a, '_> {
                     }
                     self.copy(token, range)?;
                 }
-                Token::Text if follows_tag && self.is_indentation(&range) => {}
                 Token::Text | Token::CData => {
                     // Each piece that a comment or CDATA splits off costs memory, as an element does.
                     nodes += usize::from(!follows_tag);
@@ -270,10 +304,16 @@ impl<'a> Trimmer<'a, '_> {
         Ok(())
     }
 
+    /// Copies an end tag that is known to be right. If it directly follows its start tag in the
+    /// copy, that becomes an empty tag instead, which spares the parser a name.
     #[inline]
-    fn is_indentation(&self, range: &Range<usize>) -> bool {
-        self.text[range.clone()].iter().all(u8::is_ascii_whitespace)
-            && !matches!(self.text.get(range.end + 1), Some(b'!' | b'?'))
+    fn close(&mut self, element: OpenElement<'a>, end_tag: Range<usize>) -> Result<(), Finding> {
+        if self.repairer.is_some() || self.out.xml.len() > element.content_start {
+            return self.copy(Token::End { name: element.name }, end_tag);
+        }
+        self.out.xml.pop();
+        self.out.xml.extend(b"/>");
+        Ok(())
     }
 
     /// Leaves the numbers that follow in the original. A run of `<p>` elements counts as one, since
@@ -295,7 +335,23 @@ impl<'a> Trimmer<'a, '_> {
         self.lexer.at = end;
     }
 
-    #[inline]
+    /// Leaves the text that follows in the original, if it is all of its element's content and an
+    /// XML parser would find nothing in it to refuse or to expand.
+    fn leave_plain_text(&mut self, element: usize) {
+        let start = self.lexer.at;
+        let rest = &self.text[start..];
+        let (content, tag) = rest.split_at(memchr::memchr(b'<', rest).unwrap_or(0));
+        let is_plain = |byte: u8| {
+            let is_blank = (byte == b'\t') | (byte == b'\n') | (byte == b'\r');
+            is_blank | (b' '..=b'~').contains(&byte) & (byte != b'&') & (byte != b'>')
+        };
+        if tag.starts_with(b"</") && content.iter().fold(true, |all, &byte| all & is_plain(byte)) {
+            self.lexer.at += content.len();
+            self.out.arrays.push((element, start..self.lexer.at));
+        }
+    }
+
+    #[inline(always)]
     fn copy(&mut self, token: Token<'a>, range: Range<usize>) -> Result<(), Finding> {
         self.out.mark(range.start);
         let piece = &self.text[range.clone()];
