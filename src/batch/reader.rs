@@ -11,8 +11,17 @@ const KEPT_BYTES: usize = 8 << 20;
 const PAGE: usize = 4096;
 
 /// A buffer that is reused, since fresh pages cost as much as the reading.
-#[derive(Default)]
 pub(crate) struct Reader(Vec<u8>);
+
+impl Default for Reader {
+    fn default() -> Self {
+        // glibc gives freed memory back to the system after each file, and then takes fresh pages
+        // for the next. Once it has seen a large block freed, it keeps twice as much (see
+        // M_MMAP_THRESHOLD in mallopt(3)). The block is never written, so it costs no memory.
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(KEPT_BYTES)));
+        Self(Vec::new())
+    }
+}
 
 impl Reader {
     pub(crate) fn read(&mut self, path: &Path) -> Result<&[u8], Diagnostic> {
@@ -25,7 +34,8 @@ impl Reader {
             *buffer = Vec::new();
         }
         buffer.clear();
-        buffer.try_reserve_exact(room).map_err(|cause| read_failed(path, cause))?;
+        // Pages cost nothing until they are written, and a buffer that never grows keeps its own.
+        buffer.try_reserve_exact(room.max(KEPT_BYTES)).map_err(|cause| read_failed(path, cause))?;
         // A large allocation starts 16 bytes into a page, where AMD's processors copy out of the
         // page cache at a quarter of their speed.
         let start = buffer.as_ptr().addr().wrapping_neg() % PAGE;

@@ -2,7 +2,7 @@
 
 use bytemuck::Zeroable;
 use foldhash::HashMap;
-use glam::{DAffine3, Vec3};
+use glam::{DAffine3, Vec3A};
 
 use super::influences::PointInfluences;
 use super::skeleton::OrderedSkeleton;
@@ -23,7 +23,7 @@ pub(crate) fn write(
     warnings: &mut Warnings,
     writer: &mut BlobWriter,
 ) -> Result<(), Finding> {
-    let mut arrays = MeshArrays::default();
+    let mut arrays = MeshArrays::with_room_for(&model.surfaces.geometries);
     for mesh in &model.surfaces.meshes {
         if let Err(fault) = arrays.add(model, mesh, skeleton, space, options, warnings) {
             warnings.add(Code::MeshDropped, mesh.place, || {
@@ -34,6 +34,7 @@ pub(crate) fn write(
     if arrays.meshes.is_empty() {
         return Ok(());
     }
+    writer.reserve(arrays.bytes);
     writer.add(&MeshesSection {
         text: &arrays.text.bytes,
         meshes: plain(&arrays.meshes),
@@ -84,6 +85,19 @@ struct MeshArrays<'m> {
 }
 
 impl<'m> MeshArrays<'m> {
+    /// Sized for what most meshes have, since an array that grows is copied each time.
+    fn with_room_for(geometries: &[RawGeometry]) -> Self {
+        let vertices = geometries.iter().map(|geometry| geometry.vertex_points.len()).sum();
+        Self {
+            positions: Vec::with_capacity(vertices),
+            normals: Vec::with_capacity(vertices),
+            uvs: Vec::with_capacity(vertices),
+            influence_slots: Vec::with_capacity(vertices),
+            influence_weights: Vec::with_capacity(vertices),
+            ..Self::default()
+        }
+    }
+
     fn reserve(&mut self, bytes: usize) -> Result<(), Finding> {
         limits::MESH_BYTES.check(self.bytes.saturating_add(bytes), None)?;
         self.bytes += bytes;
@@ -145,23 +159,24 @@ impl<'m> MeshArrays<'m> {
         self.reserve(
             size_of::<f32>() * (geometry.attributes.len() + 3 * geometry.vertex_points.len()),
         )?;
-        let positions =
-            || geometry.vertex_points.iter().map(|&point| geometry.points[point as usize]);
+        let positions = geometry.vertex_points.iter().map(|&point| geometry.points[point as usize]);
+        let vertices = append(&mut self.positions, positions);
         self.normals.extend(column(geometry, 0));
-        let uv_sets = (0..geometry.uv_set_count)
-            .flat_map(|set| column(geometry, RawGeometry::uv_offset(set)));
-        let colors = geometry.has_colors.then(|| column(geometry, geometry.color_offset()));
-        // Adding zero hides which of 0 and −0 a platform takes for the smaller.
-        let corner = |start: Vec3, pick: fn(Vec3, Vec3) -> Vec3| {
-            (positions().map(Vec3::from).fold(start, pick) + 0.0).to_array()
-        };
+        let first_uv = self.uvs.len() as u32;
+        for set in 0..geometry.uv_set_count {
+            self.uvs.extend(column(geometry, RawGeometry::uv_offset(set)));
+        }
+        let first_color = self.colors.len() as u32;
+        if geometry.has_colors {
+            self.colors.extend(column(geometry, geometry.color_offset()));
+        }
         let record = MeshRecord {
             geometry_id: self.text.add(&geometry.id),
             skin: NONE,
-            bounds: [corner(Vec3::MAX, Vec3::min), corner(Vec3::MIN, Vec3::max)],
-            vertices: append(&mut self.positions, positions()),
-            uv_sets: append(&mut self.uvs, uv_sets),
-            colors: append(&mut self.colors, colors.into_iter().flatten()),
+            bounds: bounds(&self.positions[vertices.start as usize..]),
+            vertices,
+            uv_sets: Span { start: first_uv, end: self.uvs.len() as u32 },
+            colors: Span { start: first_color, end: self.colors.len() as u32 },
             ..MeshRecord::zeroed()
         };
         self.known_vertices.insert(index, record);
@@ -197,14 +212,12 @@ impl<'m> MeshArrays<'m> {
                 skin.slots.len() as u16,
                 wanted.min(limits::INFLUENCES.most),
             );
-            let set_count = points.most_per_point.div_ceil(4);
+            let set_count = points.most_sets;
             self.reserve((set_count - 1) * set_bytes)?;
             for set in 0..set_count {
                 let sets = geometry.vertex_points.iter().map(|&point| points.set(point, set));
-                for (slots, weights) in sets {
-                    self.influence_slots.push(slots);
-                    self.influence_weights.push(weights);
-                }
+                self.influence_slots.extend(sets.clone().map(|set| set.slots));
+                self.influence_weights.extend(sets.map(|set| set.weights));
             }
             if points.unweighted > 0 {
                 warnings.add(Code::BadWeights, skin.place, || {
@@ -273,13 +286,13 @@ impl<'m> MeshArrays<'m> {
             Some(&known) => known,
             None => {
                 self.reserve(size_of_val(&geometry.indices[..]))?;
-                let indices = key.1.iter().flat_map(|&primitive| {
+                let lists = key.1.iter().map(|&primitive| {
                     &geometry.indices[geometry.primitives[primitive].indices.clone()]
                 });
                 if is_short {
-                    append(&mut self.short_indices, indices.map(|&index| index as u16))
+                    append_lists(&mut self.short_indices, lists, |index| index as u16)
                 } else {
-                    append(&mut self.long_indices, indices.copied())
+                    append_lists(&mut self.long_indices, lists, |index| index)
                 }
             }
         };
@@ -289,8 +302,35 @@ impl<'m> MeshArrays<'m> {
     }
 }
 
+/// Appends lists of indices one by one, which the compiler turns into bulk copies.
+fn append_lists<'l, T>(
+    array: &mut Vec<T>,
+    lists: impl Iterator<Item = &'l [u32]>,
+    narrow: impl Fn(u32) -> T,
+) -> Span {
+    let start = array.len() as u32;
+    for list in lists {
+        array.extend(list.iter().map(|&index| narrow(index)));
+    }
+    Span { start, end: array.len() as u32 }
+}
+
+/// The lowest and the highest corner of the box around some positions.
+fn bounds(positions: &[[f32; 3]]) -> [[f32; 3]; 2] {
+    let mut lowest = Vec3A::MAX;
+    let mut highest = Vec3A::MIN;
+    for &position in positions {
+        lowest = lowest.min(position.into());
+        highest = highest.max(position.into());
+    }
+    // Adding zero hides which of 0 and −0 a platform takes for the smaller.
+    [lowest, highest].map(|corner| (corner + 0.0).to_array())
+}
+
 /// One attribute of every vertex.
 fn column<const N: usize>(geometry: &RawGeometry, offset: usize) -> impl Iterator<Item = [f32; N]> {
     let vertices = geometry.attributes.chunks_exact(geometry.stride());
-    vertices.map(move |vertex| std::array::from_fn(|index| vertex[offset + index]))
+    vertices.map(move |vertex| {
+        *vertex[offset..].first_chunk().expect("the attribute is within the stride")
+    })
 }
