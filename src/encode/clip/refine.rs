@@ -48,7 +48,7 @@ enum Bend {
 }
 
 /// What to do with an interval.
-enum Verdict {
+enum Treatment {
     /// Its line is good enough, and misses by this much.
     Keep(WorldError),
     /// It gets these inner samples, and its pieces have these bends.
@@ -74,22 +74,22 @@ impl Refiner<'_, '_> {
                 let verdict = if to.time - from.time > shortest {
                     self.judge(&from, &to, bend, peak)?
                 } else {
-                    Verdict::TooShort
+                    Treatment::TooShort
                 };
                 match verdict {
-                    Verdict::Cut(inner, bends) => {
+                    Treatment::Cut(inner, bends) => {
                         self.allowance.spend(inner.len() * self.motions.len(), self.clip.place)?;
                         let ends = std::iter::once(to).chain(inner.into_iter().rev());
                         pending.extend(ends.zip(bends.into_iter().rev()));
                         continue;
                     }
-                    Verdict::Keep(miss) => window.residual = window.residual.max(miss),
-                    Verdict::TooShort if self.needs_jump(&from, &to) => {
+                    Treatment::Keep(miss) => window.residual = window.residual.max(miss),
+                    Treatment::TooShort if self.needs_jump(&from, &to) => {
                         from.sweep = Sweep::default();
                         let held = Sample { time: to.time, is_key: false, ..from.clone() };
                         window.samples.push(std::mem::replace(&mut from, held));
                     }
-                    Verdict::TooShort => {}
+                    Treatment::TooShort => {}
                 }
                 window.samples.push(std::mem::replace(&mut from, to));
             }
@@ -104,7 +104,7 @@ impl Refiner<'_, '_> {
         to: &Sample,
         bend: Bend,
         peak: f64,
-    ) -> Result<Verdict, SamplingFault> {
+    ) -> Result<Treatment, SamplingFault> {
         let is_blend = (self.motions.iter().zip(from.pairs(to)))
             .all(|(motion, (from, to))| motion.blends_between(from, to));
         let bend = match bend {
@@ -119,10 +119,10 @@ impl Refiner<'_, '_> {
         let pieces = (1..MOST_PIECES).find(|&pieces| self.allows(miss_in(pieces)));
         let pieces = pieces.unwrap_or(MOST_PIECES);
         if pieces == 1 {
-            return Ok(Verdict::Keep(miss_in(1)));
+            return Ok(Treatment::Keep(miss_in(1)));
         }
         let Some(times) = inner_times(from, to, pieces).or_else(|| inner_times(from, to, 2)) else {
-            return Ok(Verdict::TooShort);
+            return Ok(Treatment::TooShort);
         };
         let inner = self.samples_at(from, to, &times)?;
         let bends = if is_blend {
@@ -134,7 +134,7 @@ impl Refiner<'_, '_> {
             let all: Vec<_> = [from].into_iter().chain(&inner).chain([to]).collect();
             self.bends_of_pieces(&all, &self.inner_bends(&all, peak), peak)
         };
-        Ok(Verdict::Cut(inner, bends.into_iter().map(Bend::AtMost).collect()))
+        Ok(Treatment::Cut(inner, bends.into_iter().map(Bend::AtMost).collect()))
     }
 
     fn probe(
@@ -143,9 +143,9 @@ impl Refiner<'_, '_> {
         to: &Sample,
         is_sharp: bool,
         peak: f64,
-    ) -> Result<Verdict, SamplingFault> {
+    ) -> Result<Treatment, SamplingFault> {
         let Some(times) = inner_times(from, to, PROBED_PIECES) else {
-            return Ok(Verdict::TooShort);
+            return Ok(Treatment::TooShort);
         };
         let inner = self.samples_at(from, to, &times)?;
         let all = [from, &inner[0], &inner[1], to];
@@ -153,14 +153,14 @@ impl Refiner<'_, '_> {
         let whole = inner_bends[0].max(inner_bends[1]).scaled(PROBED_PIECES.pow(2) as f64);
         let miss = whole.plus(from.sweep.pace);
         if self.allows(miss) {
-            return Ok(Verdict::Keep(miss));
+            return Ok(Treatment::Keep(miss));
         }
         let bends = if is_sharp {
             vec![Bend::Unknown { is_sharp: false }; PROBED_PIECES]
         } else {
             self.bends_of_pieces(&all, &inner_bends, peak).into_iter().map(Bend::AtMost).collect()
         };
-        Ok(Verdict::Cut(inner, bends))
+        Ok(Treatment::Cut(inner, bends))
     }
 
     fn allows(&self, miss: WorldError) -> bool {
