@@ -24,7 +24,7 @@ impl SpaceChange {
     }
 
     /// C M C⁻¹: for a matrix between two spaces that are both converted.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn convert(&self, matrix: DAffine3) -> DAffine3 {
         let translation = matrix.translation * self.scale;
         match self.axes {

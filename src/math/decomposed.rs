@@ -10,6 +10,9 @@ use super::affine::rotation_axes;
 
 /// An axis shorter than this share of the longest is rounding noise, with no direction of its own.
 const DEGENERATE: f64 = 1e-9;
+/// A matrix whose axes all have this share of its size is far from that.
+#[cfg(feature = "bake")]
+pub(crate) const REGULAR: f64 = 1e-6;
 
 /// One of the four components of a transform. Blobs store its number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,6 +98,33 @@ impl Decomposed {
         };
         let rotation = if rotation.dot(near.rotation) < 0.0 { -rotation } else { rotation };
         Self { translation: matrix.translation, rotation, scale, shear }
+    }
+
+    /// Takes apart a matrix that is neither mirrored nor close to singular, much sooner than
+    /// [`from_affine`](Self::from_affine) does. The quaternion has either sign.
+    #[cfg(feature = "bake")]
+    #[inline(always)]
+    pub(crate) fn from_regular_affine(matrix: &DAffine3) -> Option<Self> {
+        let DMat3 { x_axis: a, y_axis: b, z_axis: c } = matrix.matrix3;
+        let normal = a.cross(b);
+        let (length, area) = (a.length(), normal.length());
+        let (per_length, per_area) = (length.recip(), area.recip());
+        let (x_axis, z_axis) = (a * per_length, normal * per_area);
+        let y_axis = z_axis.cross(x_axis);
+        let scale = DVec3::new(length, area * per_length, z_axis.dot(c));
+        let least = REGULAR * (a.abs() + b.abs() + c.abs()).element_sum();
+        let is_regular =
+            scale.cmpgt(DVec3::splat(least)).all() && area.is_normal() && z_axis.is_normalized();
+        is_regular.then(|| Self {
+            translation: matrix.translation,
+            rotation: DQuat::from_rotation_axes(x_axis, y_axis, z_axis),
+            scale,
+            shear: DVec3::new(
+                x_axis.dot(b) * per_length,
+                x_axis.dot(c) * per_length,
+                y_axis.dot(c) * length * per_area,
+            ),
+        })
     }
 
     #[inline(always)]

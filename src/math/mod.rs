@@ -10,6 +10,8 @@ mod transform;
 
 pub(crate) use affine::{affine_product, invert, narrow, rotation_axes, widen};
 pub use axis::UpAxis;
+#[cfg(feature = "bake")]
+pub(crate) use decomposed::REGULAR;
 pub(crate) use decomposed::{Component, Decomposed, proper_rotation};
 pub(crate) use matrix::{Columns, to_mat4};
 pub use matrix::{Matrix, Rows3x4};

@@ -159,7 +159,7 @@ pub(crate) struct Leverage {
 
 impl Leverage {
     /// The size of a difference between two transforms near `truth`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn local_error(&self, difference: &Decomposed, truth: &Decomposed) -> LocalError {
         let across = difference.rotation - truth.rotation * difference.rotation.dot(truth.rotation);
         let mut squared = 4.0 * across.length_squared();

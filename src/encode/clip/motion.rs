@@ -8,8 +8,10 @@ use glam::{DAffine3, DVec3};
 
 use super::curve_player::{CurvePlayer, blend};
 use crate::encode::space::SpaceChange;
-use crate::math::{Decomposed, rotate};
-use crate::model::{Channel, Curve, Element, ElementKind, Interpolation, Side, turn_about};
+use crate::math::{Decomposed, REGULAR, rotate};
+use crate::model::{
+    Channel, Curve, Element, ElementKind, Interpolation, Side, from_rows, turn_about,
+};
 
 /// No stretch turns further than this, so that a full turn cannot hide between two probes.
 pub(crate) const MOST_DEGREES: f64 = 120.0;
@@ -17,8 +19,6 @@ pub(crate) const MOST_DEGREES: f64 = 120.0;
 const NEGLIGIBLE_SHEAR: f64 = 1e-4;
 /// Less than this is the rounding of our own arithmetic.
 const ROUNDING: f64 = 1e-12;
-/// An axis with a smaller share of the largest scale may count as collapsed.
-const LEAST_SCALE: f64 = 1e-6;
 
 pub(crate) struct Motion<'m> {
     /// Its position in the baked skeleton.
@@ -94,7 +94,7 @@ impl<'m> Motion<'m> {
 
     /// The local transform at a time that lies `progress` of the way between two samples, which
     /// have no key between them.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn between(
         &mut self,
         time: f64,
@@ -108,6 +108,7 @@ impl<'m> Motion<'m> {
     }
 
     /// The local transform, taken apart in the way that is closest to `near`.
+    #[inline(always)]
     pub(crate) fn at(&mut self, time: f64, side: Side, near: &Decomposed) -> Decomposed {
         for step in &mut self.steps {
             if let Step::Driven(element, drivers) = step {
@@ -116,24 +117,32 @@ impl<'m> Motion<'m> {
                 }
             }
         }
-        if self.is_composable {
-            let mut local = self.composed();
-            let is_mirrored = near.scale.min_element() < 0.0;
-            if !is_mirrored && local.scale.min_element() > LEAST_SCALE * local.scale.max_element() {
-                local.rotation *= 1.0_f64.copysign(local.rotation.dot(near.rotation));
-                return local;
+        let regular = if near.scale.min_element() < 0.0 {
+            None
+        } else if self.is_composable {
+            let local = self.composed();
+            (local.scale.min_element() > REGULAR * local.scale.max_element()).then_some(local)
+        } else {
+            Decomposed::from_regular_affine(&self.multiplied())
+        };
+        match regular {
+            Some(local) => {
+                let sign = 1.0_f64.copysign(local.rotation.dot(near.rotation));
+                Decomposed { rotation: local.rotation * sign, ..local }
             }
+            None => Decomposed::from_affine(&self.multiplied(), near),
         }
-        Decomposed::from_affine(&self.space.convert(self.multiplied()), near)
     }
 
-    #[inline]
+    #[inline(always)]
     fn multiplied(&self) -> DAffine3 {
-        let Some((first, rest)) = self.steps.split_first() else { return DAffine3::IDENTITY };
-        rest.iter().fold(first.matrix(), |product, step| product * step.matrix())
+        self.space.convert(match &self.steps[..] {
+            [Step::Driven(Element { kind: ElementKind::Matrix, values }, _)] => from_rows(values),
+            steps => steps.iter().fold(DAffine3::IDENTITY, |product, step| product * step.matrix()),
+        })
     }
 
-    #[inline]
+    #[inline(always)]
     fn composed(&self) -> Decomposed {
         let mut local = Decomposed::IDENTITY;
         for step in &self.steps {
@@ -214,7 +223,6 @@ impl Step<'_> {
         })
     }
 
-    #[inline(always)]
     fn matrix(&self) -> DAffine3 {
         match self {
             Self::Fixed { matrix, .. } => *matrix,

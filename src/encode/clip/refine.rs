@@ -23,8 +23,10 @@ const SMOOTH_PEAK: f64 = 1.15;
 const SHARP_PEAK: f64 = 1.5;
 /// The pieces that probing cuts an interval into.
 const PROBED_PIECES: usize = 3;
-/// A larger miss is more often a corner than a bend, and needs samples only near itself.
+/// A miss that calls for more pieces than this is seldom spread evenly. The interval then gets the
+/// second number of pieces, which show where the samples are needed.
 const MOST_PIECES: usize = 12;
+const COARSE_PIECES: usize = 4;
 /// A piece is not cut once it is this share of the interval between two keys.
 const SHORTEST_PIECE: f32 = 2e-7;
 /// No bound is followed more closely than 32-bit numbers could play it.
@@ -116,8 +118,8 @@ impl Refiner<'_, '_> {
             let pieces = pieces as f64;
             bend.plus(from.sweep.pace.scaled(1.0 / pieces)).scaled(1.0 / (pieces * pieces))
         };
-        let pieces = (1..MOST_PIECES).find(|&pieces| self.allows(miss_in(pieces)));
-        let pieces = pieces.unwrap_or(MOST_PIECES);
+        let pieces = (1..=MOST_PIECES).find(|&pieces| self.allows(miss_in(pieces)));
+        let pieces = pieces.unwrap_or(COARSE_PIECES);
         if pieces == 1 {
             return Ok(Treatment::Keep(miss_in(1)));
         }

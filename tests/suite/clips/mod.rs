@@ -9,6 +9,7 @@ mod odd_curves;
 mod playback;
 mod retargeting;
 mod root_motion;
+mod stacks;
 mod timelines;
 
 use rigbake::OwnedRig;
