@@ -7,7 +7,7 @@ use std::hint::black_box;
 use rigbake::glam::{Mat4, Quat, Vec3};
 use rigbake::scene::Scene;
 use rigbake::{
-    AimJoint, Binding, Body, Kernel, Layer, Play, Playable, Playback, Player, Pose, Reach,
+    AimJoint, Binding, Kernel, Layer, Play, Playable, Playback, Player, Pose, Reach, ReferencePose,
     Retargeter, Rig, RootPath, Skeleton, TwoBoneIk, WorldPose,
 };
 
@@ -98,8 +98,8 @@ fn other_bodies(rig: Rig<'_>, pose: &mut Pose<'_>) {
     let binding = Binding::new(skeleton, skeleton);
     black_box((binding.bone_length_ratio(), binding.unmatched_target_joints().count()));
     let reference = pose.clone();
-    let target = Body::posed(skeleton, &reference).unwrap();
-    let retargeter = Retargeter::new(Body::of(rig), target, &[]).ok();
+    let target = ReferencePose::from_pose(skeleton, &reference).unwrap();
+    let retargeter = Retargeter::new(ReferencePose::of(rig), target, &[]).ok();
 
     let Some(last) = skeleton.joints().next_back() else { return };
     for clip in rig.clips().take(MOST_ITEMS) {

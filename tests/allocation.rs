@@ -6,8 +6,8 @@ use std::error::Error;
 
 use rigbake::glam::{Mat4, Quat};
 use rigbake::{
-    AimJoint, Binding, Body, Kernel, Layer, OwnedRig, Play, Playable, Playback, Player, Pose,
-    PoseBlock, Reach, Retargeter, Rig, TwoBoneIk, WorldPose, include_rig,
+    AimJoint, Binding, Kernel, Layer, OwnedRig, Play, Playable, Playback, Player, Pose, PoseBlock,
+    Reach, ReferencePose, Retargeter, Rig, TwoBoneIk, WorldPose, include_rig,
 };
 
 thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
@@ -79,8 +79,13 @@ fn a_characters_whole_frame_never_allocates() -> Result<(), Box<dyn Error>> {
         .map(|name| skeleton.find(name).unwrap());
     let mut tables = [0; Retargeter::tables_needed_for(JOINTS, JOINTS)];
     let mut blocks = [PoseBlock::EMPTY; Retargeter::blocks_needed_for(JOINTS)];
-    let retargeter =
-        Retargeter::new_in(Body::of(moves), Body::of(hero), &[], &mut tables, &mut blocks)?;
+    let retargeter = Retargeter::new_in(
+        ReferencePose::of(moves),
+        ReferencePose::of(hero),
+        &[],
+        &mut tables,
+        &mut blocks,
+    )?;
     let clips = [
         Playable::own(hero.clip(0).unwrap()),
         Playable::retargeted(moves.clip(0).unwrap(), &retargeter),

@@ -4,8 +4,8 @@ use std::hint::black_box;
 
 use rigbake::glam::{Mat4, Vec3};
 use rigbake::{
-    Binding, Body, Kernel, Layer, Mesh, Options, OwnedRig, Play, Playback, Player, Pose, Reach,
-    Retargeter, TwoBoneIk, WorldPose,
+    Binding, Kernel, Layer, Mesh, Options, OwnedRig, Play, Playback, Player, Pose, Reach,
+    ReferencePose, Retargeter, TwoBoneIk, WorldPose,
 };
 
 use crate::race::{Ratios, Result, Timings, bake, clock, parents, plain_world};
@@ -80,7 +80,8 @@ fn retargeting() -> Result<(String, f64)> {
         (humanoid()?, bake(include_bytes!("../../samples/clips/run.dae"), &Options::new())?);
     let (skeleton, clip) = (hero.skeleton(), run.clip(0).ok_or("no clip")?);
     let binding = Binding::new(run.skeleton(), skeleton);
-    let retargeter = Retargeter::new(Body::of(run.rig()), Body::of(hero.rig()), &[])?;
+    let retargeter =
+        Retargeter::new(ReferencePose::of(run.rig()), ReferencePose::of(hero.rig()), &[])?;
     let [mut bound, mut retargeted] = [(); 2].map(|()| Pose::rest(skeleton));
     let [mut first_clock, mut second_clock] = [(); 2].map(|()| clock(clip.duration()));
     let mut world = skeleton.world_matrices().to_vec();

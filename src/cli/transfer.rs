@@ -8,9 +8,9 @@ use super::choose::{self, labels, listed};
 use super::json;
 use super::output::{self, Done};
 use crate::diagnostic::text::quoted;
-use crate::runtime::retarget::body::largest_skin;
+use crate::runtime::retarget::reference_pose::largest_skin;
 use crate::runtime::{
-    Binding, Body, Clip, JointIndex, Playback, Pose, PoseError, Retargeter, Rig, Skeleton,
+    Binding, Clip, JointIndex, Playback, Pose, PoseError, ReferencePose, Retargeter, Rig, Skeleton,
 };
 
 /// One moment of a clip of the rig `source`.
@@ -86,8 +86,8 @@ pub(crate) fn play(
 const NO_MATCH: &str = "no joint of the clip's skeleton matches one of this rig; \
                         --retarget pairs up humanoids, and --pair names pairs";
 
-fn body<'a>(rig: Rig<'a>, pose: Option<&'a Pose<'_>>) -> Result<Body<'a>, PoseError> {
-    pose.map_or(Ok(Body::of(rig)), |pose| Body::posed(rig.skeleton(), pose))
+fn body<'a>(rig: Rig<'a>, pose: Option<&'a Pose<'_>>) -> Result<ReferencePose<'a>, PoseError> {
+    pose.map_or(Ok(ReferencePose::of(rig)), |pose| ReferencePose::from_pose(rig.skeleton(), pose))
 }
 
 fn reference_pose(rig: Rig<'_>, reference: Option<&Reference>) -> Done<Option<Pose<'static>>> {

@@ -50,7 +50,7 @@ pub use pose::storage::Pose;
 pub use pose::two_bone::{Reach, TwoBoneIk};
 pub use pose::world_pose::WorldPose;
 pub use retarget::binding::Binding;
-pub use retarget::body::Body;
+pub use retarget::reference_pose::ReferencePose;
 pub use retarget::retargeter::Retargeter;
 pub use rig::Rig;
 pub use skeleton::{Joint, Skeleton};

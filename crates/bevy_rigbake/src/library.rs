@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bevy::prelude::*;
-use rigbake::{Binding, ClipSet, OwnedRig, Playable, Retargeter, Skeleton};
+use rigbake::{Binding, ClipSet, OwnedRig, Playable, ReferencePose, Retargeter, Skeleton};
 
 use crate::{Character, RigAsset};
 
@@ -104,7 +104,7 @@ impl ClipSet for Library {
 fn driver(source: &ClipSource, blob: &OwnedRig, own: &OwnedRig) -> Driver {
     let file = source.rig.path().map(ToString::to_string).unwrap_or_default();
     if source.is_retargeted {
-        match Retargeter::new(rigbake::Body::of(blob.rig()), rigbake::Body::of(own.rig()), &[]) {
+        match Retargeter::new(ReferencePose::of(blob.rig()), ReferencePose::of(own.rig()), &[]) {
             Ok(retargeter) => return Driver::Retargeted(Box::new(retargeter)),
             Err(error) => error!("{file}: its clips are bound, not retargeted: {error}"),
         }

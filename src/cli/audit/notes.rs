@@ -5,8 +5,8 @@ use std::path::Path;
 
 use glam::{Mat4, Vec3};
 
-use crate::runtime::retarget::body::largest_skin;
 use crate::runtime::retarget::humanoid::Humanoid;
+use crate::runtime::retarget::reference_pose::largest_skin;
 use crate::runtime::{Pose, Rig, Skeleton, Skin};
 
 /// Believable sizes in metres: of a humanoid, and of anything else that has a skin.

@@ -1,10 +1,10 @@
 //! What a retargeter works out once: which joint carries the body, how far it travels, and the
 //! rotations that stand before and after each source joint's.
 
-use super::body::Body;
 use super::humanoid::Humanoid;
 use super::matching::{Matcher, matched_ancestor};
 use super::offsets::{BodyPair, full_rotation, mirror_turn};
+use super::reference_pose::ReferencePose;
 use super::spaces::{origin, scale_of};
 use crate::format::records::NO_JOINT;
 use crate::math::{Component, invert, proper_rotation, unit_quaternion, widen};
@@ -61,7 +61,7 @@ impl Travel {
         humanoids: Option<(Humanoid<'a>, Humanoid<'a>)>,
     ) -> Self {
         // A bind pose can have another scale than its scene.
-        let length = |body: &Body<'a>, joint: Joint<'a>, upper: Joint<'a>| {
+        let length = |body: &ReferencePose<'a>, joint: Joint<'a>, upper: Joint<'a>| {
             let (lower, above) = (body.world(joint), body.world(upper));
             lower.translation.distance(above.translation) / scale_of(above.matrix3)
                 * scale_of(widen(upper.world_matrix()).matrix3)
@@ -89,7 +89,7 @@ impl Travel {
         let (from, to) = humanoids.map_or_else(all_bones, |(from, to)| {
             (legs(bodies.source, from), legs(bodies.target, to))
         });
-        let pivot = |body: &Body<'a>, humanoid: Humanoid<'a>| {
+        let pivot = |body: &ReferencePose<'a>, humanoid: Humanoid<'a>| {
             let [left, right] = humanoid.sides.map(|side| body.world(side.leg[2]).translation);
             invert(&body.world(humanoid.hips))
                 .map_or(DVec3::ZERO, |back| back.matrix3 * left.midpoint(right) + back.translation)

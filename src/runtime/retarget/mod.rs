@@ -4,12 +4,12 @@
 
 mod axes;
 pub(crate) mod binding;
-pub(crate) mod body;
 mod bound_sample;
 pub(crate) mod factors;
 pub(crate) mod humanoid;
 mod matching;
 pub(crate) mod names;
 mod offsets;
+pub(crate) mod reference_pose;
 pub(crate) mod retargeter;
 mod spaces;

@@ -10,8 +10,8 @@
 
 use glam::{DMat3, DQuat, DVec3, Vec4};
 
-use super::body::Body;
 use super::matching::{JointMap, matched_ancestor};
+use super::reference_pose::ReferencePose;
 use super::spaces::{PointFit, declared_turn, origin};
 use crate::math::{Decomposed, arc, proper_rotation, rotation_axes};
 use crate::runtime::skeleton::Joint;
@@ -37,15 +37,19 @@ pub(crate) fn full_rotation([_, rotation, scale, _]: [Vec4; 4]) -> DQuat {
 }
 
 pub(crate) struct BodyPair<'p, 'a> {
-    pub source: &'p Body<'a>,
-    pub target: &'p Body<'a>,
+    pub source: &'p ReferencePose<'a>,
+    pub target: &'p ReferencePose<'a>,
     pub map: JointMap<'p>,
     /// From the source's reference pose to the target's.
     facing: DMat3,
 }
 
 impl<'p, 'a> BodyPair<'p, 'a> {
-    pub(crate) fn new(source: &'p Body<'a>, target: &'p Body<'a>, map: JointMap<'p>) -> Self {
+    pub(crate) fn new(
+        source: &'p ReferencePose<'a>,
+        target: &'p ReferencePose<'a>,
+        map: JointMap<'p>,
+    ) -> Self {
         let points = map
             .pairs(source.skeleton, target.skeleton)
             .map(|(from, to)| (source.world(from).translation, target.world(to).translation));

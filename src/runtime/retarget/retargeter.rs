@@ -3,12 +3,12 @@
 use glam::{DAffine3, DMat3, DQuat, DVec3, Vec4};
 
 use super::axes::AxisChange;
-use super::body::Body;
 use super::bound_sample::BoundSample;
 use super::factors::{Travel, carrying_joint, lift_hips, write_factors};
 use super::humanoid::{Humanoid, common_ancestor};
 use super::matching::{JointMap, Matcher, unmatched};
 use super::offsets::{BodyPair, full_rotation};
+use super::reference_pose::ReferencePose;
 use crate::format::records::NO_JOINT;
 use crate::math::{Component, Decomposed, quaternion_product, rotation_axes, unit_quaternion};
 use crate::runtime::block::{self, PoseBlock};
@@ -38,11 +38,11 @@ const MOST_QUICK_JOINTS: usize = 24;
 /// schemes too: Mixamo, Biped, Blender, Rigify, Unreal, Second Life, and names such as `L_knee`.
 ///
 /// ```
-/// use rigbake::{Body, Playback, Pose, Retargeter, Rig, include_rig};
+/// use rigbake::{ReferencePose, Playback, Pose, Retargeter, Rig, include_rig};
 ///
 /// let hero = Rig::from_bytes(include_rig!(file = "../../../tests/frozen/v2/humanoid.rig"))?;
 /// let moves = Rig::from_bytes(include_rig!(file = "../../../tests/frozen/v1/wave.rig"))?;
-/// let retargeter = Retargeter::new(Body::of(moves), Body::of(hero), &[])?;
+/// let retargeter = Retargeter::new(ReferencePose::of(moves), ReferencePose::of(hero), &[])?;
 ///
 /// let mut pose = Pose::rest(hero.skeleton());
 /// retargeter.sample(moves.clip(0).ok_or("no clip")?, 0.25, Playback::Loop, &mut pose)?;
@@ -75,8 +75,8 @@ impl Retargeter<'static> {
     ///
     /// [`PoseError::UnknownJoint`] if a name is not found, and [`PoseError::NoMatch`] if no joint matches.
     pub fn new(
-        source: Body<'_>,
-        target: Body<'_>,
+        source: ReferencePose<'_>,
+        target: ReferencePose<'_>,
         pairs: &[(&str, &str)],
     ) -> Result<Self, PoseError> {
         let (tables, blocks) = Self::needed_for(&source, &target);
@@ -102,7 +102,7 @@ impl<'s> Retargeter<'s> {
     }
 
     /// The lengths of the tables and of the blocks.
-    fn needed_for(source: &Body<'_>, target: &Body<'_>) -> (usize, usize) {
+    fn needed_for(source: &ReferencePose<'_>, target: &ReferencePose<'_>) -> (usize, usize) {
         let target_joints = target.skeleton.joint_count();
         (
             Self::tables_needed_for(source.skeleton.joint_count(), target_joints),
@@ -116,8 +116,8 @@ impl<'s> Retargeter<'s> {
     ///
     /// [`PoseError::BufferTooShort`], [`PoseError::UnknownJoint`] or [`PoseError::NoMatch`].
     pub fn new_in(
-        source: Body<'_>,
-        target: Body<'_>,
+        source: ReferencePose<'_>,
+        target: ReferencePose<'_>,
         pairs: &[(&str, &str)],
         tables: &'s mut [u16],
         blocks: &'s mut [PoseBlock],
@@ -133,8 +133,8 @@ impl<'s> Retargeter<'s> {
     }
 
     fn set_up<'a>(
-        source: &Body<'a>,
-        target: &Body<'a>,
+        source: &ReferencePose<'a>,
+        target: &ReferencePose<'a>,
         pairs: &[(&str, &str)],
         mut tables: Storage<'s, u16>,
         mut blocks: Storage<'s, PoseBlock>,

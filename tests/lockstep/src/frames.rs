@@ -4,8 +4,8 @@ use core::hint::black_box;
 
 use rigbake::glam::Mat4;
 use rigbake::{
-    AimJoint, Binding, Body, Kernel, Layer, Play, Playable, Playback, Player, Pose, PoseBlock,
-    Reach, Retargeter, Rig, TwoBoneIk, WorldPose, include_rig,
+    AimJoint, Binding, Kernel, Layer, Play, Playable, Playback, Player, Pose, PoseBlock, Reach,
+    ReferencePose, Retargeter, Rig, TwoBoneIk, WorldPose, include_rig,
 };
 
 const JOINTS: usize = 68;
@@ -71,8 +71,14 @@ fn character(moves: Rig<'_>, digest: &mut Digest) -> Option<()> {
     let gaze = [AimJoint::new(neck?, 0.4), AimJoint::new(head?, 1.0).with_limit(0.6)];
     let mut tables = [0; Retargeter::tables_needed_for(JOINTS, JOINTS)];
     let mut blocks = [PoseBlock::EMPTY; Retargeter::blocks_needed_for(JOINTS)];
-    let retargeter =
-        Retargeter::new_in(Body::of(moves), Body::of(hero), &[], &mut tables, &mut blocks).ok()?;
+    let retargeter = Retargeter::new_in(
+        ReferencePose::of(moves),
+        ReferencePose::of(hero),
+        &[],
+        &mut tables,
+        &mut blocks,
+    )
+    .ok()?;
     let clips = [Playable::own(hero.clip(0)?), Playable::retargeted(moves.clip(0)?, &retargeter)];
     let storage = &mut [[PoseBlock::EMPTY; PoseBlock::needed_for(JOINTS)]; 3];
     let [pose, a, b] = storage.each_mut().map(|blocks| Pose::rest_in(skeleton, blocks).ok());

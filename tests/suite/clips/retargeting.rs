@@ -2,8 +2,8 @@
 
 use rigbake::glam::{Mat4, Quat, Vec3};
 use rigbake::{
-    Binding, Body, Joint, Options, OwnedRig, Play, Playable, Playback, Player, Pose, PoseError,
-    Retargeter, UpAxis,
+    Binding, Joint, Options, OwnedRig, Play, Playable, Playback, Player, Pose, PoseError,
+    ReferencePose, Retargeter, UpAxis,
 };
 
 use crate::support::dae::{animated, arm, joint, keys, scene};
@@ -84,7 +84,9 @@ fn odd_axes(joint: Joint<'_>) -> Mat4 {
 }
 
 fn retargeted(source: &OwnedRig, target: &OwnedRig, time: f32) -> Vec<Mat4> {
-    let retargeter = Retargeter::new(Body::of(source.rig()), Body::of(target.rig()), &[]).unwrap();
+    let retargeter =
+        Retargeter::new(ReferencePose::of(source.rig()), ReferencePose::of(target.rig()), &[])
+            .unwrap();
     let mut pose = Pose::rest(target.skeleton());
     retargeter.sample(source.clip(0).unwrap(), time, Playback::Clamp, &mut pose).unwrap();
     world(target.skeleton(), &pose)
@@ -126,7 +128,9 @@ fn root_motion_is_turned_into_the_targets_axes_and_scaled_by_its_legs() {
     let target = body(&source, &|name| Some(name.into()), &|joint| {
         Mat4::from_translation(origin(joint.world_matrix()) * 2.0) * odd_axes(joint)
     });
-    let retargeter = Retargeter::new(Body::of(source.rig()), Body::of(target.rig()), &[]).unwrap();
+    let retargeter =
+        Retargeter::new(ReferencePose::of(source.rig()), ReferencePose::of(target.rig()), &[])
+            .unwrap();
     let (skeleton, hips, walk) =
         (target.skeleton(), index(&target, "Hips"), source.clip(0).unwrap());
     let path = retargeter.root_path(walk, skeleton, hips).unwrap().on_ground();
@@ -156,7 +160,9 @@ fn retargeted_root_motion_turns_as_the_source_does() {
     let curves = keys("arm/t.X", "0 1", "0 1") + &keys("arm/r.ANGLE", "0 1", "0 90");
     let source = bake_with(animated(&curves, &arm()), &Options::new().lossless(true)).0;
     let target = bake(scene(&arm().replace("1 0 0", "3 0 0")));
-    let retargeter = Retargeter::new(Body::of(source.rig()), Body::of(target.rig()), &[]).unwrap();
+    let retargeter =
+        Retargeter::new(ReferencePose::of(source.rig()), ReferencePose::of(target.rig()), &[])
+            .unwrap();
     let path =
         retargeter.root_path(source.clip(0).unwrap(), target.skeleton(), index(&target, "arm"));
 
@@ -275,7 +281,9 @@ fn the_binding_cases_have_their_results() {
 fn named_pairs_win_and_unknown_names_are_refused() {
     let (from, to) =
         (bake(scene(&joint("a", &joint("b", "")))), bake(scene(&joint("x", &joint("y", "")))));
-    let new = |pairs: &[_]| Retargeter::new(Body::of(from.rig()), Body::of(to.rig()), pairs);
+    let new = |pairs: &[_]| {
+        Retargeter::new(ReferencePose::of(from.rig()), ReferencePose::of(to.rig()), pairs)
+    };
     assert_eq!(new(&[]).err(), Some(PoseError::NoMatch));
     assert_eq!(new(&[("a", "x"), ("b", "z")]).err(), Some(PoseError::UnknownJoint { pair: 1 }));
     assert_eq!(new(&[("A", "Y")]).unwrap().target_of(index(&from, "a")), Some(index(&to, "y")));

@@ -9,7 +9,7 @@ use super::entry::Entry;
 use super::motion;
 use super::store::{ItemId, Store};
 use crate::cli::audit::{Audit, Verdict};
-use crate::runtime::{Binding, Body, Clip, Playback, Retargeter, Rig};
+use crate::runtime::{Binding, Clip, Playback, ReferencePose, Retargeter, Rig};
 
 /// A longer menu is of no use to anyone.
 const MOST_OFFERS_PER_RIG: usize = 100;
@@ -169,7 +169,8 @@ fn play(offer: &Offer<'_>, target: Rig<'_>, density: f64) -> Option<Value> {
     let skeleton = target.skeleton();
     let frames = motion::frame_count(clip, skeleton, density);
     if offer.needs_retargeting {
-        let retargeter = Retargeter::new(Body::of(rig), Body::of(target), &[]).ok()?;
+        let retargeter =
+            Retargeter::new(ReferencePose::of(rig), ReferencePose::of(target), &[]).ok()?;
         motion::sampled(skeleton, clip.duration(), frames, |time, pose| {
             retargeter.sample(clip, time, Playback::Clamp, pose)
         })

@@ -10,30 +10,31 @@ use crate::runtime::rig::Rig;
 use crate::runtime::skeleton::{Joint, Skeleton};
 use crate::runtime::skin::Skin;
 
-/// One side of a [`Retargeter`](crate::Retargeter): a skeleton with its **reference pose**.
+/// One side of a [`Retargeter`](crate::Retargeter): a skeleton in the pose by which it is compared
+/// with the other side.
 ///
-/// The reference pose should be a neutral one, such as a T or an A. The two sides' need not agree.
+/// The pose should be a neutral one, such as a T or an A. The two sides' need not agree.
 #[derive(Clone, Copy, Debug)]
-pub struct Body<'a> {
+pub struct ReferencePose<'a> {
     pub(crate) skeleton: Skeleton<'a>,
-    reference: ReferencePose<'a>,
+    origin: PoseOrigin<'a>,
 }
 
 #[derive(Clone, Copy, Debug)]
-enum ReferencePose<'a> {
+enum PoseOrigin<'a> {
     Rest,
     Bind(Skin<'a>),
     Given(&'a [PoseBlock]),
 }
 
-impl<'a> Body<'a> {
+impl<'a> ReferencePose<'a> {
     /// A rig in the bind pose of its largest skin, or without a skin in its rest pose.
     ///
     /// A clip file's rest pose is often just its first frame. Then give a better one.
     pub fn of(rig: Rig<'a>) -> Self {
         Self {
             skeleton: rig.skeleton(),
-            reference: largest_skin(rig).map_or(ReferencePose::Rest, ReferencePose::Bind),
+            origin: largest_skin(rig).map_or(PoseOrigin::Rest, PoseOrigin::Bind),
         }
     }
 
@@ -42,9 +43,9 @@ impl<'a> Body<'a> {
     /// # Errors
     ///
     /// [`PoseError::OtherSkeleton`] if the pose is another skeleton's.
-    pub fn posed(skeleton: Skeleton<'a>, pose: &'a Pose<'_>) -> Result<Self, PoseError> {
+    pub fn from_pose(skeleton: Skeleton<'a>, pose: &'a Pose<'_>) -> Result<Self, PoseError> {
         pose.identity.expect(skeleton.identity())?;
-        Ok(Self { skeleton, reference: ReferencePose::Given(pose.blocks()) })
+        Ok(Self { skeleton, origin: PoseOrigin::Given(pose.blocks()) })
     }
 
     /// A joint's world matrix in the reference pose. A joint that the skin does not bind rests
@@ -52,12 +53,12 @@ impl<'a> Body<'a> {
     pub(crate) fn world(&self, joint: Joint<'_>) -> DAffine3 {
         let mut below = DAffine3::IDENTITY;
         for joint in joint.lineage() {
-            below = match self.reference {
-                ReferencePose::Rest => return widen(joint.world_matrix()),
-                ReferencePose::Given(blocks) => {
+            below = match self.origin {
+                PoseOrigin::Rest => return widen(joint.world_matrix()),
+                PoseOrigin::Given(blocks) => {
                     Decomposed::from_f32(block::get(blocks, joint.position())).to_affine() * below
                 }
-                ReferencePose::Bind(skin) => match skin
+                PoseOrigin::Bind(skin) => match skin
                     .inverse_bind_of(joint.position())
                     .and_then(|matrix| invert(&widen(matrix)))
                 {
