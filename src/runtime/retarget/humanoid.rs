@@ -4,6 +4,7 @@
 //! joints in different schemes, so the others are looked for in turn along the way up from there.
 
 use super::names::{characters, without_prefixes};
+use super::spaces::origin;
 use crate::runtime::skeleton::{Joint, Skeleton};
 
 /// Words that say nothing about which joint it is.
@@ -38,6 +39,15 @@ const LEG: [&[&str]; 3] = [
     &["leg", "calf", "shin", "knee", "leglower"],
     &["leg", "thigh", "hip", "legupper"],
 ];
+/// HumanIK names the toes as it does the fingers, so a big toe is a `FootThumb`.
+const TOES: [&[&str]; 2] = [&["toe", "toes", "toebase", "ball", "foot"], &["thumb"]];
+/// The words above that name the place where a limb bends, and not the bone that starts there.
+const MIDDLE_PIVOTS: [&str; 2] = ["elbow", "knee"];
+const ROOT_PIVOTS: [&str; 2] = ["shoulder", "hip"];
+/// A twist joint lies at least this far along its bone, and at most this far beside it, as shares
+/// of the bone's length.
+const TWIST_ALONG: f64 = 0.4;
+const TWIST_BESIDE: f64 = 0.1;
 /// 3ds Max numbers the fingers instead, from 0.
 const FINGERS: [&[&str]; 5] =
     [&["thumb"], &["index"], &["middle"], &["ring"], &["pinky", "little", "pinkie"]];
@@ -206,9 +216,9 @@ impl<'a> Humanoid<'a> {
 
 impl<'a> HumanoidSide<'a> {
     fn toe(&self) -> Option<Joint<'a>> {
-        self.leg[0]
-            .children()
-            .find(|&joint| ParsedName::of(joint).is(&["toe", "toes", "toebase", "ball", "foot"]))
+        let child_named =
+            |words| self.leg[0].children().find(|&joint| ParsedName::of(joint).is(words));
+        TOES.into_iter().find_map(child_named)
     }
 
     /// A finger's first three joints, from the knuckle on.
@@ -235,12 +245,49 @@ fn limb<'a>(
         name.side == Some(side) && name.is(ends)
     };
     let chain = |end: Joint<'a>| {
-        let middle = named_ancestor(end, side, middles)?;
-        Some([end, middle, named_ancestor(middle, side, roots)?])
+        let middle = middle_pivot(named_ancestor(end, side, middles)?, side);
+        let root = root_pivot(named_ancestor(middle, side, roots)?, middle, side);
+        Some([end, middle, root])
     };
     // Controls often repeat the names of the bones that they steer, so typed joints come first.
     let ends = skeleton.joints().filter(is_end);
     ends.clone().filter(|joint| joint.is_typed_joint()).chain(ends).find_map(chain)
+}
+
+/// The joint at which a limb bends in the middle.
+///
+/// Some rigs name both the pivots and the bones: shoulder, bicep, elbow, forearm, wrist. A joint that
+/// hangs from an elbow or a knee only twists the bone, or rounds the bend, so the highest one counts.
+fn middle_pivot(found: Joint<'_>, side: BodySide) -> Joint<'_> {
+    pivots_above(found, side, &MIDDLE_PIVOTS).last().unwrap_or(found)
+}
+
+/// The joint at which a limb's upper bone starts.
+///
+/// Here the order is not enough, because `shoulder` and `hip` also name the bones that lead from
+/// the spine to a limb. So the joint that was found gives way only if it lies where a twist joint
+/// does. In a T pose an upper arm can lie there too, so a shoulder must also have a clavicle above it.
+fn root_pivot<'a>(found: Joint<'a>, middle: Joint<'a>, side: BodySide) -> Joint<'a> {
+    let Some(pivot) = pivots_above(found, side, &ROOT_PIVOTS).next() else { return found };
+    let is_clavicle =
+        ParsedName::of(pivot).is(ARM[3]) && named_ancestor(pivot, side, ARM[3]).is_none();
+    let bone = origin(middle) - origin(pivot);
+    let offset = origin(found) - origin(pivot);
+    let along = offset.dot(bone) / bone.length_squared();
+    let beside = offset.distance(bone * along) / bone.length();
+    if !is_clavicle && along >= TWIST_ALONG && beside <= TWIST_BESIDE { pivot } else { found }
+}
+
+/// A joint's ancestors, for as long as they have such a name.
+fn pivots_above<'a>(
+    joint: Joint<'a>,
+    side: BodySide,
+    words: &[&str],
+) -> impl Iterator<Item = Joint<'a>> {
+    joint.lineage().skip(1).take_while(move |&above| {
+        let name = ParsedName::of(above);
+        name.side == Some(side) && name.is(words)
+    })
 }
 
 /// The nearest ancestor with such a name. Of a bone that is cut into numbered pieces, the first.

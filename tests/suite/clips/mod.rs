@@ -5,6 +5,7 @@ mod bound;
 mod compression;
 mod curves;
 mod extrapolation;
+mod limbs;
 mod odd_curves;
 mod playback;
 mod retargeting;

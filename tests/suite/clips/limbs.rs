@@ -1,0 +1,87 @@
+//! Which joints of a humanoid's limbs a retargeter moves, where the limbs have more than it needs.
+
+use rigbake::{OwnedRig, ReferencePose, Retargeter};
+
+use crate::support::dae::{joint, scene};
+use crate::support::*;
+
+/// Joints that hang from one another, each with its translation. A `%` stands for the side's letter.
+type Chain<'c> = &'c [(&'c str, [f32; 3])];
+
+const ARM: Chain<'_> = &[
+    ("%_clavicle", [0.05, 0.0, 0.0]),
+    ("%_upperarm", [0.15, 0.0, 0.0]),
+    ("%_forearm", [0.3, 0.0, 0.0]),
+    ("%_hand", [0.3, 0.0, 0.0]),
+];
+const LEG: Chain<'_> =
+    &[("%_thigh", [0.1, 0.0, 0.0]), ("%_shin", [0.0, -0.4, 0.0]), ("%_foot", [0.0, -0.4, 0.0])];
+
+/// The nodes of a chain on the left side, with `inside` in its last joint.
+fn nodes(chain: Chain<'_>, inside: &str) -> String {
+    chain.iter().rev().fold(inside.into(), |inside, (name, [x, y, z])| {
+        joint(name, &format!("<translate>±{x} {y} {z}</translate>{inside}"))
+    })
+}
+
+/// A humanoid in a T pose, whose right limbs mirror these left ones.
+fn humanoid(arm: &str, leg: &str) -> OwnedRig {
+    let both = |limb: &str| {
+        limb.replace('%', "L").replace('±', "") + &limb.replace('%', "R").replace('±', "-")
+    };
+    let chest = joint("chest", &format!("<translate>0 0.5 0</translate>{}", both(arm)));
+    bake(scene(&joint("pelvis", &format!("<translate>0 0.9 0</translate>{chest}{}", both(leg)))))
+}
+
+/// Checks which joint of the target each of the sample's drives, on both sides.
+#[track_caller]
+fn assert_pairs(arm: Chain<'_>, leg: Chain<'_>, expected: &[(&str, &str)]) {
+    let source = bake(sample_text("characters/humanoid"));
+    let target = humanoid(&nodes(arm, ""), &nodes(leg, ""));
+    let [from, to] = [&source, &target].map(|rig| ReferencePose::of(rig.rig()));
+    let retargeter = Retargeter::new(from, to, &[]).unwrap();
+    for (word, letter) in [("Left", "L"), ("Right", "R")] {
+        for (from, to) in expected {
+            let paired = retargeter.target_of(index(&source, &format!("{word}{from}")));
+            let paired = paired.map(|joint| labels(&target)[joint.get()]);
+            assert_eq!(paired, Some(&*to.replace('%', letter)), "{word}{from}");
+        }
+    }
+}
+
+#[test]
+fn limbs_bend_at_their_pivots_and_not_at_the_twist_joints_between() {
+    let along_arm = [0.15, 0.0, 0.0];
+    let arm = ["%_clavicle", "%_shoulder", "%_bicep", "%_elbow", "%_forearm", "%_wrist"]
+        .map(|name| (name, along_arm));
+    let mut leg =
+        ["%_hip", "%_thigh", "%_knee", "%_shin", "%_ankle"].map(|name| (name, [0.0, -0.2, 0.0]));
+    leg[0].1 = [0.1, 0.0, 0.0];
+    let expected = [
+        ("Shoulder", "%_clavicle"),
+        ("Arm", "%_shoulder"),
+        ("ForeArm", "%_elbow"),
+        ("Hand", "%_wrist"),
+        ("UpLeg", "%_hip"),
+        ("Leg", "%_knee"),
+        ("Foot", "%_ankle"),
+    ];
+    assert_pairs(&arm, &leg, &expected);
+}
+
+#[test]
+fn a_shoulder_or_hip_that_only_leads_to_a_limb_is_no_pivot() {
+    // The upper arm starts halfway from the shoulder to the elbow, as a twist joint would.
+    let arm = ["%_shoulder", "%_arm", "%_elbow", "%_wrist"].map(|name| (name, [0.2, 0.0, 0.0]));
+    let leg = [&[("%_hip", [0.0; 3])], LEG].concat();
+    assert_pairs(&arm, &leg, &[("Shoulder", "%_shoulder"), ("Arm", "%_arm"), ("UpLeg", "%_thigh")]);
+
+    let arm = [&ARM[..1], &[("%_shoulder", [0.05, 0.0, 0.0])], &ARM[1..]].concat();
+    assert_pairs(&arm, LEG, &[("Arm", "%_upperarm")]);
+}
+
+#[test]
+fn a_foots_thumb_is_its_toe() {
+    let leg = [LEG, &[("%_FootThumb1", [0.0, -0.1, 0.1])]].concat();
+    assert_pairs(ARM, &leg, &[("ToeBase", "%_FootThumb1")]);
+}
