@@ -6,6 +6,7 @@ mod axes;
 pub(crate) mod binding;
 mod bound_sample;
 pub(crate) mod factors;
+mod followers;
 pub(crate) mod humanoid;
 mod matching;
 pub(crate) mod names;

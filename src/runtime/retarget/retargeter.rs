@@ -5,6 +5,7 @@ use glam::{DAffine3, DMat3, DQuat, DVec3, Vec4};
 use super::axes::AxisChange;
 use super::bound_sample::BoundSample;
 use super::factors::{Travel, carrying_joint, lift_hips, write_factors};
+use super::followers::Followers;
 use super::humanoid::{Humanoid, common_ancestor};
 use super::matching::{JointMap, Matcher, unmatched};
 use super::offsets::{BodyPair, full_rotation};
@@ -64,6 +65,7 @@ pub struct Retargeter<'s> {
     /// The first target joints whose parents are not paired with each other, and how many there are.
     unlike: [u16; MOST_QUICK_JOINTS],
     unlike_count: usize,
+    followers: Followers,
 }
 
 #[cfg(feature = "std")]
@@ -171,6 +173,7 @@ impl<'s> Retargeter<'s> {
         let joints = unlike_joints(source.skeleton, matcher.map(), anchors);
         unlike.iter_mut().zip(joints.clone()).for_each(|(entry, joint)| *entry = joint as u16);
         let unlike_count = joints.count();
+        let followers = Followers::find(target.skeleton, matcher.map(), runs(&blocks)[0]);
         Ok(Self {
             tables,
             blocks,
@@ -179,6 +182,7 @@ impl<'s> Retargeter<'s> {
             travel,
             unlike,
             unlike_count,
+            followers,
         })
     }
 
@@ -197,7 +201,8 @@ impl<'s> Retargeter<'s> {
         unmatched(self.tables().0.targets, self.source)
     }
 
-    /// The target's joints that nothing drives. They stay as they are in the reference pose.
+    /// The target's joints that have no source. They stay as they are in the reference pose, except
+    /// that a bone which starts where a matched sibling does, such as a twist bone, turns with it.
     pub fn unmatched_target_joints(&self) -> impl Iterator<Item = JointIndex> + Clone {
         unmatched(self.tables().0.sources, self.target)
     }
@@ -252,6 +257,7 @@ impl<'s> Retargeter<'s> {
                 write(joint, &self.local(clip, time, joint).unwrap_or_default());
             }
         }
+        self.followers.apply(runs(&self.blocks)[0], blocks);
         Ok(())
     }
 
@@ -429,7 +435,13 @@ impl Driver for Retargeter<'_> {
     }
 
     fn local(&self, clip: Clip<'_>, time: f32, joint: usize) -> Option<[Vec4; 4]> {
-        let posed = self.transform(clip.skeleton(), joint, &|source| clip.joint_at(source, time));
-        posed.or(Some(block::get(runs(&self.blocks)[0], joint)))
+        let posed =
+            |joint| self.transform(clip.skeleton(), joint, &|source| clip.joint_at(source, time));
+        let references = runs(&self.blocks)[0];
+        let mut local = posed(joint).unwrap_or_else(|| block::get(references, joint));
+        if let Some(follower) = self.followers.iter().find(|own| usize::from(own.joint) == joint) {
+            local[1] = follower.rotation(references, posed(follower.leader.into())?[1]);
+        }
+        Some(local)
     }
 }

@@ -1,6 +1,6 @@
 //! Which joints of a humanoid's limbs a retargeter moves, where the limbs have more than it needs.
 
-use rigbake::{OwnedRig, ReferencePose, Retargeter};
+use rigbake::{OwnedRig, Playback, Pose, ReferencePose, Retargeter};
 
 use crate::support::dae::{joint, scene};
 use crate::support::*;
@@ -84,4 +84,45 @@ fn a_shoulder_or_hip_that_only_leads_to_a_limb_is_no_pivot() {
 fn a_foots_thumb_is_its_toe() {
     let leg = [LEG, &[("%_FootThumb1", [0.0, -0.1, 0.1])]].concat();
     assert_pairs(ARM, &leg, &[("ToeBase", "%_FootThumb1")]);
+}
+
+#[test]
+fn a_twist_bone_beside_the_forearm_turns_with_it() {
+    // The twist bone has axes of its own, in which its child lies halfway along the forearm.
+    let twist = joint(
+        "%_ForeTwist",
+        &format!(
+            "<translate>±0.3 0 0</translate><rotate>0 0 1 ±90</rotate>{}",
+            nodes(&[("%_ForeTwist1", [0.0, -0.15, 0.0])], "")
+        ),
+    );
+    let badge = nodes(&[("%_badge", [0.25, 0.0, 0.0])], "");
+    let arm = nodes(&ARM[..2], &(twist + &badge + &nodes(&ARM[2..], "")));
+    let target = humanoid(&arm, &nodes(LEG, ""));
+    let source = bake(sample_text("clips/run"));
+    let [from, to] = [&source, &target].map(|rig| ReferencePose::of(rig.rig()));
+    let retargeter = Retargeter::new(from, to, &[]).unwrap();
+    let (run, skeleton) = (source.clip(0).unwrap(), target.skeleton());
+    let posed_at = |time| {
+        let mut pose = Pose::rest(skeleton);
+        retargeter.sample(run, time, Playback::Clamp, &mut pose).unwrap();
+        world(skeleton, &pose)
+    };
+
+    let posed = posed_at(0.2);
+    for side in ["L", "R"] {
+        let matrix = |name| posed[index(&target, &format!("{side}_{name}")).get()];
+        let [shoulder, elbow, wrist] =
+            ["upperarm", "forearm", "hand"].map(|name| origin(matrix(name)));
+        assert!((elbow - shoulder).angle_between(wrist - elbow) > 0.5, "the elbow is not bent");
+        assert_near(origin(matrix("ForeTwist1")), elbow.midpoint(wrist));
+        // A joint that starts elsewhere stays with the upper arm.
+        assert_near(origin(matrix("badge")), shoulder.lerp(elbow, 0.25 / 0.3));
+    }
+
+    // A path works out its joint alone, and must agree with the whole pose.
+    let tip = index(&target, "L_ForeTwist1");
+    let path = retargeter.root_path(run, skeleton, tip).unwrap();
+    let moved = path.motion(0.0, 0.2, Playback::Clamp).to_matrix() * posed_at(0.0)[tip.get()];
+    assert_near(moved, posed[tip.get()]);
 }
