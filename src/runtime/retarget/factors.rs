@@ -98,7 +98,7 @@ impl Travel {
             bodies.map.source_of(to.hips.position()) == Some(from.hips.position())
         });
         Self {
-            turn: bodies.scene_turn(),
+            turn: bodies.scene_turn(humanoids),
             ratio: Some(to / from).filter(|ratio| ratio.is_normal()).unwrap_or(1.0),
             hips: paired.map(|(from, to)| {
                 (to.hips.position(), [pivot(bodies.source, from), pivot(bodies.target, to)])

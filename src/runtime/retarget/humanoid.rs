@@ -176,6 +176,11 @@ impl<'a> Humanoid<'a> {
             .chain([self.hips])
     }
 
+    /// The joints at which the limbs start. They keep their places however the limbs swing.
+    pub(crate) fn trunk(&self) -> impl Iterator<Item = Joint<'a>> + Clone + use<'a> {
+        self.sides.into_iter().flat_map(|side| [side.arm[2], side.leg[2]])
+    }
+
     /// Calls back with each of this humanoid's joints and its counterpart in another.
     pub(crate) fn pair_with(&self, other: &Self, mut pair: impl FnMut(Joint<'a>, Joint<'a>)) {
         pair_evenly(self.spine(), other.spine(), &mut pair);

@@ -10,9 +10,10 @@
 
 use glam::{DMat3, DQuat, DVec3, Vec4};
 
+use super::humanoid::Humanoid;
 use super::matching::{JointMap, matched_ancestor};
 use super::reference_pose::ReferencePose;
-use super::spaces::{PointFit, declared_turn, origin};
+use super::spaces::{PointFit, agreement, declared_turn, origin};
 use crate::math::{Decomposed, arc, proper_rotation, rotation_axes};
 use crate::runtime::skeleton::Joint;
 
@@ -60,12 +61,21 @@ impl<'p, 'a> BodyPair<'p, 'a> {
 
     /// From the source's scene to the target's. A bind pose can stand in another space than its
     /// scene, so this goes by the rest poses and the declared up axes.
-    pub(crate) fn scene_turn(&self) -> DMat3 {
+    ///
+    /// A rest pose can be any frame of a clip. Two humanoids with opposite legs in front fit best
+    /// when one is turned sideways, so their trunks are also fitted alone. But a fighting stance
+    /// twists the trunk. So where the two fits differ, the one nearer to the declared axes wins.
+    pub(crate) fn scene_turn(&self, humanoids: Option<(Humanoid<'a>, Humanoid<'a>)>) -> DMat3 {
         let (source, target) = (self.source.skeleton, self.target.skeleton);
         let points = self.map.pairs(source, target).map(|(from, to)| (origin(from), origin(to)));
         let up = target.up_axis().direction();
         let upright = PointFit::of(points.clone()).upright_turn(declared_turn(source, target), up);
-        centered(points).best_turn(upright, |turn| (turn * upright.transpose() * up).dot(up) > 0.5)
+        let keeps_up = |turn: DMat3| (turn * upright.transpose() * up).dot(up) > 0.5;
+        let by_all = centered(points).best_turn(upright, keeps_up);
+        let Some((from, to)) = humanoids else { return by_all };
+        let trunks = from.trunk().map(origin).zip(to.trunk().map(origin));
+        let by_trunk = centered(trunks).best_turn(upright, keeps_up);
+        if agreement(by_trunk, upright) > agreement(by_all, upright) { by_trunk } else { by_all }
     }
 
     pub(crate) fn source_of(&self, joint: Joint<'_>) -> Option<Joint<'a>> {

@@ -44,7 +44,7 @@ pub(crate) fn scale_of(axes: DMat3) -> f64 {
 }
 
 /// The sum of the products of two matrices' numbers. It is 3 for equal rotations.
-fn agreement(a: DMat3, b: DMat3) -> f64 {
+pub(crate) fn agreement(a: DMat3, b: DMat3) -> f64 {
     a.x_axis.dot(b.x_axis) + a.y_axis.dot(b.y_axis) + a.z_axis.dot(b.z_axis)
 }
 

@@ -1,8 +1,8 @@
 //! Which joints of a humanoid's limbs a retargeter moves, where the limbs have more than it needs.
 
-use rigbake::{OwnedRig, Playback, Pose, ReferencePose, Retargeter};
+use rigbake::{Playback, Pose, ReferencePose, Retargeter};
 
-use crate::support::dae::{joint, scene};
+use crate::support::dae::{animated, joint, keys, scene};
 use crate::support::*;
 
 /// Joints that hang from one another, each with its translation. A `%` stands for the side's letter.
@@ -17,27 +17,28 @@ const ARM: Chain<'_> = &[
 const LEG: Chain<'_> =
     &[("%_thigh", [0.1, 0.0, 0.0]), ("%_shin", [0.0, -0.4, 0.0]), ("%_foot", [0.0, -0.4, 0.0])];
 
-/// The nodes of a chain on the left side, with `inside` in its last joint.
+/// The nodes of a chain, with `inside` in its last joint.
 fn nodes(chain: Chain<'_>, inside: &str) -> String {
     chain.iter().rev().fold(inside.into(), |inside, (name, [x, y, z])| {
         joint(name, &format!("<translate>±{x} {y} {z}</translate>{inside}"))
     })
 }
 
-/// A humanoid in a T pose, whose right limbs mirror these left ones.
-fn humanoid(arm: &str, leg: &str) -> OwnedRig {
+/// The nodes of a humanoid with these limbs. Each `±` is a plus on the left, and a minus on the right.
+fn humanoid(arm: &str, leg: &str) -> String {
     let both = |limb: &str| {
-        limb.replace('%', "L").replace('±', "") + &limb.replace('%', "R").replace('±', "-")
+        limb.replace('%', "L").replace('±', "")
+            + &limb.replace('%', "R").replace('±', "-").replace("--", "")
     };
     let chest = joint("chest", &format!("<translate>0 0.5 0</translate>{}", both(arm)));
-    bake(scene(&joint("pelvis", &format!("<translate>0 0.9 0</translate>{chest}{}", both(leg)))))
+    joint("pelvis", &format!("<translate sid='t'>0 0.9 0</translate>{chest}{}", both(leg)))
 }
 
 /// Checks which joint of the target each of the sample's drives, on both sides.
 #[track_caller]
 fn assert_pairs(arm: Chain<'_>, leg: Chain<'_>, expected: &[(&str, &str)]) {
     let source = bake(sample_text("characters/humanoid"));
-    let target = humanoid(&nodes(arm, ""), &nodes(leg, ""));
+    let target = bake(scene(&humanoid(&nodes(arm, ""), &nodes(leg, ""))));
     let [from, to] = [&source, &target].map(|rig| ReferencePose::of(rig.rig()));
     let retargeter = Retargeter::new(from, to, &[]).unwrap();
     for (word, letter) in [("Left", "L"), ("Right", "R")] {
@@ -98,7 +99,7 @@ fn a_twist_bone_beside_the_forearm_turns_with_it() {
     );
     let badge = nodes(&[("%_badge", [0.25, 0.0, 0.0])], "");
     let arm = nodes(&ARM[..2], &(twist + &badge + &nodes(&ARM[2..], "")));
-    let target = humanoid(&arm, &nodes(LEG, ""));
+    let target = bake(scene(&humanoid(&arm, &nodes(LEG, ""))));
     let source = bake(sample_text("clips/run"));
     let [from, to] = [&source, &target].map(|rig| ReferencePose::of(rig.rig()));
     let retargeter = Retargeter::new(from, to, &[]).unwrap();
@@ -125,4 +126,33 @@ fn a_twist_bone_beside_the_forearm_turns_with_it() {
     let path = retargeter.root_path(run, skeleton, tip).unwrap();
     let moved = path.motion(0.0, 0.2, Playback::Clamp).to_matrix() * posed_at(0.0)[tip.get()];
     assert_near(moved, posed[tip.get()]);
+}
+
+/// Checks that a source's step along Z takes the target along Z too.
+#[track_caller]
+fn assert_same_travel(source_nodes: &str, target_nodes: &str) {
+    let source = bake(animated(&keys("pelvis/t.Z", "0 1", "0 2"), source_nodes));
+    let target = bake(scene(target_nodes));
+    let [from, to] = [&source, &target].map(|rig| ReferencePose::of(rig.rig()));
+    let retargeter = Retargeter::new(from, to, &[]).unwrap();
+    let mut pose = Pose::rest(target.skeleton());
+    retargeter.sample(source.clip(0).unwrap(), 1.0, Playback::Clamp, &mut pose).unwrap();
+    assert_near(origin(world(target.skeleton(), &pose)[0]), [0.0, 0.9, 2.0]);
+}
+
+#[test]
+fn bodies_that_rest_with_opposite_legs_in_front_travel_the_same_way() {
+    let striding = |left_leg_forwards: f32| {
+        let hanging_arm = nodes(ARM, "").replace("±0.3 0 0", "0 -0.3 0");
+        let leg = nodes(LEG, "").replace("±0 -0.4 0", &format!("0 -0.25 ±{left_leg_forwards}"));
+        humanoid(&hanging_arm, &leg)
+    };
+    assert_same_travel(&striding(0.3), &striding(-0.3));
+}
+
+#[test]
+fn a_body_that_rests_with_one_shoulder_in_front_travels_straight_on() {
+    let plain = humanoid(&nodes(ARM, ""), &nodes(LEG, ""));
+    let twisted_arm = nodes(ARM, "").replace("±0.15 0 0", "0 0 ±0.3");
+    assert_same_travel(&plain, &humanoid(&twisted_arm, &nodes(LEG, "")));
 }
