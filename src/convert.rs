@@ -6,6 +6,7 @@ use std::path::Path;
 use crate::diagnostic::{Code, Diagnostic, Finding, Severity, Warnings};
 use crate::encode::assemble::to_blob;
 use crate::import::Importer;
+use crate::math::UpAxis;
 use crate::options::Options;
 
 /// What became of a source that could be read.
@@ -16,6 +17,15 @@ pub struct Converted {
     pub blob: Option<Vec<u8>>,
     /// What was repaired or left out, each kind once.
     pub warnings: Vec<Diagnostic>,
+    pub(crate) source_space: SourceSpace,
+}
+
+/// The up axis and unit that a source was taken to have, before `up` and `meters` converted them.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command gives advice"))]
+pub(crate) struct SourceSpace {
+    pub up_axis: UpAxis,
+    pub meters_per_unit: f64,
 }
 
 /// Converts the bytes of a `.dae` or `.zae` in memory.
@@ -73,7 +83,9 @@ fn run(source: &[u8], path: &Path, options: &Options) -> Result<Converted, Diagn
         ..warning.locate(path, text)
     };
     let reported = warnings.0.iter().filter(|(warning, _)| !options.allows(warning.code));
-    Ok(Converted { blob, warnings: reported.map(locate).collect() })
+    let source_space =
+        SourceSpace { up_axis: model.up_axis, meters_per_unit: model.meters_per_unit };
+    Ok(Converted { blob, warnings: reported.map(locate).collect(), source_space })
 }
 
 #[cfg(test)]

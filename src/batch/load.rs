@@ -12,12 +12,20 @@ use super::settings::Batch;
 use super::single::converted;
 use super::source::SourceFile;
 use super::workers::Workers;
+use crate::convert::SourceSpace;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::format::container::MAGIC;
 use crate::runtime::OwnedRig;
 
+#[derive(Clone)]
+pub(crate) struct LoadedRig {
+    pub owned: OwnedRig,
+    /// `None` for a blob, which does not record how it was converted.
+    pub source_space: Option<SourceSpace>,
+}
+
 /// The rigs are in the order of the report's files.
-pub(crate) fn load(batch: &Batch, wanted: Wanted) -> (Report, Vec<Option<OwnedRig>>) {
+pub(crate) fn load(batch: &Batch, wanted: Wanted) -> (Report, Vec<Option<LoadedRig>>) {
     let mut report = Report::default();
     let Plan { mut sources, roots, .. } =
         plan(batch, wanted, &mut report).unwrap_or_else(|error| {
@@ -46,7 +54,11 @@ pub(crate) fn load(batch: &Batch, wanted: Wanted) -> (Report, Vec<Option<OwnedRi
             if let Some(rig) = rig.as_ref().filter(|_| {
                 source.options.wants_meshes() && !source.options.allows(Code::MissingImage)
             }) {
-                file.diagnostics.extend(check_images(&source.path, rig, &searches[source.root]));
+                file.diagnostics.extend(check_images(
+                    &source.path,
+                    &rig.owned,
+                    &searches[source.root],
+                ));
             }
         }
     }
@@ -71,20 +83,24 @@ fn load_one(
     batch: &Batch,
     wanted: Wanted,
     reader: &mut Reader,
-) -> (FileReport, Option<OwnedRig>) {
+) -> (FileReport, Option<LoadedRig>) {
     let mut rig = None;
-    let mut open = |blob: &[u8]| {
+    let mut open = |blob: &[u8], source_space| {
         let opened = OwnedRig::from_bytes(blob);
-        rig = Some(opened.map_err(|cause| Diagnostic::error(Code::BadBlob, &source.path, cause))?);
+        let owned =
+            opened.map_err(|cause| Diagnostic::error(Code::BadBlob, &source.path, cause))?;
+        rig = Some(LoadedRig { owned, source_space });
         Ok(())
     };
     let report = match reader.read(&source.path) {
         Ok(bytes)
             if bytes.starts_with(&MAGIC) || is_blob(&source.path) || wanted == Wanted::Blobs =>
         {
-            source.report(Outcome::Unchanged, Vec::from_iter(open(bytes).err()))
+            source.report(Outcome::Unchanged, Vec::from_iter(open(bytes, None).err()))
         }
-        Ok(bytes) => converted(source, bytes, batch.is_strict, |blob| open(&blob)),
+        Ok(bytes) => {
+            converted(source, bytes, batch.is_strict, |blob, space| open(&blob, Some(space)))
+        }
         Err(error) => source.report(Outcome::Failed, vec![error]),
     };
     (report, rig)

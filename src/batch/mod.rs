@@ -26,7 +26,7 @@ pub(crate) mod image_search;
 mod job;
 pub(crate) mod kinds;
 #[cfg(feature = "cli")]
-mod load;
+pub(crate) mod load;
 pub(crate) mod plan;
 mod reader;
 mod report;
@@ -61,10 +61,7 @@ impl Batch {
 
     /// Converts sources and loads blobs in memory. The rigs are in the order of the report's files.
     #[cfg(feature = "cli")]
-    pub(crate) fn load(
-        &self,
-        wanted: kinds::Wanted,
-    ) -> (Report, Vec<Option<crate::runtime::OwnedRig>>) {
+    pub(crate) fn load(&self, wanted: kinds::Wanted) -> (Report, Vec<Option<load::LoadedRig>>) {
         load::load(self, wanted)
     }
 }

@@ -12,7 +12,7 @@ use super::report::{FileReport, Outcome, Report};
 use super::settings::Batch;
 use super::source::SourceFile;
 use crate::batch::image_copies;
-use crate::convert::Converted;
+use crate::convert::{Converted, SourceSpace};
 use crate::diagnostic::{Code, Diagnostic};
 
 /// Converts bytes that have been read, and hands the blob to `deliver` unless the source fails.
@@ -20,14 +20,14 @@ pub(crate) fn converted(
     source: &SourceFile,
     bytes: &[u8],
     is_strict: bool,
-    deliver: impl FnOnce(Vec<u8>) -> Result<(), Diagnostic>,
+    deliver: impl FnOnce(Vec<u8>, SourceSpace) -> Result<(), Diagnostic>,
 ) -> FileReport {
-    let Converted { blob, mut warnings, .. } = match source.convert(bytes, is_strict) {
+    let Converted { blob, mut warnings, source_space } = match source.convert(bytes, is_strict) {
         Ok(converted) => converted,
         Err(errors) => return source.report(Outcome::Failed, errors),
     };
     let Some(blob) = blob else { return source.report(Outcome::Skipped, warnings) };
-    warnings.extend(deliver(blob).err());
+    warnings.extend(deliver(blob, source_space).err());
     source.report(Outcome::Converted, warnings)
 }
 
@@ -63,7 +63,7 @@ fn run(batch: &Batch, blob: &Path, report: &mut Report) -> Result<(), Diagnostic
     let plan = plan(batch, Wanted::Sources, report)?;
     let Some(source) = plan.sources.first() else { return Ok(()) };
     // Always written: Make and Ninja take an output that is older than its input as stale.
-    let write = |bytes: Vec<u8>| {
+    let write = |bytes: Vec<u8>, _| {
         InputFiles::new(report.configs.iter().chain([&source.path])).check(blob)?;
         write_atomically(blob, &bytes)
     };

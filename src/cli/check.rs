@@ -1,5 +1,7 @@
 //! `rigbake check`: prints the audit of a folder.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
 use super::args::CheckArgs;
@@ -21,12 +23,15 @@ pub(crate) fn run(args: &CheckArgs) -> Done {
     let (report, rigs) = Batch { checks_images: true, ..batch }.load(Wanted::Both);
     let done = output::diagnostics(&report);
     let loaded = report.files.iter().zip(&rigs);
-    let loaded =
-        loaded.filter_map(|(file, rig)| Some((file.source.as_path(), rig.as_ref()?.rig())));
-    let audit = Audit::new(&loaded.collect::<Vec<_>>());
+    let loaded = loaded.filter_map(|(file, rig)| Some((file.source.as_path(), rig.as_ref()?)));
+    let files: Vec<_> = loaded.clone().map(|(path, rig)| (path, rig.owned.rig())).collect();
+    let audit = Audit::new(&files);
+    let notes: Vec<_> = loaded
+        .flat_map(|(path, rig)| notes(path, rig).into_iter().map(move |note| (path, note)))
+        .collect();
 
     if args.json {
-        output::data(json::text(&to_json(&audit, args.best)))?;
+        output::data(json::text(&to_json(&audit, &notes, args.best)))?;
     } else {
         for (file, clip) in clips(&audit) {
             let mut lines =
@@ -34,10 +39,8 @@ pub(crate) fn run(args: &CheckArgs) -> Done {
             lines.extend(fit_lines(&audit, file, clip, args.best.unwrap_or(SHOWN_BODIES)));
             lines.iter().try_for_each(|line| output::data(printable(line)))?;
         }
-        for &(path, rig) in &audit.files {
-            for note in notes(path, rig) {
-                output::data(printable(&format!("{}: note: {}", path.display(), note.text)))?;
-            }
+        for (path, note) in &notes {
+            output::data(printable(&format!("{}: note: {}", path.display(), note.text)))?;
         }
     }
     output::note(format_args!(
@@ -104,7 +107,7 @@ fn fit_line(audit: &Audit<'_>, fit: &Fit<'_>, is_wanted: &dyn Fn(usize) -> bool)
     line
 }
 
-fn to_json(audit: &Audit<'_>, best: Option<usize>) -> Value {
+fn to_json(audit: &Audit<'_>, notes: &[(&Path, Note)], best: Option<usize>) -> Value {
     let path = |file: usize| json::path(audit.files[file].0);
     let family = |family: &Family<'_>| {
         json!({
@@ -133,9 +136,8 @@ fn to_json(audit: &Audit<'_>, best: Option<usize>) -> Value {
             "retargets": by_limbs.into_iter().map(|fit| fit.family).collect::<Value>(),
         })
     });
-    let notes = audit.files.iter().flat_map(|&(path, rig)| {
-        let note = move |Note { kind, text }| json!({ "path": json::path(path), "kind": kind, "text": text });
-        notes(path, rig).into_iter().map(note)
+    let notes = notes.iter().map(|(path, Note { kind, text })| {
+        json!({ "path": json::path(path), "kind": kind, "text": text })
     });
     json!({
         "skeletons": audit.families.iter().map(family).collect::<Value>(),

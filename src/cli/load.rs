@@ -25,5 +25,5 @@ pub(crate) fn one(path: &Path, conversion: &Conversion) -> Done<OwnedRig> {
             path.display()
         ));
     }
-    rigs.into_iter().flatten().next().ok_or(Failed)
+    rigs.into_iter().flatten().next().map(|loaded| loaded.owned).ok_or(Failed)
 }

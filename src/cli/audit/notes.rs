@@ -3,11 +3,14 @@
 use std::ops::Range;
 use std::path::Path;
 
-use glam::{Mat4, Vec3};
+use glam::{DVec3, Mat4, Vec3};
 
+use crate::batch::load::LoadedRig;
+use crate::convert::SourceSpace;
+use crate::math::UpAxis;
 use crate::runtime::retarget::humanoid::Humanoid;
 use crate::runtime::retarget::reference_pose::largest_skin;
-use crate::runtime::{Pose, Rig, Skeleton, Skin};
+use crate::runtime::{Joint, Pose, Skeleton, Skin};
 
 /// Believable sizes in metres: of a humanoid, and of anything else that has a skin.
 const HUMANOID_SIZES: Range<f32> = 0.25..12.0;
@@ -17,41 +20,93 @@ const USUAL_SIZE: f32 = 1.7;
 const UNITS: [f32; 6] = [0.001, 0.01, 0.0254, 0.1, 0.3048, 1.0];
 /// A pose is a heap if its bones have less than this share of their length in the bind pose.
 const HEAP: f32 = 0.1;
+/// A humanoid stands along an axis if the cosine between the two is above this: about 25 degrees.
+const ALONG_AXIS: f64 = 0.9;
+/// A blob does not record its source's axis and unit, and the options refer to those.
+const ASK_THE_SOURCE: &str = "check its source file to learn which option mends that";
 
 pub(crate) struct Note {
-    /// A stable name: `implausible-size` or `collapsed-rest-pose`.
+    /// A stable name: `implausible-size`, `implausible-up-axis` or `collapsed-rest-pose`.
     pub kind: &'static str,
     pub text: String,
 }
 
-pub(crate) fn notes(path: &Path, rig: Rig<'_>) -> Vec<Note> {
+pub(crate) fn notes(path: &Path, loaded: &LoadedRig) -> Vec<Note> {
+    let rig = loaded.owned.rig();
     let skeleton = rig.skeleton();
-    let skin = largest_skin(rig);
-    if let Some(note) = skin.and_then(|skin| heap(skeleton, skin)) {
+    if let Some(note) = largest_skin(rig).and_then(|skin| heap(skeleton, skin)) {
         return vec![note];
     }
-    let sizes = match Humanoid::find(skeleton) {
-        Some(_) => HUMANOID_SIZES,
-        None if skin.is_some() => OTHER_SIZES,
-        None => return Vec::new(),
-    };
-    let size = size(skeleton);
-    let meters = size * skeleton.meters_per_unit();
-    if size == 0.0 || sizes.contains(&meters) {
-        return Vec::new();
+    let humanoid = Humanoid::find(skeleton);
+    let has_skin = rig.skins().len() > 0;
+    let mut notes = Vec::new();
+    if humanoid.is_some() || has_skin {
+        let sizes = if humanoid.is_some() { HUMANOID_SIZES } else { OTHER_SIZES };
+        notes.extend(wrong_size(path, skeleton, loaded.source_space, sizes));
     }
-    let mut text = format!("it measures {meters:.3} m by its declared unit");
-    let misfit = |unit: &f32| (unit * size / USUAL_SIZE).ln().abs();
-    let likeliest = UNITS.into_iter().min_by(|a, b| misfit(a).total_cmp(&misfit(b)));
-    let unit = likeliest.filter(|&unit| sizes.contains(&(unit * size)));
-    let unit = unit.unwrap_or(USUAL_SIZE / size);
-    text += &format!(
-        "; `source-unit = {:?}` in a [[files]] rule of rigbake.toml for {} makes it {:.2} m",
-        unit,
-        path.file_name().unwrap_or_default().display(),
-        unit * size,
-    );
-    vec![Note { kind: "implausible-size", text }]
+    // A clip file often rests in its first frame, and that may well be on the floor.
+    let is_clip_file = !has_skin && rig.clips().len() > 0;
+    if !is_clip_file && let Some(humanoid) = humanoid {
+        notes.extend(wrong_up_axis(path, skeleton, loaded.source_space, &humanoid));
+    }
+    notes
+}
+
+fn in_a_rule_for(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default();
+    format!("in a [[files]] rule of rigbake.toml for {}", name.display())
+}
+
+fn wrong_size(
+    path: &Path,
+    skeleton: Skeleton<'_>,
+    source: Option<SourceSpace>,
+    believable: Range<f32>,
+) -> Option<Note> {
+    let meters = size(skeleton) * skeleton.meters_per_unit();
+    if meters == 0.0 || believable.contains(&meters) {
+        return None;
+    }
+    let advice = source.map_or(ASK_THE_SOURCE.into(), |source| {
+        let source_size = meters / source.meters_per_unit as f32;
+        let misfit = |unit: &f32| (unit * source_size / USUAL_SIZE).ln().abs();
+        let likeliest = UNITS.into_iter().min_by(|a, b| misfit(a).total_cmp(&misfit(b)));
+        let unit = likeliest.filter(|&unit| believable.contains(&(unit * source_size)));
+        let unit = unit.unwrap_or(USUAL_SIZE / source_size);
+        let mended = unit * source_size;
+        format!("`source-unit = {unit:?}` {} makes it {mended:.2} m", in_a_rule_for(path))
+    });
+    Some(Note { kind: "implausible-size", text: format!("it measures {meters:.3} m; {advice}") })
+}
+
+/// Notes a humanoid whose line from the feet to the shoulders runs along another axis than the up axis.
+fn wrong_up_axis(
+    path: &Path,
+    skeleton: Skeleton<'_>,
+    source: Option<SourceSpace>,
+    humanoid: &Humanoid<'_>,
+) -> Option<Note> {
+    let place = |joint: Joint<'_>| joint.world_matrix().w_axis.truncate().as_dvec3();
+    let sides = humanoid.sides.iter().map(|side| place(side.arm[2]) - place(side.leg[0]));
+    let upwards = sides.sum::<DVec3>().try_normalize()?;
+    let up_axis = skeleton.up_axis();
+    let lies_along = |axis: UpAxis| upwards.dot(axis.direction()).abs() > ALONG_AXIS;
+    if !UpAxis::ALL.into_iter().any(|axis| axis != up_axis && lies_along(axis)) {
+        return None;
+    }
+    let advice = source.map_or(ASK_THE_SOURCE.into(), |source| {
+        // Undo what the option `up` did.
+        let in_source = source.up_axis.to_y_up().transpose() * up_axis.to_y_up() * upwards;
+        match UpAxis::ALL.into_iter().find(|axis| in_source.dot(axis.direction()) > ALONG_AXIS) {
+            Some(axis) => {
+                let letter = axis.to_string().to_lowercase();
+                format!("`source-up = \"{letter}\"` {} stands it up", in_a_rule_for(path))
+            }
+            None => "its head points along a negative axis, so no `source-up` stands it up".into(),
+        }
+    });
+    let text = format!("it lies down in its rest pose; {advice}");
+    Some(Note { kind: "implausible-up-axis", text })
 }
 
 /// Compares the bones' lengths in the two poses. Each is measured in its parent's space, because a

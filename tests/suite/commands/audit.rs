@@ -58,6 +58,42 @@ fn check_notes_a_giant_and_a_heap() {
 }
 
 #[test]
+fn the_advice_on_a_unit_or_an_axis_holds_whatever_options_are_in_force() {
+    let lying_giant = sample_text("characters/humanoid")
+        .replace("meter=\"1\"", "meter=\"100\"")
+        .replace("Z_UP", "Y_UP");
+    let project = Project::with(&[("a.dae", &lying_giant)]);
+    let rule = "in a [[files]] rule of rigbake.toml for a.dae";
+    for options in [
+        "",
+        "meters = true\nup = 'z'",
+        "meters = true\nup = 'x'\nsource-unit = 0.001\nsource-up = 'x'",
+    ] {
+        project.write("rigbake.toml", options);
+        project
+            .ok("check a.dae")
+            .says(&format!("`source-unit = 1.0` {rule} makes it 1.76 m"))
+            .says(&format!("it lies down in its rest pose; `source-up = \"z\"` {rule}"));
+        let advice = "[[files]]\nglob = 'a.dae'\nsource-unit = 1.0\nsource-up = 'z'";
+        project.write("rigbake.toml", format!("{options}\n{advice}"));
+        project.ok("check a.dae").lacks("note");
+    }
+
+    project.remove("rigbake.toml");
+    project.ok("bake a.dae -o b.rig --meters --up z");
+    project.ok("check b.rig").says("check its source file").lacks("source-u");
+    let notes = &project.ok("check b.rig --json").json()["notes"];
+    assert_eq!([&notes[0]["kind"], &notes[1]["kind"]], ["implausible-size", "implausible-up-axis"]);
+}
+
+#[test]
+fn a_clip_may_start_lying_down() {
+    let project = Project::with(&[("run.dae", &sample_text("clips/run"))]);
+    project.ok("check run.dae --source-up y").lacks("note");
+    project.ok("check run.dae --source-up y --no-clips").says("`source-up = \"z\"`");
+}
+
+#[test]
 fn pose_retargets_pairs_and_reaches() {
     let project = Project::with(&[
         ("run.dae", &sample_text("clips/run")),

@@ -22,10 +22,11 @@ use std::path::Path;
 use self::entry::Entry;
 use self::store::Store;
 use super::markup::escaped;
+use crate::batch::load::LoadedRig;
 use crate::batch::{FileReport, Report};
 use crate::cli::{audit, json};
 use crate::diagnostic::text::counted;
-use crate::runtime::{OwnedRig, PoseError, Rig};
+use crate::runtime::{PoseError, Rig};
 
 /// The promise is 50 MB. The rest is for the script, and for words longer than [`CARD_BYTES`].
 const MOST_BYTES: usize = 48_000_000;
@@ -55,7 +56,7 @@ pub(crate) struct Folder<'a> {
     pub input: &'a Path,
     pub report: &'a Report,
     /// One for each of the report's files.
-    pub rigs: &'a [Option<OwnedRig>],
+    pub rigs: &'a [Option<LoadedRig>],
     /// The name and the rig of the `--from` file.
     pub from: Option<(&'a str, Rig<'a>)>,
 }
@@ -71,12 +72,12 @@ pub(crate) fn render(folder: &Folder<'_>) -> Result<Page, PoseError> {
     let names: Vec<_> = files.iter().map(|file| card_name(folder, file)).collect();
     let mut entries = Vec::new();
     let mut texts = Vec::new();
-    for (index, (file, rig)) in files.iter().zip(folder.rigs).enumerate() {
-        let rig = rig.as_ref().map(OwnedRig::rig);
+    for (index, (file, loaded)) in files.iter().zip(folder.rigs).enumerate() {
+        let rig = loaded.as_ref().map(|loaded| loaded.owned.rig());
         let mut notes = Vec::new();
-        if let Some(rig) = rig {
-            entries.push(Entry::new(index, &names[index], &file.source, rig));
-            notes.extend(audit::notes(&file.source, rig).into_iter().map(|note| note.text));
+        if let Some(loaded) = loaded {
+            entries.push(Entry::new(index, &names[index], &file.source, loaded.owned.rig()));
+            notes.extend(audit::notes(&file.source, loaded).into_iter().map(|note| note.text));
         }
         texts.push(card::text(&names[index], file, rig, &notes));
     }
