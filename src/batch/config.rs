@@ -81,13 +81,27 @@ fn fault<T>(at: &Spanned<T>, message: impl Into<String>) -> Finding {
     Finding::new(Code::BadOption, Some(at.span().start), message)
 }
 
+/// Passes the parser's message on, except for a table that stands where a list belongs.
+fn toml_fault(error: &toml::de::Error, text: &str) -> Finding {
+    let place = error.span().map(|span| span.start);
+    if error.message() != "invalid type: map, expected a sequence" {
+        return Finding::new(Code::BadOption, place, error.message());
+    }
+    let written = error.span().and_then(|span| text.get(span)).unwrap_or_default();
+    let message = match written.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
+        Some((name, _)) => {
+            format!("this is a list of tables: write `[[{name}]]`, with two brackets")
+        }
+        None => "expected a list in square brackets, not a table".into(),
+    };
+    Finding::new(Code::BadOption, place, message)
+}
+
 fn parse(bytes: &[u8], path: &Path) -> Result<Vec<Rule>, Finding> {
     let text = str::from_utf8(bytes).map_err(|error| {
         Finding::new(Code::BadOption, Some(error.valid_up_to()), "the file is not UTF-8")
     })?;
-    let mut top: RuleTable = toml::from_str(text).map_err(|error| {
-        Finding::new(Code::BadOption, error.span().map(|span| span.start), error.message())
-    })?;
+    let mut top: RuleTable = toml::from_str(text).map_err(|error| toml_fault(&error, text))?;
     if let Some(glob) = &top.glob {
         return Err(fault(glob, "`glob` belongs under [[files]]"));
     }

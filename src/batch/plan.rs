@@ -39,8 +39,7 @@ pub(crate) struct Plan {
 }
 
 /// An empty folder may be a drive that is not mounted.
-pub(crate) const NO_SOURCE_AT_ALL: &str =
-    "no file was found, so no blob was removed; --force removes the blobs of an empty folder";
+pub(crate) const NO_SOURCE_AT_ALL: &str = "no .dae or .zae file was found, so no blob was removed; --force removes the blobs of an empty folder";
 
 impl Plan {
     /// Diagnostics about the run without the accepted ones, and as errors if the run is strict.
@@ -106,6 +105,8 @@ pub(crate) fn plan(batch: &Batch, wanted: Wanted, report: &mut Report) -> Result
     {
         let message = if roots.iter().any(|root| root.has_sources) {
             "no file was chosen; globs are relative to the input folder"
+        } else if wanted != Wanted::Sources {
+            "no .dae, .zae or .rig file was found"
         } else {
             NO_SOURCE_AT_ALL
         };

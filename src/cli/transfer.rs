@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::args::{Posing, Reference};
 use super::choose::{self, labels, listed};
 use super::json;
-use super::output::{self, Done};
+use super::output::{self, Done, Failed};
 use crate::diagnostic::text::quoted;
 use crate::runtime::retarget::reference_pose::largest_skin;
 use crate::runtime::{
@@ -48,7 +48,7 @@ pub(crate) fn play(
             };
             output::fail(format_args!("--pair: there is no joint {} in {place}", quoted(name)))
         }
-        PoseError::NoMatch => output::fail(NO_MATCH),
+        PoseError::NoMatch => no_match(posing),
         other => output::fail(other),
     };
 
@@ -63,7 +63,7 @@ pub(crate) fn play(
             retargeter.unmatched_source_joints().collect(),
             retargeter.unmatched_target_joints().collect(),
         ];
-        return describe(skeletons, unmatched, Scale::Travel(retargeter.travel_scale()));
+        return describe(skeletons, unmatched, Scale::Travel(retargeter.travel_scale()), posing);
     }
 
     let mut binding = Binding::with_pairs(skeletons[0], skeletons[1], &pairs).map_err(fail)?;
@@ -74,7 +74,7 @@ pub(crate) fn play(
     binding.sample(clip, time, playback, pose).map_err(fail)?;
     let unmatched =
         [binding.unmatched_source_joints().collect(), binding.unmatched_target_joints().collect()];
-    let description = describe(skeletons, unmatched, Scale::BoneLengths(ratio))?;
+    let description = describe(skeletons, unmatched, Scale::BoneLengths(ratio), posing)?;
     if !binding.is_same_body() {
         output::note(
             "warning: the bodies differ in their proportions or joint axes; try --retarget",
@@ -83,8 +83,14 @@ pub(crate) fn play(
     Ok(description)
 }
 
-const NO_MATCH: &str = "no joint of the clip's skeleton matches one of this rig; \
-                        --retarget pairs up humanoids, and --pair names pairs";
+fn no_match(posing: &Posing) -> Failed {
+    let advice = if posing.retarget {
+        "the two are not both known as humanoids, so name pairs with --pair SOURCE=TARGET"
+    } else {
+        "--retarget pairs up humanoids, and --pair names pairs"
+    };
+    output::fail(format_args!("no joint of the clip's skeleton matches one of this rig; {advice}"))
+}
 
 fn body<'a>(rig: Rig<'a>, pose: Option<&'a Pose<'_>>) -> Result<ReferencePose<'a>, PoseError> {
     pose.map_or(Ok(ReferencePose::of(rig)), |pose| ReferencePose::from_pose(rig.skeleton(), pose))
@@ -113,12 +119,13 @@ fn describe(
     [source, target]: [Skeleton<'_>; 2],
     [unused, undriven]: [Vec<JointIndex>; 2],
     scale: Scale,
+    posing: &Posing,
 ) -> Done<Value> {
     let (unused, undriven) =
         (labels(source, unused.into_iter()), labels(target, undriven.into_iter()));
     let matched = source.joint_count() - unused.len();
     if matched == 0 {
-        return Err(output::fail(NO_MATCH));
+        return Err(no_match(posing));
     }
     let (shown, bone_length_ratio, travel_scale) = match scale {
         Scale::BoneLengths(None) => ("bone length ratio unknown".into(), None, None),

@@ -38,8 +38,8 @@ pub struct OwnedRig {
     _chunks: Arc<[Chunk]>,
 }
 
-/// Why a blob file could not be opened.
-#[derive(Debug, Error)]
+/// Why a blob file could not be opened. `Debug` prints as `Display` does, so `main` can return it.
+#[derive(Error)]
 #[non_exhaustive]
 pub enum OpenError {
     /// The file could not be read.
@@ -58,6 +58,12 @@ pub enum OpenError {
         /// What is wrong with it.
         cause: LoadError,
     },
+}
+
+impl fmt::Debug for OpenError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }
 
 impl OwnedRig {

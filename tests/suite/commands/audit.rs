@@ -163,3 +163,14 @@ fn clip_files_are_listed_only_for_a_clip_without_a_body() {
          in/run.dae: clip run\n  fits in/idle.dae; no skin\n"
     );
 }
+
+#[test]
+fn a_failed_match_advises_only_flags_that_were_not_given() {
+    let project = Project::with(&[
+        ("clip.dae", &animated(&keys("arm/t.Z", "0 1", "0 4"), &arm())),
+        ("wheel.dae", &scene(&joint("wheel", ""))),
+    ]);
+    project.run("pose wheel.dae --from clip.dae").exits(1).says("--retarget pairs up humanoids");
+    let run = project.run("pose wheel.dae --from clip.dae --retarget").exits(1).says("--pair");
+    assert!(!run.stderr.contains("--retarget"), "{}", run.stderr);
+}

@@ -64,12 +64,20 @@ fn a_fault_is_an_error_at_its_line() {
         ("allow = ['truncated']", "only warnings"),
         ("allow = ['nothing']", "no warning has the code"),
         ("glob = 3", "error[bad-option]"),
+        ("[files.clip-settings]", "write `[[files.clip-settings]]`"),
+        ("cuts = { name = 'a', start = 0, end = 1 }", "expected a list in square brackets"),
         ("root = ", "error[bad-option]"),
     ] {
         let project = configured(&format!("[[files]]\nglob = '*'\n{line}\n"));
         project.run("bake in -o out").exits(1).says("rigbake.toml:3:").says(cause);
         assert!(project.list("out").is_empty());
     }
+}
+
+#[test]
+fn a_rule_in_single_brackets_is_told_to_double_them() {
+    let project = configured("meters = true\n[files]\nglob = '*'\n");
+    project.run("bake in -o out").exits(1).says("rigbake.toml:2:1:").says("write `[[files]]`");
 }
 
 #[test]

@@ -75,10 +75,11 @@ fn an_empty_input_folder_removes_nothing_unless_forced() {
     for inputs in ["in", "in more"] {
         project
             .ok(&format!("bake {inputs} -o out"))
-            .says("warning[no-sources]")
+            .says("warning[no-sources]: no .dae or .zae file was found")
             .says("--force")
             .says("0 removed");
     }
+    project.ok("check in").says("no .dae, .zae or .rig file was found\n");
     project.ok("bake in -o out --force").says("1 removed");
     assert_eq!(project.list("out"), ["b.rig"]);
 }

@@ -229,3 +229,13 @@ fn verify_refuses_joints_that_are_not_sorted_by_parent() {
     blob[8..16].copy_from_slice(&checksum.to_le_bytes());
     assert_eq!(OwnedRig::from_bytes(blob).err(), Some(LoadError::Corrupt { what: "joint order" }));
 }
+
+#[test]
+fn an_open_error_that_main_returns_prints_its_message() {
+    let path = repository("Cargo.toml");
+    let error: Box<dyn std::error::Error> = rigbake::OwnedRig::open(&path).unwrap_err().into();
+    assert_eq!(
+        format!("{error:?}"),
+        format!("cannot load {path:?}: {}", rigbake::LoadError::Foreign)
+    );
+}
