@@ -98,6 +98,9 @@ pub(crate) fn plan(batch: &Batch, wanted: Wanted, report: &mut Report) -> Result
     });
     report.configs.sort();
     report.configs.dedup();
+    let mut limited = sources.iter().filter(|source| source.options.max_influences.is_some());
+    report.has_unused_max_influences =
+        limited.clone().next().is_some() && !limited.any(|source| source.options.wants_meshes());
     if let Some(input) = batch
         .inputs
         .first()

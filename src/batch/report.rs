@@ -58,6 +58,8 @@ pub struct Report {
     pub general: Vec<Diagnostic>,
     /// The `rigbake.toml` files that were read.
     pub configs: Vec<PathBuf>,
+    /// Whether `max-influences` is set, but only for sources whose meshes are not baked.
+    pub(crate) has_unused_max_influences: bool,
 }
 
 impl Report {

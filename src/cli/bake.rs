@@ -73,6 +73,11 @@ fn bake(args: &BakeArgs, names_blob: bool, is_forced: bool) -> (Report, Done) {
     }
     let done = output::diagnostics(&report);
     note_skipped(&report, args.verbose);
+    if report.has_unused_max_influences {
+        output::note(
+            "note: max-influences has no effect, because no meshes are baked; add --meshes",
+        );
+    }
     output::note(&report);
     (report, done)
 }

@@ -49,6 +49,14 @@ pub(crate) fn run(args: &PoseArgs) -> Done {
     }
     let mut posed =
         json!({ "world": json::matrices(&world), "palettes": palettes, "binding": binding });
+    if args.vertices && rig.meshes().len() == 0 {
+        let cause = if is_blob(&args.file) {
+            "bake its source with --meshes"
+        } else {
+            "none is skinned or hangs from a joint"
+        };
+        output::note(format_args!("note: {} has no meshes; {cause}", args.file.display()));
+    }
     if args.vertices {
         posed["meshes"] = rig
             .meshes()

@@ -164,3 +164,18 @@ fn a_terminal_shows_the_marked_line_and_a_progress_bar() {
         project.shell("NO_COLOR=1 TERM=xterm script -qec 'rigbake bake in -o out -j 1' /dev/null");
     run.exits(1).says("2 | <node id='a'").says("o\\u{1b}ps").says("^^^").says("/2");
 }
+
+#[test]
+fn a_flag_that_needs_meshes_says_so_when_there_are_none() {
+    let project = Project::with(&[("in/a.dae", &sample_text("characters/humanoid"))]);
+    let hints = |command: &str| project.ok(command).stderr.contains("--meshes");
+    assert!(!hints("bake in -o out"));
+    assert!(hints("bake in -o out --max-influences 4 --strict"));
+    assert!(hints("bake in/a.dae -o a.rig --max-influences 4"));
+    assert!(hints("pose out/a.rig --json --vertices"));
+    assert!(!hints("pose in/a.dae --json --vertices"));
+
+    project.write("in/rigbake.toml", "copy-images = true\nallow = ['missing-image']");
+    assert!(!hints("bake in -o out --max-influences 4"));
+    assert!(!hints("pose out/a.rig --json --vertices"));
+}
