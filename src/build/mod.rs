@@ -12,10 +12,12 @@
 
 mod codegen;
 mod identifiers;
+mod stale_modules;
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, Once, PoisonError};
 use std::{env, fmt, fs};
 
 use crate::batch::files::write_if_changed;
@@ -146,6 +148,11 @@ impl Build {
         let blobs = self.module.as_ref().map_or(out_dir.clone(), |name| out_dir.join(name));
         let jobs = env::var("NUM_JOBS").ok().and_then(|jobs| jobs.parse().ok()).unwrap_or(1);
 
+        let module = out_dir.join(self.module_file_name());
+        static FIRST_BUILD: Once = Once::new();
+        FIRST_BUILD.call_once(|| stale_modules::set_all_aside(&out_dir));
+        stale_modules::take_back(&module);
+
         let report = self.batch.jobs(jobs).bake_into(&blobs);
         tell_cargo(&self.folder, &report);
         if !report.is_success() {
@@ -175,16 +182,20 @@ impl Build {
                 rig: OwnedRig::open(&file.blob).map_err(|cause| bad_blob(&cause))?,
             });
         }
+        claim(&module, &self.folder)?;
+        Ok(write_if_changed(&module, codegen::module(&rigs).as_bytes())?)
+    }
+
+    fn module_file_name(&self) -> OsString {
         let folder_name = self
             .folder
             .file_name()
             .map(Into::into)
             .or_else(|| Some(fs::canonicalize(&self.folder).ok()?.file_name()?.to_owned()));
         let mut name =
-            self.module.map(Into::into).or(folder_name).unwrap_or_else(|| "assets".into());
+            self.module.clone().map(Into::into).or(folder_name).unwrap_or_else(|| "assets".into());
         name.push(".rs");
-        claim(&out_dir.join(&name), &self.folder)?;
-        Ok(write_if_changed(&out_dir.join(name), codegen::module(&rigs).as_bytes())?)
+        name
     }
 }
 

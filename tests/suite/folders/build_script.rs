@@ -87,4 +87,20 @@ fn cargo_sees_every_change_and_any_name_gives_valid_code() {
     project.remove("assets/rigbake.toml");
     project.remove("assets/hero.dae");
     cargo().exits(101).says("no `hero` in `assets`");
+
+    // Each folder's module is there for as long as the script bakes that folder.
+    let bake = |folders: &[&str]| {
+        let calls = format!("{folders:?}.into_iter().try_for_each(rigbake::build::bake_dir)");
+        project.write("build.rs", format!("fn main() {{ {calls}.unwrap() }}"));
+        cargo()
+    };
+    project.write("art/prop.dae", one_joint("lid"));
+    project.write(
+        "src/main.rs",
+        "mod a { rigbake::include_rigs!(\"assets\"); } mod b { rigbake::include_rigs!(\"art\"); } fn main() {}",
+    );
+    bake(&["assets", "art"]).exits(0);
+    bake(&["art", "assets"]).exits(0);
+    assert!(!reran(cargo().exits(0)));
+    bake(&["art"]).exits(101).says("couldn't read").says("assets.rs");
 }
