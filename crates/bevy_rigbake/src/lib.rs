@@ -20,3 +20,7 @@ pub use character::Character;
 pub use loader::RigLoadError;
 pub use plugin::{RigbakePlugin, RigbakeSystems};
 pub use rigbake;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/bevy.md")]
+mod manual {}

@@ -2,7 +2,9 @@
 //! The Rust blocks are doctests.
 #![cfg(unix)]
 
-use crate::support::project::Project;
+use std::process::Command;
+
+use crate::support::project::{Project, Run};
 use crate::support::*;
 
 fn pages() -> Vec<(String, String)> {
@@ -43,11 +45,19 @@ fn assert_copied_from(files: &[&str], block: &str) {
     }
 }
 
+/// Checks a game's dependencies against the plugin's own manifest.
+#[track_caller]
+fn assert_fits_the_plugin(dependencies: &str) {
+    let after = |start| dependencies.split_once(start).unwrap().1.split('"').next().unwrap();
+    let manifest = read(&format!("{}/Cargo.toml", after("path = \"../rigbake/")));
+    assert!(manifest.contains(&format!("bevy = {{ version = \"{}.", after("bevy = \""))));
+}
+
 #[test]
 fn every_block_runs() {
     for (name, page) in pages() {
         let project = Project::with_samples();
-        project.shell("cp -R samples assets").exits(0);
+        project.shell("cp -R samples assets && cp -R samples art").exits(0);
         for (language, text) in blocks(&page) {
             match language {
                 "console" => {
@@ -64,16 +74,17 @@ fn every_block_runs() {
                 "toml" if text.starts_with("# assets/rigbake.toml") => {
                     project.write("assets/rigbake.toml", text)
                 }
+                "toml" if name == "docs/bevy.md" => assert_fits_the_plugin(text),
                 "toml" => assert_copied_from(&["examples/game/Cargo.toml"], text),
                 "rust,ignore" => assert_copied_from(
-                    &[
-                        "examples/game/build.rs",
-                        "examples/game/src/main.rs",
-                        "crates/bevy_rigbake/README.md",
-                    ],
+                    &["examples/game/build.rs", "examples/game/src/main.rs", "docs/bevy.md"],
                     text,
                 ),
                 "sh" => assert_copied_from(&[".ci/run"], text),
+                "rust,no_run" if name == "docs/bevy.md" => assert!(
+                    read("crates/bevy_rigbake/src/lib.rs")
+                        .contains("include_str!(\"../../../docs/bevy.md\")")
+                ),
                 "rust" | "rust,no_run" => assert!(
                     read("src/lib.rs").contains(&format!("include_str!(\"../{name}\")")),
                     "{name}"
@@ -85,17 +96,40 @@ fn every_block_runs() {
     }
 }
 
-#[test]
-fn every_link_leads_to_a_file() {
-    for (name, page) in pages() {
-        let prose: String = page.split("```").step_by(2).collect();
-        for link in prose.split("](").skip(1).map(|rest| rest.split([')', '#']).next().unwrap()) {
-            assert!(
-                link.starts_with("https:") || repository(&name).with_file_name(link).exists(),
-                "{name}: {link}"
-            );
+/// The path that a link on a page leads to, from the root of the package.
+fn resolved(page: &str, link: &str) -> String {
+    let mut steps: Vec<_> = page.split('/').collect();
+    steps.pop();
+    for step in link.split('/') {
+        if step == ".." {
+            assert!(steps.pop().is_some(), "{page}: {link} leaves the package");
+        } else {
+            steps.push(step);
         }
     }
+    steps.join("/")
+}
+
+#[test]
+fn every_link_leads_to_a_file_of_the_package() {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["package", "--list", "--allow-dirty", "--offline"]).current_dir(repository(""));
+    let listing = Run::of(&mut cargo).exits(0).stdout;
+    let files: Vec<_> = listing.lines().collect();
+    assert!(
+        files.contains(&"samples/characters/humanoid.dae"),
+        "the pages' commands need the samples"
+    );
+    let mut link_count = 0;
+    for name in files.iter().filter(|file| file.ends_with(".md")) {
+        let prose: String = read(name).split("```").step_by(2).collect();
+        let links = prose.split("](").skip(1).map(|rest| rest.split([')', '#']).next().unwrap());
+        for link in links.filter(|link| !link.is_empty() && !link.starts_with("https:")) {
+            assert!(files.contains(&&*resolved(name, link)), "{name}: {link} is not packaged");
+            link_count += 1;
+        }
+    }
+    assert!(link_count > 50);
 }
 
 #[test]
