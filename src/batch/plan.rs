@@ -39,8 +39,7 @@ pub(crate) struct Plan {
 }
 
 /// An empty folder may be a drive that is not mounted.
-pub(crate) const NO_SOURCE_AT_ALL: &str =
-    "no file was found, so no blob was removed; --force removes the blobs of an empty folder";
+pub(crate) const NO_SOURCE_AT_ALL: &str = "no .dae or .zae file was found, so no blob was removed; --force removes the blobs of an empty folder";
 
 impl Plan {
     /// Diagnostics about the run without the accepted ones, and as errors if the run is strict.
@@ -99,6 +98,9 @@ pub(crate) fn plan(batch: &Batch, wanted: Wanted, report: &mut Report) -> Result
     });
     report.configs.sort();
     report.configs.dedup();
+    let mut limited = sources.iter().filter(|source| source.options.max_influences.is_some());
+    report.has_unused_max_influences =
+        limited.clone().next().is_some() && !limited.any(|source| source.options.wants_meshes());
     if let Some(input) = batch
         .inputs
         .first()
@@ -106,6 +108,8 @@ pub(crate) fn plan(batch: &Batch, wanted: Wanted, report: &mut Report) -> Result
     {
         let message = if roots.iter().any(|root| root.has_sources) {
             "no file was chosen; globs are relative to the input folder"
+        } else if wanted != Wanted::Sources {
+            "no .dae, .zae or .rig file was found"
         } else {
             NO_SOURCE_AT_ALL
         };

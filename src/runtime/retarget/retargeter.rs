@@ -3,12 +3,13 @@
 use glam::{DAffine3, DMat3, DQuat, DVec3, Vec4};
 
 use super::axes::AxisChange;
-use super::body::Body;
 use super::bound_sample::BoundSample;
 use super::factors::{Travel, carrying_joint, lift_hips, write_factors};
+use super::followers::Followers;
 use super::humanoid::{Humanoid, common_ancestor};
 use super::matching::{JointMap, Matcher, unmatched};
 use super::offsets::{BodyPair, full_rotation};
+use super::reference_pose::ReferencePose;
 use crate::format::records::NO_JOINT;
 use crate::math::{Component, Decomposed, quaternion_product, rotation_axes, unit_quaternion};
 use crate::runtime::block::{self, PoseBlock};
@@ -38,11 +39,11 @@ const MOST_QUICK_JOINTS: usize = 24;
 /// schemes too: Mixamo, Biped, Blender, Rigify, Unreal, Second Life, and names such as `L_knee`.
 ///
 /// ```
-/// use rigbake::{Body, Playback, Pose, Retargeter, Rig, include_rig};
+/// use rigbake::{ReferencePose, Playback, Pose, Retargeter, Rig, include_rig};
 ///
 /// let hero = Rig::from_bytes(include_rig!(file = "../../../tests/frozen/v2/humanoid.rig"))?;
 /// let moves = Rig::from_bytes(include_rig!(file = "../../../tests/frozen/v1/wave.rig"))?;
-/// let retargeter = Retargeter::new(Body::of(moves), Body::of(hero), &[])?;
+/// let retargeter = Retargeter::new(ReferencePose::of(moves), ReferencePose::of(hero), &[])?;
 ///
 /// let mut pose = Pose::rest(hero.skeleton());
 /// retargeter.sample(moves.clip(0).ok_or("no clip")?, 0.25, Playback::Loop, &mut pose)?;
@@ -64,6 +65,7 @@ pub struct Retargeter<'s> {
     /// The first target joints whose parents are not paired with each other, and how many there are.
     unlike: [u16; MOST_QUICK_JOINTS],
     unlike_count: usize,
+    followers: Followers,
 }
 
 #[cfg(feature = "std")]
@@ -75,8 +77,8 @@ impl Retargeter<'static> {
     ///
     /// [`PoseError::UnknownJoint`] if a name is not found, and [`PoseError::NoMatch`] if no joint matches.
     pub fn new(
-        source: Body<'_>,
-        target: Body<'_>,
+        source: ReferencePose<'_>,
+        target: ReferencePose<'_>,
         pairs: &[(&str, &str)],
     ) -> Result<Self, PoseError> {
         let (tables, blocks) = Self::needed_for(&source, &target);
@@ -102,7 +104,7 @@ impl<'s> Retargeter<'s> {
     }
 
     /// The lengths of the tables and of the blocks.
-    fn needed_for(source: &Body<'_>, target: &Body<'_>) -> (usize, usize) {
+    fn needed_for(source: &ReferencePose<'_>, target: &ReferencePose<'_>) -> (usize, usize) {
         let target_joints = target.skeleton.joint_count();
         (
             Self::tables_needed_for(source.skeleton.joint_count(), target_joints),
@@ -116,8 +118,8 @@ impl<'s> Retargeter<'s> {
     ///
     /// [`PoseError::BufferTooShort`], [`PoseError::UnknownJoint`] or [`PoseError::NoMatch`].
     pub fn new_in(
-        source: Body<'_>,
-        target: Body<'_>,
+        source: ReferencePose<'_>,
+        target: ReferencePose<'_>,
         pairs: &[(&str, &str)],
         tables: &'s mut [u16],
         blocks: &'s mut [PoseBlock],
@@ -133,8 +135,8 @@ impl<'s> Retargeter<'s> {
     }
 
     fn set_up<'a>(
-        source: &Body<'a>,
-        target: &Body<'a>,
+        source: &ReferencePose<'a>,
+        target: &ReferencePose<'a>,
         pairs: &[(&str, &str)],
         mut tables: Storage<'s, u16>,
         mut blocks: Storage<'s, PoseBlock>,
@@ -171,6 +173,7 @@ impl<'s> Retargeter<'s> {
         let joints = unlike_joints(source.skeleton, matcher.map(), anchors);
         unlike.iter_mut().zip(joints.clone()).for_each(|(entry, joint)| *entry = joint as u16);
         let unlike_count = joints.count();
+        let followers = Followers::find(target.skeleton, matcher.map(), runs(&blocks)[0]);
         Ok(Self {
             tables,
             blocks,
@@ -179,6 +182,7 @@ impl<'s> Retargeter<'s> {
             travel,
             unlike,
             unlike_count,
+            followers,
         })
     }
 
@@ -197,7 +201,8 @@ impl<'s> Retargeter<'s> {
         unmatched(self.tables().0.targets, self.source)
     }
 
-    /// The target's joints that nothing drives. They stay as they are in the reference pose.
+    /// The target's joints that have no source. They stay as they are in the reference pose, except
+    /// that a bone which starts where a matched sibling does, such as a twist bone, turns with it.
     pub fn unmatched_target_joints(&self) -> impl Iterator<Item = JointIndex> + Clone {
         unmatched(self.tables().0.sources, self.target)
     }
@@ -252,6 +257,7 @@ impl<'s> Retargeter<'s> {
                 write(joint, &self.local(clip, time, joint).unwrap_or_default());
             }
         }
+        self.followers.apply(runs(&self.blocks)[0], blocks);
         Ok(())
     }
 
@@ -429,7 +435,13 @@ impl Driver for Retargeter<'_> {
     }
 
     fn local(&self, clip: Clip<'_>, time: f32, joint: usize) -> Option<[Vec4; 4]> {
-        let posed = self.transform(clip.skeleton(), joint, &|source| clip.joint_at(source, time));
-        posed.or(Some(block::get(runs(&self.blocks)[0], joint)))
+        let posed =
+            |joint| self.transform(clip.skeleton(), joint, &|source| clip.joint_at(source, time));
+        let references = runs(&self.blocks)[0];
+        let mut local = posed(joint).unwrap_or_else(|| block::get(references, joint));
+        if let Some(follower) = self.followers.iter().find(|own| usize::from(own.joint) == joint) {
+            local[1] = follower.rotation(references, posed(follower.leader.into())?[1]);
+        }
+        Some(local)
     }
 }
