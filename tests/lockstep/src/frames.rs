@@ -1,4 +1,4 @@
-//! A hundred frames that use every kind of arithmetic in the runtime.
+//! A hundred frames that use every part of the runtime, and so every kind of its arithmetic.
 
 use core::hint::black_box;
 
@@ -9,6 +9,7 @@ use rigbake::{
 };
 
 const JOINTS: usize = 68;
+const VERTICES: usize = 727;
 
 /// FNV-1a, over whole numbers instead of bytes.
 struct Digest(u64);
@@ -22,7 +23,14 @@ impl Digest {
 }
 
 fn open(blob: &[u8]) -> Option<Rig<'_>> {
-    Some(Rig::from_bytes(black_box(blob)).ok()?.with_kernel(Kernel::Portable))
+    let rig = Rig::from_bytes(black_box(blob)).ok()?;
+    rig.verify().ok()?;
+    // Hiding the choice keeps both kernels in the program, as a game has them.
+    Some(rig.with_kernel(black_box(Kernel::Portable)))
+}
+
+fn second_humanoid() -> Option<Rig<'static>> {
+    open(include_rig!(file = "../../frozen/v2/humanoid.rig"))
 }
 
 pub(crate) fn digest() -> Option<u64> {
@@ -57,12 +65,13 @@ pub(crate) fn digest() -> Option<u64> {
         digest.add(palette.as_flattened());
     }
     character(moves, &mut digest)?;
+    body(&mut digest)?;
     Some(digest.0)
 }
 
 /// Version 2 clips, retargeting, the player, ground motion, IK and aiming.
 fn character(moves: Rig<'_>, digest: &mut Digest) -> Option<()> {
-    let hero = open(include_rig!(file = "../../frozen/v2/humanoid.rig"))?;
+    let hero = second_humanoid()?;
     let skeleton = hero.skeleton();
     let [hips, hip, knee, foot, neck, head] =
         ["Hips", "LeftUpLeg", "LeftLeg", "LeftFoot", "Neck", "Head"]
@@ -92,6 +101,7 @@ fn character(moves: Rig<'_>, digest: &mut Digest) -> Option<()> {
         let along = frame as f32 * 0.01;
         player.base.parameter = along;
         let step = player.advance(skeleton, &clips, 0.037).ok()?;
+        player.events(&clips).for_each(|event| digest.add(&[event.time]));
         player.sample(skeleton, &clips, &[], &mut scratch, &mut pose).ok()?;
         world.update(skeleton, &pose, step.to_matrix()).ok()?;
         let reach = Reach::to([0.1, -along, 0.3]).with_pole([along, -2.0, 0.5]).with_softness(0.1);
@@ -99,6 +109,44 @@ fn character(moves: Rig<'_>, digest: &mut Digest) -> Option<()> {
         world.update_below(skeleton, &pose, hip?).ok()?;
         world.aim(skeleton, &mut pose, &gaze, [0.0, 0.0, 1.0], [3.0, -5.0, along]).ok()?;
         world.matrices().iter().for_each(|matrix| digest.add(&matrix.to_cols_array()));
+    }
+    Some(())
+}
+
+/// The bind pose, masks, joints placed in the world, meshes and materials.
+fn body(digest: &mut Digest) -> Option<()> {
+    let hero = second_humanoid()?;
+    let skeleton = hero.skeleton();
+    let (spine, head) = (skeleton.find_loosely("spine")?, skeleton.find("Head")?);
+    let storage = &mut [[PoseBlock::EMPTY; PoseBlock::needed_for(JOINTS)]; 2];
+    let [pose, walk] = storage.each_mut().map(|blocks| Pose::rest_in(skeleton, blocks).ok());
+    let (mut pose, mut walk) = (pose?, walk?);
+    let mut matrices = [Mat4::IDENTITY; JOINTS];
+    hero.skin(0)?.bind_pose(&mut pose, &mut matrices).ok()?;
+    let mut mask = [0.0; JOINTS];
+    skeleton.subtree_mask(spine, &mut mask).ok()?;
+    hero.find_clip("humanoid")?.sample(0.3, Playback::Clamp, &mut walk).ok()?;
+    pose.blend_toward(Layer::new(&walk, 0.6).with_mask(&mask)).ok()?;
+
+    let mut world = WorldPose::rest_in(skeleton, &mut matrices).ok()?;
+    world.update(skeleton, &pose, Mat4::IDENTITY).ok()?;
+    world.turn(skeleton, &mut pose, spine, [0.6, 0.0, 0.0, 0.8]).ok()?;
+    world.place(skeleton, &mut pose, &[(head, skeleton.joint(head)?.world_matrix())]).ok()?;
+
+    for mesh in hero.meshes() {
+        let mut rows = [[[0.0; 4]; 3]; JOINTS];
+        mesh.palette_rows(Mat4::IDENTITY, world.matrices(), &mut rows).ok()?;
+        digest.add(rows.as_flattened().as_flattened());
+        let mut palette = [Mat4::IDENTITY; JOINTS];
+        mesh.palette(Mat4::IDENTITY, world.matrices(), &mut palette).ok()?;
+        let [positions, normals] = &mut [[[0.0; 3]; VERTICES]; 2];
+        mesh.skin_vertices(&palette, positions, normals).ok()?;
+        digest.add(positions.as_flattened());
+        digest.add(normals.as_flattened());
+    }
+    for material in hero.materials() {
+        digest.add(&material.color());
+        black_box(material.color_texture().map(|texture| texture.relative_path()));
     }
     Some(())
 }
