@@ -7,13 +7,16 @@ use serde_json::Value;
 use crate::support::project::Project;
 use crate::support::*;
 
-/// The rest of each line of the list that starts with this word.
+/// The rest of each line that starts with this word. A release's list has what that release added.
 fn released(kind: &str) -> Vec<String> {
-    let list = read("tests/frozen/0.1.0/interface.txt");
-    let lines: Vec<String> =
-        list.lines().filter_map(|line| Some(line.strip_prefix(kind)?.trim().into())).collect();
-    assert!(lines.len() > 5);
-    lines
+    let of_release = |release: &str| {
+        let list = read(&format!("tests/frozen/{release}/interface.txt"));
+        let lines: Vec<String> =
+            list.lines().filter_map(|line| Some(line.strip_prefix(kind)?.trim().into())).collect();
+        assert!(!lines.is_empty(), "{release} lists no {kind}");
+        lines
+    };
+    ["0.1.0", "0.1.1"].into_iter().flat_map(of_release).collect()
 }
 
 #[test]
@@ -47,6 +50,8 @@ fn every_released_json_field_is_still_there() {
         "inspect samples/characters/humanoid.dae",
         "pose samples/characters/humanoid.dae --from samples/clips/wave.dae",
         "check samples",
+        "inspect samples/characters/humanoid.dae --meshes",
+        "pose samples/characters/humanoid.dae --meshes --vertices --from samples/clips/wave.dae --retarget",
     ] {
         field_paths(
             &project.ok(&format!("{command} --json")).json(),
