@@ -34,8 +34,7 @@ impl Reader {
             *buffer = Vec::new();
         }
         buffer.clear();
-        // Pages cost nothing until they are written, and a buffer that never grows keeps its own.
-        buffer.try_reserve_exact(room.max(KEPT_BYTES)).map_err(|cause| read_failed(path, cause))?;
+        buffer.try_reserve_exact(room).map_err(|cause| read_failed(path, cause))?;
         // A large allocation starts 16 bytes into a page, where AMD's processors copy out of the
         // page cache at a quarter of their speed.
         let start = buffer.as_ptr().addr().wrapping_neg() % PAGE;

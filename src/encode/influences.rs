@@ -47,25 +47,32 @@ impl PointInfluences {
         all.starts.push(0);
         let mut own: Vec<(u16, f64)> = Vec::new();
         for (point, is_used) in is_used.into_iter().enumerate() {
-            if is_used {
-                own.clear();
-                let slot = |written: u32| written.min(slot_count.into()) as u16;
-                own.extend(
-                    weights
-                        .of(point)
-                        .iter()
-                        .map(|&(written, weight)| (slot(written), f64::from(weight))),
-                );
-                merge_repeats(&mut own);
-                if own.is_empty() {
-                    own.push((slot_count, 1.0));
-                    all.unweighted += 1;
+            let slot = |written: u32| written.min(slot_count.into()) as u16;
+            match *weights.of(point) {
+                _ if !is_used => {}
+                [(written, weight)] if weight > 0.0 => all.push_only(slot(written), slot_count),
+                ref written => {
+                    own.clear();
+                    own.extend(
+                        written.iter().map(|&(index, weight)| (slot(index), f64::from(weight))),
+                    );
+                    merge_repeats(&mut own);
+                    if own.is_empty() {
+                        all.push_only(slot_count, slot_count);
+                        all.unweighted += 1;
+                    } else {
+                        all.push(&own, most, slot_count);
+                    }
                 }
-                all.push(&own, most, slot_count);
             }
             all.starts.push(all.sets.len() as u32);
         }
         all
+    }
+
+    fn push_only(&mut self, slot: u16, extra_slot: u16) {
+        self.sets.push(InfluenceSet { slots: [slot, 0, 0, 0], weights: [FULL_WEIGHT, 0, 0, 0] });
+        self.needs_extra_slot |= slot == extra_slot;
     }
 
     fn push(&mut self, heaviest_first: &[(u16, f64)], most: usize, extra_slot: u16) {

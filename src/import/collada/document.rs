@@ -22,6 +22,8 @@ type Ids<'k, 'a> = HashMap<(IdKind, &'k str), (XmlNode<'a>, Vec<XmlNode<'a>>)>;
 
 /// About as in a library of animations, where ids are densest.
 const NODES_PER_ID: usize = 3;
+/// Room for more ids is only made when they turn up.
+const MOST_EXPECTED_IDS: usize = 4096;
 
 pub(crate) struct Document<'a> {
     pub root: XmlNode<'a>,
@@ -105,7 +107,7 @@ impl<'a> Document<'a> {
         text: &'a [u8],
         warnings: &'a mut Warnings,
     ) -> Self {
-        let expected_ids = root.descendants().len() / NODES_PER_ID;
+        let expected_ids = (root.descendants().len() / NODES_PER_ID).min(MOST_EXPECTED_IDS);
         let mut ids = Ids::with_capacity_and_hasher(expected_ids, Default::default());
         for element in root.descendants() {
             if let Some((id, kind)) =

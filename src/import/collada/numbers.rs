@@ -10,6 +10,8 @@ pub(crate) const NO_BREAK_SPACE: &str = "\u{a0}";
 
 /// Few arrays of a mesh are denser than this, so few have to grow.
 const BYTES_PER_NUMBER: usize = 6;
+/// A list starts with room for a matrix, however short its text is.
+const LEAST_ROOM: usize = 16;
 
 pub(crate) fn warn_of_no_break_space(document: &Document<'_>, element: XmlNode<'_>) {
     document.warn(Code::RepairedXml, element, || "a no-break space was read as a blank".into());
@@ -62,9 +64,10 @@ fn of_text(
             document.count_values(words, element)?;
         }
     }
-    let mut numbers = Vec::with_capacity((text.len() / 8).clamp(16, 1 << 16).min(most + 1));
+    let mut numbers = Vec::with_capacity((text.len() / 8).clamp(LEAST_ROOM, 1 << 16).min(most + 1));
     let (mut rest, mut has_point) = (text, None);
     loop {
+        // Runs of short decimals never make the list grow, so they stay within the limit.
         rest = decimals::push_run(rest, &mut numbers, |number| number);
         let Some(start) = rest.iter().position(|&byte| byte > b' ') else { break };
         if numbers.len() > most {
@@ -107,7 +110,7 @@ fn of_text(
 /// The numbers in an element's text, with NaN for each word that is no finite number.
 pub(crate) fn lenient<'a>(document: &Document<'a>, element: XmlNode<'a>) -> Vec<f32> {
     let text = document.content(element);
-    let mut numbers = Vec::with_capacity(text.len() / BYTES_PER_NUMBER + 4);
+    let mut numbers = Vec::with_capacity((text.len() / BYTES_PER_NUMBER).max(LEAST_ROOM));
     let mut rest = text;
     loop {
         rest = decimals::push_run(rest, &mut numbers, |number| number as f32).trim_ascii_start();

@@ -157,7 +157,11 @@ impl<'a> DataSource<'a> {
         let columns = self.columns(document, size);
         let last = columns.last().copied().unwrap_or(0);
         let values = items.chunks(self.stride.max(size)).filter(|value| last < value.len());
-        values.flat_map(|value| columns.iter().map(|&column| value[column])).collect()
+        let mut packed = Vec::with_capacity(items.len().div_ceil(self.stride.max(size)) * size);
+        for value in values {
+            packed.extend(columns.iter().map(|&column| value[column]));
+        }
+        packed
     }
 
     /// The positions within a stride that hold a value of `size` items. A `<param>` without a

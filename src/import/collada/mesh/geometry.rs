@@ -32,7 +32,7 @@ const KINDS: [(&str, PrimitiveKind); 5] = [
     ("trifans", PrimitiveKind::Fans),
 ];
 
-/// How many faces are welded at once: enough to spread the cost of starting, few enough for the cache.
+/// How many faces are welded at once. Their attributes should fit in the processor's first cache.
 const BATCH: usize = 128;
 
 /// The geometry that is the document's root, unless it has no triangle.

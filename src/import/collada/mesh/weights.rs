@@ -58,9 +58,9 @@ pub(crate) fn read<'a>(
             ends: Vec::with_capacity(counts.len()),
             influences: Vec::with_capacity(pairs.len()),
         };
-        let mut is_damaged = false;
+        let promised: u64 = counts.iter().copied().map(u64::from).sum();
+        let mut is_damaged = promised > pairs.len() as u64;
         for count in counts {
-            is_damaged |= pairs.len() < count as usize;
             for pair in pairs.by_ref().take(count as usize) {
                 match values.get(pair[weight_offset] as usize) {
                     Some(&weight) if weight.is_finite() => {

@@ -49,7 +49,7 @@ impl Welder {
         self.geometry.indices.reserve(corners);
     }
 
-    /// Sets `vertices` to the vertex of each whole corner in `indices`. Their points must be in range.
+    /// Sets `vertices` to the vertex of each corner in `indices`. Their points must be in range.
     pub(crate) fn weld(&mut self, layout: &CornerLayout, indices: &[u32], vertices: &mut Vec<u32>) {
         /// A normal and one set of coordinates.
         const USUAL_STRIDE: usize = 5;

@@ -7,7 +7,7 @@
 //! Each word's length is found before its digits are read. The next word then need not wait for
 //! this one's value, and the processor works on several at once.
 
-use super::digits::{GROUP, TOP_BITS, are_digits, digit_values, every_byte, group_at, number_of};
+use super::groups::{GROUP, TOP_BITS, are_digits, digit_values, every_byte, group_at, number_of};
 
 const MOST_WHOLE_DIGITS: usize = 7;
 /// How many units of the last possible digit make 1.
@@ -35,23 +35,36 @@ pub(crate) fn push_run<'t, T>(
     rest.get(read..).unwrap_or_default()
 }
 
+/// [`push_run`] for the words that have a whole window.
 #[inline(never)]
 fn push_while_window_fits<'t, T>(
     mut text: &'t [u8],
     list: &mut Vec<T>,
     convert: impl Fn(f64) -> T,
 ) -> &'t [u8] {
-    while let Some(window) = text.first_chunk() {
+    while let Some(window) = text.first_chunk::<WINDOW>() {
+        // Matrices are full of lone zeros and ones, in a pattern that the processor learns.
+        if let [digit @ b'0'..=b'9', b' ', ..] = *window
+            && list.len() < list.capacity()
+        {
+            list.push(convert(exact_f64((digit - b'0').into())));
+            text = &text[2..];
+            continue;
+        }
         let length = word_length(window);
-        if window[length] != b' ' && !window[length].is_ascii_whitespace() {
-            break;
+        if window[length] != b' ' {
+            std::hint::cold_path();
+            if !window[length].is_ascii_whitespace() {
+                break;
+            }
         }
         match short_decimal(window, length) {
             Some(number) if list.len() < list.capacity() => list.push(convert(number)),
+            // A second blank in a row.
             None if length == 0 => {}
             _ => break,
         }
-        text = &text[length + 1..];
+        text = &text[1..][length..];
     }
     text
 }
@@ -104,8 +117,15 @@ fn short_decimal(window: &[u8; WINDOW], length: usize) -> Option<f64> {
     }
     let fraction = digit_values(group_at(unsigned, point + 1)) & FRACTION_MASKS[tail_length];
     let units = whole * UNITS + u64::from(number_of(fraction));
-    // x86 converts signed numbers in one instruction, and unsigned ones in several.
-    are_digits(fraction).then_some(units as i64 as f64 / DIVISORS[sign_length])
+    are_digits(fraction).then_some(exact_f64(units) / DIVISORS[sign_length])
+}
+
+/// Converts a number below 2⁵² by writing it into the last bits of 2⁵². The x86 instruction for
+/// `as` merges into its register, which makes each number wait for the previous one's division.
+#[inline(always)]
+fn exact_f64(number: u64) -> f64 {
+    const BIAS: f64 = (1_u64 << 52) as f64;
+    f64::from_bits(BIAS.to_bits() + number) - BIAS
 }
 
 #[cfg(test)]

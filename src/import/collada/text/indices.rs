@@ -5,7 +5,7 @@
 //! found first, as the bits of one integer. Each word's place and length then come from counting
 //! bits. A block with anything but blanks and short numbers is read word by word.
 
-use super::digits::{GROUP, digit_values, group_at, number_of};
+use super::groups::{GROUP, digit_values, group_at, number_of};
 
 /// Stands for an index that is negative, too large or no number.
 const BAD_INDEX: u32 = u32::MAX;

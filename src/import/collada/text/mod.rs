@@ -3,8 +3,8 @@
 
 pub(crate) mod archive;
 pub(crate) mod decimals;
-mod digits;
 mod encoding;
+mod groups;
 pub(crate) mod indices;
 mod sniff;
 pub(crate) mod url;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use memchr::{memchr, memmem};
 
 use crate::diagnostic::{Code, Finding};
-use crate::import::collada::text::digits::{GROUP, every_byte};
+use crate::import::collada::text::groups::{GROUP, every_byte};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Token<'a> {
@@ -44,6 +44,12 @@ fn name_at(text: &[u8]) -> &[u8] {
     let ends = |&byte: &u8| byte <= b' ' || matches!(byte, b'>' | b'/' | b'<');
     let letters = leading_letters(text);
     &text[..text[letters..].iter().position(ends).map_or(text.len(), |more| letters + more)]
+}
+
+/// The first letter settles most tags, without a call to compare the rest.
+#[inline(always)]
+fn has_name(tag: &[u8], name: &[u8]) -> bool {
+    tag.first() == name.first() && tag.starts_with(name) && name_at(tag) == name
 }
 
 /// A length of text that holds only letters and the like, and so no markup. It may be less than
@@ -147,14 +153,11 @@ impl<'a> Lexer<'a> {
             let start = self.at + found;
             let rest = &self.text[start..];
             self.at = start + 1;
-            let is_ours = |tail: &[u8]| {
-                tail.first() == name.first() && tail.starts_with(name) && name_at(tail) == name
-            };
             match rest {
                 [_, b'!', b'-', b'-', ..] => self.skip_aside(rest, b"<!--", b"-->"),
                 [_, b'!', b'[', ..] => self.skip_aside(rest, b"<![CDATA[", b"]]>"),
                 [_, b'?', ..] => self.skip_aside(rest, b"<?", b"?>"),
-                [_, b'/', tail @ ..] if is_ours(tail) => {
+                [_, b'/', tail @ ..] if has_name(tail, name) => {
                     let Some(end) = memchr(b'>', rest) else { break };
                     self.at = start + end + 1;
                     depth -= 1;
@@ -162,7 +165,7 @@ impl<'a> Lexer<'a> {
                         return true;
                     }
                 }
-                [_, tail @ ..] if is_ours(tail) => {
+                [_, tail @ ..] if has_name(tail, name) => {
                     next_section.get_or_insert(start);
                     let Some((tag, length)) = start_tag(rest) else { break };
                     self.at = start + length;

@@ -37,8 +37,8 @@ pub(crate) struct Trimmed {
     pub xml: Vec<u8>,
     /// Where each copied run starts, in `xml` and in the original.
     runs: Vec<(usize, usize)>,
-    /// The text of number arrays stays in the original, by the place of their element in `xml`.
-    /// Most arrays are never read, and the others need no XML parser.
+    /// The text of arrays and transforms stays in the original, by the place of their element in
+    /// `xml`. Most arrays are never read, and the others need no XML parser.
     arrays: Vec<(usize, Range<usize>)>,
 }
 
@@ -48,7 +48,7 @@ impl Trimmed {
         self.runs.get(run).map_or(0, |(start, original)| original + (offset - start))
     }
 
-    /// The original text of the array element that starts at this offset, if it was left there.
+    /// The original text of the element that starts at this offset, if it was left there.
     pub(crate) fn array(&self, element: usize) -> Option<Range<usize>> {
         let found = self.arrays.binary_search_by_key(&element, |(start, _)| *start).ok()?;
         Some(self.arrays[found].1.clone())
@@ -380,4 +380,31 @@ fn is_padding(mut text: &[u8]) -> bool {
         text = rest;
     }
     text.is_empty()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn trimmed(text: &str) -> String {
+        let keep = |_: &[u8], _| Treatment::Keep;
+        let trimmed =
+            trim(text.as_bytes(), Scope::Fragment(0), &keep, false, &mut Warnings::default());
+        String::from_utf8(trimmed.ok().unwrap().xml).unwrap()
+    }
+
+    #[test]
+    fn indentation_and_plain_content_are_not_copied() {
+        let text = "<a>\r\n          \t<b>  </b>\n<scale sid='s'>1 2\n3</scale> <c>d</c></a>";
+        assert_eq!(trimmed(text), "<a><b/><scale sid='s'/><c>d</c></a>");
+    }
+
+    #[test]
+    fn whatever_the_parser_could_expand_or_refuse_is_copied() {
+        for content in ["1&#32;2", "1 ]]> 2", "1\u{1}2", "1\u{a0}2", "1<b/>", " <![CDATA[1]]>"] {
+            let text = format!("<scale>{content}</scale>");
+            assert_eq!(trimmed(&text), text);
+        }
+        assert_eq!(trimmed("<a></a b>"), "<a></a b>");
+    }
 }
