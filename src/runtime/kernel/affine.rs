@@ -15,14 +15,25 @@ pub(crate) trait MulAdd: Copy + Add<Output = Self> + Mul<Output = Self> {
 /// The top three numbers of each column of the joints' local matrices.
 #[inline(always)]
 pub(crate) fn terms<V: MulAdd>(
+    block: &PoseBlock,
+    is_sheared: bool,
+    one: V,
+    load: impl Fn(&Row) -> V,
+) -> [[V; 3]; 4] {
+    let [x, y, z, w] = &block.0.rotation;
+    terms_with_rotations(block, [load(x), load(y), load(z), load(w)], is_sheared, one, load)
+}
+
+/// Like [`terms`], with these rotations in place of the block's.
+#[inline(always)]
+pub(super) fn terms_with_rotations<V: MulAdd>(
     PoseBlock(rows): &PoseBlock,
+    [x, y, z, w]: [V; 4],
     is_sheared: bool,
     one: V,
     load: impl Fn(&Row) -> V,
 ) -> [[V; 3]; 4] {
     let three = |[x, y, z]: &[Row; 3]| [load(x), load(y), load(z)];
-    let [x, y, z, w] = &rows.rotation;
-    let (x, y, z, w) = (load(x), load(y), load(z), load(w));
     let (x2, y2, z2) = (x + x, y + y, z + z);
     let (xy, xz, yz) = (x * y2, x * z2, y * z2);
     let without_x = one.minus_product(x, x2);

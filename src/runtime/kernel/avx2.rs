@@ -10,6 +10,7 @@ use super::affine;
 use super::avx2_lanes::Eight;
 pub(crate) use super::avx2_lanes::run;
 pub(crate) use super::avx2_skinning::skin;
+use super::lanes::load_four;
 use super::palette::PaletteInput;
 use crate::math::{Columns, Rows3x4};
 use crate::runtime::block::{self, LANES, PoseBlock};
@@ -28,18 +29,37 @@ const SECOND: i32 = 0x55;
 const THIRD: i32 = 0xAA;
 const FOURTH: i32 = 0xFF;
 
+/// A quaternion's x, y or z below this turns a joint by far less than an `f32` matrix can show.
+const ROTATION_NOISE: f32 = 1e-10;
+
+/// Works out a block's eight local matrices side by side, then multiplies each by its parent's.
 #[target_feature(enable = "avx2,fma")]
 pub(crate) fn world(blocks: &[PoseBlock], parents: &[u16], root: &Columns, world: &mut [Columns]) {
     for (index, (block, parents)) in blocks.iter().zip(parents.chunks(LANES)).enumerate() {
         let one = Eight(_mm256_set1_ps(1.0));
+        let [x, y, z, w] = load_four(&block.0.rotation);
+        let rotations = [without_noise(x), without_noise(y), without_noise(z), w];
+        let is_sheared = block::is_sheared(block);
         let [x, y, z, origin] =
-            affine::terms(block, block::is_sheared(block), one, |row| Eight(cast(*row)));
+            affine::terms_with_rotations(block, rotations, is_sheared, one, |row| {
+                Eight(cast(*row))
+            });
         let (low, high) = parents.split_at(parents.len().min(LANES / 2));
         let terms = [pair::<0x20>(x, y), pair::<0x20>(z, origin)];
         place_four(terms, low, index * LANES, root, world);
         let terms = [pair::<0x31>(x, y), pair::<0x31>(z, origin)];
         place_four(terms, high, index * LANES + LANES / 2, root, world);
     }
+}
+
+/// Exporters leave numbers such as 1e-23 where they mean zero. Their products are subnormal, and
+/// Intel's processors are very slow on those.
+#[inline]
+#[target_feature(enable = "avx2,fma")]
+fn without_noise(Eight(numbers): Eight) -> Eight {
+    let sizes = _mm256_andnot_ps(_mm256_set1_ps(-0.0), numbers);
+    let is_noise = _mm256_cmp_ps::<_CMP_LT_OQ>(sizes, _mm256_set1_ps(ROTATION_NOISE));
+    Eight(_mm256_andnot_ps(is_noise, numbers))
 }
 
 /// Four joints' numbers of column `a` beside the same joints' numbers of column `b`, per row.
