@@ -7,8 +7,8 @@ use core::arch::x86_64::*;
 use bytemuck::cast;
 
 use super::affine;
-use super::avx2_lanes::Eight;
 pub(crate) use super::avx2_lanes::run;
+use super::avx2_lanes::{Eight, align_stack};
 pub(crate) use super::avx2_skinning::skin;
 use super::lanes::load_four;
 use super::palette::PaletteInput;
@@ -35,6 +35,7 @@ const ROTATION_NOISE: f32 = 1e-10;
 /// Works out a block's eight local matrices side by side, then multiplies each by its parent's.
 #[target_feature(enable = "avx2,fma")]
 pub(crate) fn world(blocks: &[PoseBlock], parents: &[u16], root: &Columns, world: &mut [Columns]) {
+    align_stack();
     for (index, (block, parents)) in blocks.iter().zip(parents.chunks(LANES)).enumerate() {
         let one = Eight(_mm256_set1_ps(1.0));
         let [x, y, z, w] = load_four(&block.0.rotation);

@@ -1,6 +1,8 @@
 //! [`Lanes`] in one AVX2 register.
 
 use core::arch::x86_64::*;
+use core::hint::black_box;
+use core::mem::MaybeUninit;
 use core::ops::{Add, Div, Mul, Sub};
 
 use bytemuck::cast;
@@ -16,7 +18,16 @@ pub(super) struct Eight(pub __m256);
 
 #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
 pub(crate) fn run(job: impl KernelJob) {
+    align_stack();
     job.run::<Eight>();
+}
+
+/// Gives the calling function a local variable that is aligned like a register, and so a stack
+/// frame that is too. Otherwise the compiler saves registers at multiples of 16 bytes. At a few
+/// depths of the stack one of them then lies across two pages, and the function takes twice as long.
+#[inline(always)]
+pub(super) fn align_stack() {
+    black_box(&MaybeUninit::<__m256>::uninit());
 }
 
 /// Calls intrinsics from a method of [`Eight`].
