@@ -146,6 +146,17 @@ impl Lanes for Eight {
     }
 
     #[inline(always)]
+    fn flipped_by_sign_of(self, test: Self) -> Self {
+        Self(with_avx2!(_mm256_xor_ps(self.0, _mm256_and_ps(test.0, _mm256_set1_ps(-0.0)))))
+    }
+
+    /// The two halves of the sum do not wait for each other.
+    #[inline(always)]
+    fn squared_lengths([x, y, z, w]: [Self; 4]) -> Self {
+        y.fused(y, x * x) + w.fused(w, z * z)
+    }
+
+    #[inline(always)]
     fn low_halves(self) -> Self {
         Self(with_avx2!(_mm256_cvtepi32_ps(_mm256_srai_epi32::<16>(_mm256_slli_epi32::<16>(
             cast(self.0)

@@ -14,7 +14,8 @@ pub(crate) trait KernelJob {
     fn run<L: Lanes>(self);
 }
 
-/// All but `fused` give the same bits in both kernels.
+/// The methods give the same bits in both kernels, but for `fused`, `flipped_by_sign_of` and
+/// `squared_lengths`.
 pub(crate) trait Lanes:
     Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
 {
@@ -60,6 +61,18 @@ pub(crate) trait Lanes:
     fn negated_if_negative(self, test: Self) -> Self {
         let zero = Self::splat(0.0);
         test.if_less(zero, zero - self, self)
+    }
+
+    /// Like [`negated_if_negative`](Self::negated_if_negative), but a kernel may count −0 as negative.
+    #[inline(always)]
+    fn flipped_by_sign_of(self, test: Self) -> Self {
+        self.negated_if_negative(test)
+    }
+
+    /// The squared lengths of quaternions. A kernel may add the squares in another order.
+    #[inline(always)]
+    fn squared_lengths([x, y, z, w]: [Self; 4]) -> Self {
+        w.fused(w, z.fused(z, y.fused(y, x * x)))
     }
 }
 

@@ -8,14 +8,16 @@ use crate::runtime::kernel::lanes::{Lanes, scaled};
 #[derive(Clone, Copy)]
 pub(crate) struct FramePosition<'a> {
     pub times: &'a [f32],
-    /// The last frame at or before the time, but never the segment's last.
-    pub frame: u32,
+    /// Bit n is set if frame n is at or before the time, but never for the segment's last frame.
+    pub reached: u64,
     pub time: f32,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Group<'a> {
     header: &'a [u8; size_of::<GroupHeader>()],
+    /// The bytes after the header, which start with the ranges.
+    ranges: &'a [u8; READ_AHEAD],
     /// From the group's start to the end of the section's data.
     pub bytes: &'a [u8],
 }
@@ -28,8 +30,13 @@ impl<'a> Group<'a> {
     #[inline(always)]
     pub(crate) fn take(data: &mut &'a [u8]) -> Option<Self> {
         let bytes = *data;
-        let group = Self { header: bytes.first_chunk()?, bytes };
-        *data = bytes.get(usize::from(group.header().bytes).max(size_of::<GroupHeader>())..)?;
+        let (header, after) = bytes.split_first_chunk()?;
+        let group = Self { header, ranges: after.first_chunk()?, bytes };
+        let length = usize::from(group.header().bytes);
+        if length < size_of::<GroupHeader>() {
+            return None;
+        }
+        *data = bytes.get(length..)?;
         Some(group)
     }
 
@@ -39,17 +46,21 @@ impl<'a> Group<'a> {
     }
 
     #[inline(always)]
-    pub(crate) fn placements(self) -> &'a [Placement] {
-        let bytes = self
-            .bytes
-            .get(self.header().placements.into()..self.header().keys.into())
-            .unwrap_or_default();
-        bytemuck::cast_slice(bytes.as_chunks::<4>().0)
+    pub(crate) fn placements(self) -> Option<&'a [Placement]> {
+        let bytes = self.bytes.get(self.header().placements.into()..self.header().keys.into())?;
+        Some(bytemuck::cast_slice(bytes.as_chunks::<4>().0))
+    }
+
+    /// The header's [`rows`](GroupHeader::rows). Loading each byte alone is faster than taking
+    /// apart a copy of the array.
+    #[inline(always)]
+    fn rows(self) -> [usize; 3] {
+        self.header().rows.each_ref().map(|&row| row.into())
     }
 
     #[inline(always)]
     pub(crate) fn key_bytes(self) -> usize {
-        let [x, y, z] = self.header().rows.map(usize::from);
+        let [x, y, z] = self.rows();
         (x >> 4) + (y >> 4) + (z >> 4)
     }
 
@@ -59,12 +70,11 @@ impl<'a> Group<'a> {
     pub(crate) fn ranges<L: Lanes>(self) -> Option<[L; 3]> {
         static ONES_THEN_ZEROS: [[u32; LANES]; 2] = [[u32::MAX; LANES], [0; LANES]];
 
-        let ranges: &[u8; READ_AHEAD] =
-            self.bytes.get(size_of::<GroupHeader>()..)?.first_chunk()?;
-        let lanes = usize::from(self.header().lanes.wrapping_sub(1)) % LANES + 1;
-        let mask = *ONES_THEN_ZEROS.as_flattened().get(LANES - lanes..)?.first_chunk()?;
+        let lanes = usize::from(self.header().lanes);
+        let spare_lanes = LANES.checked_sub(lanes)?;
+        let mask = *ONES_THEN_ZEROS.as_flattened().get(spare_lanes..)?.first_chunk()?;
         let row = |index: usize| {
-            Some(bytemuck::cast(*ranges.get(4 * lanes * index..)?.first_chunk::<32>()?))
+            Some(bytemuck::cast(*self.ranges.get(4 * lanes * index..)?.first_chunk::<32>()?))
         };
         Some([L::load(row(0)?).and(mask), L::load(row(1)?).and(mask), L::load(row(2)?).and(mask)])
     }
@@ -77,14 +87,13 @@ impl<'a> Group<'a> {
         at: FramePosition<'_>,
         key_bytes: usize,
     ) -> Option<([&'a KeyBytes; 2], f32)> {
-        let frame = at.frame % 64;
-        let passed = self.header().key_mask << (63 - frame);
-        let ahead = self.header().key_mask >> frame >> 1;
-        let from = at.times.get(frame.wrapping_sub(passed.leading_zeros()) as usize)?;
-        let to = at.times.get((frame + 1 + ahead.trailing_zeros()) as usize)?;
-        let later = usize::from(self.header().keys) + passed.count_ones() as usize * key_bytes;
-        let both: &[u8; READ_AHEAD] =
-            self.bytes.get(later.wrapping_sub(key_bytes)..)?.first_chunk()?;
+        let passed = self.header().key_mask & at.reached;
+        let ahead = self.header().key_mask & !at.reached;
+        let from = at.times.get((u64::BITS - 1).wrapping_sub(passed.leading_zeros()) as usize)?;
+        let to = at.times.get(ahead.trailing_zeros() as usize)?;
+        let earlier_keys = passed.count_ones().checked_sub(1)? as usize;
+        let start = usize::from(self.header().keys) + earlier_keys * key_bytes;
+        let both: &[u8; READ_AHEAD] = self.bytes.get(start..start + READ_AHEAD)?.first_chunk()?;
         let keys = [both.first_chunk()?, both.get(key_bytes..)?.first_chunk()?];
         Some((keys, progress(*from, *to, at.time)))
     }
@@ -102,7 +111,7 @@ impl<'a> Group<'a> {
     #[inline(always)]
     pub(crate) fn rotations<L: Lanes>(self, at: FramePosition<'_>) -> Option<[L; 4]> {
         let (keys, progress) = self.keys_around(at, self.key_bytes())?;
-        let [x_row, y_row, z_row] = self.header().rows.map(usize::from);
+        let [x_row, y_row, z_row] = self.rows();
         let [x_range, y_range, z_range] = self.ranges()?;
         let [x0, x1] = coordinates::<L>(keys, 0, x_row, x_range)?;
         let [y0, y1] = coordinates::<L>(keys, x_row >> 4, y_row, y_range)?;
@@ -146,7 +155,7 @@ fn interpolate<L: Lanes>(from: [L; 3], to: [L; 3], progress: f32) -> [L; 4] {
     let from_factor = to_squared.fused(from_share, from_share);
     let to_factor = from_squared
         .fused(to_share, to_share)
-        .negated_if_negative(from_w.fused(to_w, dot3(from, to)));
+        .flipped_by_sign_of(from_w.fused(to_w, dot3(from, to)));
 
     let [to_x, to_y, to_z, to_w] = scaled([to[0], to[1], to[2], to_w], to_factor);
     let [x, y, z] = [
@@ -155,7 +164,7 @@ fn interpolate<L: Lanes>(from: [L; 3], to: [L; 3], progress: f32) -> [L; 4] {
         from[2].fused(from_factor, to_z),
     ];
     let w = from_w.fused(from_factor, to_w);
-    scaled([x, y, z, w], L::splat(1.0) / w.fused(w, dot3([x, y, z], [x, y, z])).sqrt())
+    scaled([x, y, z, w], L::splat(1.0) / L::squared_lengths([x, y, z, w]).sqrt())
 }
 
 #[inline(always)]

@@ -37,14 +37,16 @@ impl<'a> Segment<'a> {
         let mut data = self.data.get(self.record.groups as usize..)?;
         for _ in 0..self.record.rotation_groups {
             let group = Group::take(&mut data)?;
-            if sink.wants(group.placements()) {
-                place(&group.rotations::<L>(at)?, group.placements(), sink);
+            let placements = group.placements()?;
+            if sink.wants(placements) {
+                place(&group.rotations::<L>(at)?, placements, sink);
             }
         }
         for _ in 0..self.record.scalar_groups {
             let group = Group::take(&mut data)?;
-            if sink.wants(group.placements()) {
-                place(&[group.scalars::<L>(at)?], group.placements(), sink);
+            let placements = group.placements()?;
+            if sink.wants(placements) {
+                place(&[group.scalars::<L>(at)?], placements, sink);
             }
         }
         if self.record.exact_tracks.len() > 0 {
@@ -72,7 +74,8 @@ impl<'a> Segment<'a> {
             _ => times.get(1..times.len().checked_sub(1)?)?.partition_point(|&frame| frame <= time)
                 as u32,
         };
-        Some(FramePosition { times, frame, time })
+        let later_frames = (u64::MAX << 1).wrapping_shl(frame);
+        Some(FramePosition { times, reached: !later_frames, time })
     }
 
     fn groups(self) -> impl Iterator<Item = Group<'a>> + Clone {
@@ -86,7 +89,7 @@ impl<'a> Segment<'a> {
             .unwrap_or_default()
             .0
             .iter()
-            .chain(self.groups().flat_map(Group::placements))
+            .chain(self.groups().filter_map(Group::placements).flatten())
     }
 
     pub(crate) fn keyed_joints(self) -> impl Iterator<Item = u16> + Clone {
@@ -115,15 +118,15 @@ impl<'a> Segment<'a> {
         let last_frame = self.record.times.len().saturating_sub(1) as u32;
         let is_whole = |&(index, group): &(u32, Group<'_>)| {
             let header = *group.header();
+            let Some(placements) = group.placements() else { return false };
             let is_rotation = index < self.record.rotation_groups;
             header.key_mask & 1 == 1
                 && header.key_mask.checked_shr(last_frame) == Some(1)
                 && usize::from(header.bytes)
                     == usize::from(header.keys)
                         + header.key_mask.count_ones() as usize * group.key_bytes()
-                && count(group.placements()) == usize::from(header.lanes)
-                && group
-                    .placements()
+                && count(placements) == usize::from(header.lanes)
+                && placements
                     .iter()
                     .all(|placement| !is_rotation || usize::from(placement.row) == FIRST_ROWS[1])
                 && are_finite(group.bytes.get(16..header.placements.into()))
