@@ -5,10 +5,11 @@ use super::v1::playhead::Playhead;
 use super::v1::tables::ClipV1;
 use super::v2;
 use crate::format::clips_v1::ArchivedClipsSectionV1;
-use crate::format::clips_v2::ArchivedClipsSectionV2;
+use crate::format::clips_v2::{ArchivedClipsSectionV2, SegmentRecord};
 use crate::format::error::LoadError;
 use crate::format::records::{ClipFacts, table};
 use crate::runtime::clip::v2::clip::ClipV2;
+use crate::runtime::clip::v2::group::FramePosition;
 use crate::runtime::kernel::lanes::Lanes;
 
 /// The clips of a blob, in the layout that its section has.
@@ -99,16 +100,38 @@ impl<'a> Codec<'a> {
         first.into_iter().flatten().chain(second.into_iter().flatten())
     }
 
+    /// Finds a time in the clip. That is a chain of loads which wait for each other, so the
+    /// processor has room for other work. Callers write the rest pose between this and
+    /// [`Cursor::play`].
+    #[inline(always)]
+    pub(crate) fn seek(self, time: f32) -> Cursor<'a> {
+        match self {
+            Self::V1(clip) => Cursor::V1 { clip, time },
+            Self::V2(clip) => match clip.seek(time) {
+                Some((record, at)) => Cursor::V2 { clip, record, at },
+                None => Cursor::Damaged,
+            },
+        }
+    }
+}
+
+/// A time in a clip, ready to be played.
+pub(crate) enum Cursor<'a> {
+    V1 { clip: ClipV1<'a>, time: f32 },
+    V2 { clip: ClipV2<'a>, record: &'a SegmentRecord, at: FramePosition<'a> },
+    Damaged,
+}
+
+impl Cursor<'_> {
     /// Hands the sink every value that differs from the rest pose.
     #[inline(always)]
-    pub(crate) fn play<L: Lanes>(self, time: f32, sink: &mut impl Sink) {
+    pub(crate) fn play<L: Lanes>(self, sink: &mut impl Sink) {
         match self {
-            Self::V1(clip) => play_v1(clip, time, sink),
-            Self::V2(clip) => {
-                if let Some(segment) = clip.segment_at(time) {
-                    segment.play::<L>(time, sink);
-                }
+            Self::V1 { clip, time } => play_v1(clip, time, sink),
+            Self::V2 { clip, record, at } => {
+                clip.segment(record).play_at::<L>(at, sink);
             }
+            Self::Damaged => {}
         }
     }
 }

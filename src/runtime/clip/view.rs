@@ -123,7 +123,9 @@ impl<'a> Clip<'a> {
     /// One joint's transform at a time within the clip.
     pub(crate) fn joint_at(self, joint: usize, time: f32) -> [Vec4; Component::ALL.len()] {
         let mut transform = self.skeleton.rest_components(joint);
-        self.codec.play::<PortableLanes>(time, &mut OneJoint { joint, transform: &mut transform });
+        self.codec
+            .seek(time)
+            .play::<PortableLanes>(&mut OneJoint { joint, transform: &mut transform });
         transform
     }
 }
@@ -137,8 +139,9 @@ struct SampleJob<'j> {
 impl KernelJob for SampleJob<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self) {
+        let cursor = self.clip.codec.seek(self.time);
         write_rest::<L>(self.clip.skeleton, self.blocks);
-        self.clip.codec.play::<L>(self.time, &mut OwnPose(self.blocks));
+        cursor.play::<L>(&mut OwnPose(self.blocks));
     }
 }
 

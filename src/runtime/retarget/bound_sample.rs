@@ -24,6 +24,7 @@ pub(crate) struct BoundSample<'j> {
 impl KernelJob for BoundSample<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self) {
+        let cursor = self.clip.codec.seek(self.time);
         let skeleton = self.clip.skeleton();
         let planes = RestPlanes::of(skeleton);
         for (block, sources) in self.blocks.iter_mut().zip(self.sources.chunks(LANES)) {
@@ -37,7 +38,7 @@ impl KernelJob for BoundSample<'_> {
                 Vec3::from(sheared.shear).extend(0.0),
             );
         }
-        self.clip.codec.play::<L>(self.time, &mut sink);
+        cursor.play::<L>(&mut sink);
         if self.change != AxisChange::NONE {
             for (block, sources) in self.blocks.iter_mut().zip(self.sources.chunks(LANES)) {
                 change_axes::<L>(self.change, sources, block);

@@ -1,9 +1,14 @@
 //! One clip's share of the section's arrays.
 
+use super::group::FramePosition;
 use super::segment::Segment;
 use crate::format::clips_v2::{ArchivedClipsSectionV2, ClipRecordV2, SegmentRecord};
 use crate::format::error::{LoadError, ensure};
 use crate::format::records::table;
+
+/// Up to this many segments are searched one by one. The processor predicts where that ends and
+/// goes on, whereas it waits for every step of a binary search.
+const MOST_WALKED_SEGMENTS: usize = 16;
 
 #[derive(Clone, Copy)]
 pub(crate) struct ClipV2<'a> {
@@ -16,16 +21,28 @@ impl<'a> ClipV2<'a> {
         self.record.facts.name.text(&self.section.text).unwrap_or_default()
     }
 
-    /// The last segment that starts at or before a time.
+    /// Finds a time: the last segment that starts at or before it, and its place in there.
     #[inline(always)]
-    pub(crate) fn segment_at(self, time: f32) -> Option<Segment<'a>> {
+    pub(crate) fn seek(self, time: f32) -> Option<(&'a SegmentRecord, FramePosition<'a>)> {
         let records = self.records();
-        let index = records.get(1..)?.partition_point(|segment| segment.start <= time);
-        Some(segment(self.section, records.get(index)?))
+        let later = records.get(1..)?;
+        let has_started = |record: &SegmentRecord| record.start <= time;
+        let index = if records.len() <= MOST_WALKED_SEGMENTS {
+            later.iter().take_while(|record| has_started(record)).count()
+        } else {
+            later.partition_point(has_started)
+        };
+        let record = records.get(index)?;
+        Some((record, self.segment(record).position(time)?))
+    }
+
+    #[inline(always)]
+    pub(crate) fn segment(self, record: &'a SegmentRecord) -> Segment<'a> {
+        segment(self.section, record)
     }
 
     pub(crate) fn keyed_joints(self) -> impl Iterator<Item = u16> + Clone {
-        self.records().iter().flat_map(move |record| segment(self.section, record).keyed_joints())
+        self.records().iter().flat_map(move |record| self.segment(record).keyed_joints())
     }
 
     #[inline(always)]

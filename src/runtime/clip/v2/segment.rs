@@ -22,9 +22,21 @@ pub(crate) struct Segment<'a> {
 }
 
 impl<'a> Segment<'a> {
-    /// Hands the sink every value that differs from the rest pose. Damaged data ends it early.
+    /// Finds a time and plays it, in one step.
+    #[cfg(feature = "bake")]
     #[inline(always)]
     pub(crate) fn play<L: Lanes>(self, time: f32, sink: &mut impl Sink) -> Option<()> {
+        self.play_at::<L>(self.position(time)?, sink)
+    }
+
+    /// Hands the sink every value at a [position](Self::position) that differs from the rest pose.
+    /// Damaged data ends it early.
+    #[inline(always)]
+    pub(crate) fn play_at<L: Lanes>(
+        self,
+        at: FramePosition<'_>,
+        sink: &mut impl Sink,
+    ) -> Option<()> {
         let (placements, mut values) = self.constants()?;
         for &placement in placements {
             if sink.wants(&[placement]) {
@@ -33,7 +45,6 @@ impl<'a> Segment<'a> {
             values = values.get(4 * placement.lanes.count_ones() as usize..)?;
         }
 
-        let at = self.position(time)?;
         let mut data = self.data.get(self.record.groups as usize..)?;
         for _ in 0..self.record.rotation_groups {
             let group = Group::take(&mut data)?;
@@ -50,7 +61,12 @@ impl<'a> Segment<'a> {
             }
         }
         if self.record.exact_tracks.len() > 0 {
-            play_exact(self.record.exact_tracks.of(self.exact_tracks), self.exact_keys, time, sink);
+            play_exact(
+                self.record.exact_tracks.of(self.exact_tracks),
+                self.exact_keys,
+                at.time,
+                sink,
+            );
         }
         Some(())
     }
@@ -65,14 +81,18 @@ impl<'a> Segment<'a> {
         Some((bytemuck::cast_slice(placements.as_chunks::<4>().0), values))
     }
 
+    /// Finds a time among the frames. The frame rate gives the answer if they are evenly spaced.
+    /// Otherwise the frames are counted, which the compiler does several at a time.
     #[inline(always)]
-    fn position(self, time: f32) -> Option<FramePosition<'a>> {
+    pub(crate) fn position(self, time: f32) -> Option<FramePosition<'a>> {
         let times = self.record.times.of(self.times);
         let guess = ((time - self.record.start) * self.record.frames_per_second) as u8;
         let frame = match times.get(guess.into()..)?.first_chunk() {
             Some(&[from, to]) if from <= time && time < to => guess.into(),
-            _ => times.get(1..times.len().checked_sub(1)?)?.partition_point(|&frame| frame <= time)
-                as u32,
+            _ => {
+                let [_, inner @ .., _] = times else { return None };
+                inner.iter().map(|&frame| u32::from(frame <= time)).sum()
+            }
         };
         let later_frames = (u64::MAX << 1).wrapping_shl(frame);
         Some(FramePosition { times, reached: !later_frames, time })
