@@ -6,9 +6,9 @@ use super::tables::ClipV1;
 use crate::format::clips_v1::{RotationTrack, TrackTarget, VectorKey, VectorTrack};
 use crate::format::records::{Span, table};
 use crate::math::{Component, unit_quaternion};
+use crate::runtime::clip::exact::play_exact;
 use crate::runtime::clip::sink::Sink;
 use crate::runtime::clip::v2::group::progress;
-use crate::runtime::clip::v2::segment::play_exact;
 
 pub(crate) struct Playhead<'a> {
     clip: ClipV1<'a>,

@@ -1,13 +1,11 @@
 //! Plays one segment. The baker measures its error with this same code.
 
-use glam::Vec4;
-
-use super::group::{FramePosition, Group, progress};
+use super::group::{FramePosition, Group};
 use crate::format::clips_v1::{ExactKey, TrackRecord};
 use crate::format::clips_v2::{FIRST_ROWS, Placement, READ_AHEAD, SegmentRecord};
 use crate::format::records::all_finite;
-use crate::math::{Component, unit_quaternion};
 use crate::runtime::block::{LANES, ROWS};
+use crate::runtime::clip::exact::play_exact;
 use crate::runtime::clip::sink::Sink;
 use crate::runtime::kernel::lanes::{Lanes, SetBits};
 
@@ -171,31 +169,5 @@ fn place<L: Lanes, const N: usize>(rows: &[L; N], placements: &[Placement], sink
     for &placement in placements {
         sink.put(placement, rows, first);
         first += placement.lanes.count_ones();
-    }
-}
-
-/// Plays tracks that have 32-bit keys and times of their own.
-#[inline(never)]
-pub(crate) fn play_exact(
-    tracks: &[TrackRecord],
-    keys: &[ExactKey],
-    time: f32,
-    sink: &mut impl Sink,
-) {
-    for track in tracks {
-        let keys = track.keys.of(keys);
-        let [_, inner @ .., _] = keys else { continue };
-        let reached = keys.get(inner.partition_point(|key| key.time <= time)..);
-        if let Some([from, to]) = reached.and_then(<[_]>::first_chunk)
-            && let Some(&component) = Component::ALL.get(usize::from(track.target.component))
-        {
-            let progress = progress(from.time, to.time, time);
-            let value = Vec4::from(from.value) * (1.0 - progress) + Vec4::from(to.value) * progress;
-            sink.put_one(
-                track.target.joint.into(),
-                component,
-                if component == Component::Rotation { unit_quaternion(value) } else { value },
-            );
-        }
     }
 }
