@@ -5,8 +5,8 @@ use glam::Vec4;
 use crate::format::clips_v2::{FIRST_ROWS, Placement};
 use crate::format::records::NO_JOINT;
 use crate::math::Component;
-use crate::runtime::block::{self, LANES, PoseBlock, ROWS};
-use crate::runtime::kernel::lanes::{Lanes, SetBits};
+use crate::runtime::block::{self, LANES, PoseBlock, Row};
+use crate::runtime::kernel::lanes::{Lanes, SetBits, copy_lane, stored};
 
 pub(crate) trait Sink {
     /// Whether any of these joints is of interest. If not, decoding them is skipped.
@@ -15,11 +15,33 @@ pub(crate) trait Sink {
         true
     }
 
-    /// Takes `N` rows of several joints, from the lane `first` on.
+    /// Takes `N` rows of several joints, from the lane `first` on. One row is a number of any
+    /// component, and four are a rotation.
     fn put<L: Lanes, const N: usize>(&mut self, placement: Placement, rows: &[L; N], first: u32);
+
+    /// Takes `N` rows whose lanes go to the joints of the placements, in turn.
+    #[inline(always)]
+    fn put_group<L: Lanes, const N: usize>(&mut self, placements: &[Placement], rows: &[L; N]) {
+        let mut first = 0;
+        for placement in placements {
+            self.put(*placement, rows, first);
+            first += placement.lanes.count_ones();
+        }
+    }
 
     /// Takes one component of one joint. A rotation has unit length.
     fn put_one(&mut self, joint: usize, component: Component, value: Vec4);
+}
+
+/// The rows of a block that a placement fills. Those of a rotation are always the same.
+#[inline(always)]
+fn placed_rows<const N: usize>(
+    block: &mut PoseBlock,
+    placement: Placement,
+) -> Option<&mut [Row; N]> {
+    let first =
+        if N == 1 { placement.row.into() } else { FIRST_ROWS[Component::Rotation as usize] };
+    block.rows_mut().get_mut(first..)?.first_chunk_mut()
 }
 
 /// A pose of the clip's own skeleton.
@@ -28,14 +50,9 @@ pub(crate) struct OwnPose<'p>(pub &'p mut [PoseBlock]);
 impl Sink for OwnPose<'_> {
     #[inline(always)]
     fn put<L: Lanes, const N: usize>(&mut self, placement: Placement, rows: &[L; N], first: u32) {
-        let block = self.0.get_mut(placement.block());
-        if let Some(targets) = block.and_then(|block| {
-            block.rows_mut().get_mut(placement.row.into()..)?.first_chunk_mut::<N>()
-        }) {
-            let expansion = L::expansion(first, placement.lanes);
-            for (target, row) in targets.iter_mut().zip(rows) {
-                row.expand_into(expansion, target);
-            }
+        let Some(block) = self.0.get_mut(placement.block()) else { return };
+        if let Some(targets) = placed_rows(block, placement) {
+            L::expand_rows(rows, L::expansion(first, placement.lanes), targets);
         }
     }
 
@@ -50,31 +67,36 @@ pub(crate) struct MappedPose<'p> {
     pub targets: &'p [u16],
 }
 
+impl MappedPose<'_> {
+    /// Copies a lane to the target of each of a placement's joints, and moves `lane` past those.
+    #[inline(always)]
+    fn scatter<const N: usize>(&mut self, placement: Placement, rows: &[Row; N], lane: &mut usize) {
+        let Some(targets) = self.targets.get(placement.block() * LANES..) else { return };
+        for place in SetBits(placement.lanes) {
+            let Some(&target) = targets.get(place) else { return };
+            // `NO_JOINT` needs no test: it lies past the blocks, or in a spare lane of the last.
+            if let Some(block) = self.blocks.get_mut(usize::from(target) / LANES)
+                && let Some(placed) = placed_rows(block, placement)
+            {
+                copy_lane(rows, *lane, placed, target.into());
+            }
+            *lane += 1;
+        }
+    }
+}
+
 impl Sink for MappedPose<'_> {
     #[inline(always)]
     fn put<L: Lanes, const N: usize>(&mut self, placement: Placement, rows: &[L; N], first: u32) {
-        let targets = self.targets.get(placement.block() * LANES..).unwrap_or_default();
-        let mut numbers = [[0.0; LANES]; N];
-        for (numbers, row) in numbers.iter_mut().zip(rows) {
-            *numbers = row.to_row();
-        }
-        let first_row =
-            if N == 1 { usize::from(placement.row).min(ROWS - 1) } else { FIRST_ROWS[1] };
-        for (lane, place) in (first as usize..).zip(SetBits(placement.lanes)) {
-            if let Some(&target) = targets.get(place)
-                && target != NO_JOINT
-                && let Some(block) = self.blocks.get_mut(usize::from(target) / LANES)
-                && let Some(rows) =
-                    block.rows_mut().get_mut(first_row..).and_then(<[_]>::first_chunk_mut::<N>)
-            {
-                for (row, numbers) in rows.iter_mut().zip(&numbers) {
-                    if let Some((to, from)) =
-                        row.get_mut(usize::from(target) % LANES).zip(numbers.get(lane % LANES))
-                    {
-                        *to = *from;
-                    }
-                }
-            }
+        self.scatter(placement, &stored(rows), &mut (first as usize));
+    }
+
+    #[inline(always)]
+    fn put_group<L: Lanes, const N: usize>(&mut self, placements: &[Placement], rows: &[L; N]) {
+        let rows = stored(rows);
+        let mut lane = 0;
+        for &placement in placements {
+            self.scatter(placement, &rows, &mut lane);
         }
     }
 
@@ -107,7 +129,10 @@ impl Sink for OneJoint<'_> {
             return;
         }
         let lane = first as usize
-            + SetBits(placement.lanes).take_while(|&place| place < self.joint % LANES).count();
+            + SetBits(placement.lanes)
+                .into_iter()
+                .take_while(|&place| place < self.joint % LANES)
+                .count();
         for (row, numbers) in (usize::from(placement.row)..).zip(rows) {
             let components = self.transform.iter_mut().zip(FIRST_ROWS);
             if let Some((component, first_row)) =

@@ -40,6 +40,18 @@ pub(crate) trait Lanes:
     /// The row's other places stay as they are.
     fn expand_into(self, expansion: Self::Expansion, row: &mut Row);
 
+    /// Like [`expand_into`](Self::expand_into), for several rows with one expansion.
+    #[inline(always)]
+    fn expand_rows<const N: usize>(
+        rows: &[Self; N],
+        expansion: Self::Expansion,
+        targets: &mut [Row; N],
+    ) {
+        for (row, target) in rows.iter().zip(targets) {
+            row.expand_into(expansion, target);
+        }
+    }
+
     #[inline(always)]
     fn splat(number: f32) -> Self {
         Self::load([number; LANES])
@@ -164,21 +176,66 @@ impl Lanes for PortableLanes {
     }
 
     #[inline(always)]
-    fn expand_into(self, (first, mask): (u32, u8), row: &mut Row) {
-        let numbers = self.to_row();
+    fn expand_into(self, expansion: (u32, u8), row: &mut Row) {
+        Self::expand_rows(&[self], expansion, core::array::from_mut(row));
+    }
+
+    #[inline(always)]
+    fn expand_rows<const N: usize>(
+        rows: &[Self; N],
+        (first, mask): (u32, u8),
+        targets: &mut [Row; N],
+    ) {
+        let rows = stored(rows);
         for (lane, place) in (first as usize..).zip(SetBits(mask)) {
-            if let Some((to, from)) = row.get_mut(place).zip(numbers.get(lane % LANES)) {
-                *to = *from;
-            }
+            copy_lane(&rows, lane, targets, place);
+        }
+    }
+}
+
+/// Puts rows into memory, where single lanes can be read.
+#[inline(always)]
+pub(crate) fn stored<L: Lanes, const N: usize>(rows: &[L; N]) -> [Row; N] {
+    let mut numbers = [[0.0; LANES]; N];
+    for (numbers, row) in numbers.iter_mut().zip(rows) {
+        *numbers = row.to_row();
+    }
+    numbers
+}
+
+/// Copies one lane of each row to one place of its target. Both count modulo [`LANES`].
+#[inline(always)]
+pub(crate) fn copy_lane<const N: usize>(
+    rows: &[Row; N],
+    lane: usize,
+    targets: &mut [Row; N],
+    place: usize,
+) {
+    for (row, target) in rows.iter().zip(targets) {
+        if let Some((to, from)) = target.get_mut(place % LANES).zip(row.get(lane % LANES)) {
+            *to = *from;
         }
     }
 }
 
 /// The positions of a mask's set bits, lowest first.
-#[derive(Clone)]
 pub(crate) struct SetBits(pub u8);
 
-impl Iterator for SetBits {
+impl IntoIterator for SetBits {
+    type Item = usize;
+    type IntoIter = RemainingBits;
+
+    #[inline(always)]
+    fn into_iter(self) -> RemainingBits {
+        RemainingBits(self.0.into())
+    }
+}
+
+/// Holds the mask as a whole word, in which processors find and clear a bit in one step each.
+#[derive(Clone)]
+pub(crate) struct RemainingBits(u32);
+
+impl Iterator for RemainingBits {
     type Item = usize;
 
     #[inline(always)]

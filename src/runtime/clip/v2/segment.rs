@@ -36,9 +36,10 @@ impl<'a> Segment<'a> {
         sink: &mut impl Sink,
     ) -> Option<()> {
         let (placements, mut values) = self.constants()?;
-        for &placement in placements {
-            if sink.wants(&[placement]) {
-                sink.put(placement, &[L::load(bytemuck::cast(*values.first_chunk::<32>()?))], 0);
+        for placement in placements {
+            let alone = core::slice::from_ref(placement);
+            if sink.wants(alone) {
+                sink.put_group(alone, &[L::load(bytemuck::cast(*values.first_chunk::<32>()?))]);
             }
             values = values.get(4 * placement.lanes.count_ones() as usize..)?;
         }
@@ -48,14 +49,14 @@ impl<'a> Segment<'a> {
             let group = Group::take(&mut data)?;
             let placements = group.placements()?;
             if sink.wants(placements) {
-                place(&group.rotations::<L>(at)?, placements, sink);
+                sink.put_group(placements, &group.rotations::<L>(at)?);
             }
         }
         for _ in 0..self.record.scalar_groups {
             let group = Group::take(&mut data)?;
             let placements = group.placements()?;
             if sink.wants(placements) {
-                place(&[group.scalars::<L>(at)?], placements, sink);
+                sink.put_group(placements, &[group.scalars::<L>(at)?]);
             }
         }
         if self.record.exact_tracks.len() > 0 {
@@ -112,7 +113,9 @@ impl<'a> Segment<'a> {
 
     pub(crate) fn keyed_joints(self) -> impl Iterator<Item = u16> + Clone {
         let placed = self.placements().flat_map(|placement| {
-            SetBits(placement.lanes).map(|place| (placement.block() * LANES + place) as u16)
+            SetBits(placement.lanes)
+                .into_iter()
+                .map(|place| (placement.block() * LANES + place) as u16)
         });
         placed.chain(
             self.record.exact_tracks.of(self.exact_tracks).iter().map(|track| track.target.joint),
@@ -154,20 +157,12 @@ impl<'a> Segment<'a> {
         let is_inside = |placement: &Placement| {
             usize::from(placement.row) < ROWS
                 && SetBits(placement.lanes)
+                    .into_iter()
                     .all(|place| placement.block() * LANES + place < joint_count)
         };
         has_constants
             && whole_groups
                 == u64::from(self.record.rotation_groups) + u64::from(self.record.scalar_groups)
             && self.placements().all(is_inside)
-    }
-}
-
-#[inline(always)]
-fn place<L: Lanes, const N: usize>(rows: &[L; N], placements: &[Placement], sink: &mut impl Sink) {
-    let mut first = 0;
-    for &placement in placements {
-        sink.put(placement, rows, first);
-        first += placement.lanes.count_ones();
     }
 }
