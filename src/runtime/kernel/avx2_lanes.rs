@@ -194,6 +194,24 @@ impl Lanes for Eight {
         ])
     }
 
+    #[inline(always)]
+    fn pick_joints<const N: usize>(
+        rows: &[Self; N],
+        first: u16,
+        wanted: [u16; 8],
+        targets: &mut [Row; N],
+    ) {
+        let lanes = with_avx2!(_mm256_cvtepu16_epi32(_mm_sub_epi16(
+            cast(wanted),
+            _mm_set1_epi16(first as i16)
+        )));
+        let mask =
+            with_avx2!(_mm256_movemask_ps(cast(_mm256_cmpgt_epi32(_mm256_set1_epi32(8), lanes))));
+        // Given the comparison itself, the compiler would make masked stores of `expand_into`.
+        let [_, is_taken] = Self::expansion(0, mask as u8);
+        Self::expand_rows(rows, [lanes, is_taken], targets);
+    }
+
     /// A blend would be compiled to a masked store, which is very slow on AMD's processors.
     #[inline(always)]
     fn expand_into(self, [lanes, is_taken]: [__m256i; 2], row: &mut Row) {

@@ -52,6 +52,24 @@ pub(crate) trait Lanes:
         }
     }
 
+    /// Takes rows of the eight joints from `first` on. Each place of the targets that wants one of
+    /// those joints gets its numbers, and the other places stay as they are.
+    #[inline(always)]
+    fn pick_joints<const N: usize>(
+        rows: &[Self; N],
+        first: u16,
+        wanted: [u16; LANES],
+        targets: &mut [Row; N],
+    ) {
+        let rows = stored(rows);
+        for (place, joint) in wanted.into_iter().enumerate() {
+            let lane = usize::from(joint.wrapping_sub(first));
+            if lane < LANES {
+                copy_lane(&rows, lane, targets, place);
+            }
+        }
+    }
+
     #[inline(always)]
     fn splat(number: f32) -> Self {
         Self::load([number; LANES])

@@ -2,18 +2,23 @@
 
 use glam::Vec3;
 
+use crate::format::skeleton_v1::REST_PLANES;
 use crate::math::Component;
 use crate::runtime::block::{self, LANES, PoseBlock, Row};
 use crate::runtime::kernel::lanes::Lanes;
 use crate::runtime::skeleton::Skeleton;
 
-/// Copies the rest pose out of the blob, a row at a time. The last block's spare lanes take
-/// numbers of the next plane, and are never used.
+/// Copies the rest pose out of the blob, a row at a time.
 #[inline(always)]
 pub(crate) fn write_rest<L: Lanes>(skeleton: Skeleton<'_>, blocks: &mut [PoseBlock]) {
     let planes = RestPlanes::of(skeleton);
-    for (index, block) in (0..u16::MAX).zip(blocks.iter_mut()) {
-        planes.copy::<L>(usize::from(index) * LANES, block);
+    if let Some((last, others)) = blocks.split_last_mut() {
+        for (index, block) in others.iter_mut().enumerate() {
+            if let Some(rows) = planes.rows_from(index * LANES) {
+                fill(block, rows);
+            }
+        }
+        planes.fill_last::<L>(others.len() * LANES, last);
     }
     for sheared in skeleton.shears() {
         block::set(
@@ -25,10 +30,20 @@ pub(crate) fn write_rest<L: Lanes>(skeleton: Skeleton<'_>, blocks: &mut [PoseBlo
     }
 }
 
+/// Gives a block these translations, rotations and scales, and no shear.
+#[inline(always)]
+pub(crate) fn fill(block: &mut PoseBlock, rows: [&Row; REST_PLANES]) {
+    for (to, from) in block.rows_mut().iter_mut().zip(rows) {
+        *to = *from;
+    }
+    block.0.shear = [[0.0; LANES]; 3];
+}
+
 /// A skeleton's rest transforms: one plane per number, each with an element per joint.
 #[derive(Clone, Copy)]
 pub(crate) struct RestPlanes<'a> {
     numbers: &'a [f32],
+    /// Narrow, so that the compiler sees that no offset can overflow.
     joint_count: u16,
 }
 
@@ -38,33 +53,39 @@ impl<'a> RestPlanes<'a> {
         Self { numbers: skeleton.rest_planes(), joint_count: skeleton.joint_count() as u16 }
     }
 
-    /// Fills a block with the eight joints from `first` on, without their shear.
+    /// The rows of the first `N` planes for the eight joints from `first` on, unless one of them
+    /// would run past the end of the array.
     #[inline(always)]
-    pub(crate) fn copy<L: Lanes>(self, first: usize, block: &mut PoseBlock) {
+    pub(crate) fn rows_from<const N: usize>(self, first: usize) -> Option<[&'a Row; N]> {
         let count = usize::from(self.joint_count);
-        let [rows @ .., last_row, xy, xz, yz] = block.rows_mut();
-        // Only the last plane can run out, unless the skeleton is tiny.
-        if let Some(numbers) = self.numbers.get(first..first + (rows.len() - 1) * count + LANES) {
-            for (plane, row) in rows.iter_mut().enumerate() {
-                *row = numbers
-                    .get(plane * count..plane * count + LANES)
-                    .and_then(<[f32]>::first_chunk)
-                    .copied()
-                    .unwrap_or_default();
-            }
-        } else {
-            self.copy_tiny(first, rows);
+        let numbers = self.numbers.get(first..first + (N - 1) * count + LANES)?;
+        let mut rows = [&[0.0; LANES]; N];
+        for (plane, row) in rows.iter_mut().enumerate() {
+            *row = numbers.get(plane * count..plane * count + LANES)?.first_chunk()?;
         }
-        *last_row = row_at::<L>(self.numbers, first + rows.len() * count);
-        [*xy, *xz, *yz] = [[0.0; LANES]; 3];
+        Some(rows)
     }
 
-    #[cold]
-    #[inline(never)]
-    fn copy_tiny(self, first: usize, rows: &mut [Row]) {
-        for (plane, row) in rows.iter_mut().enumerate() {
-            *row = tiny_row_at(self.numbers, first + plane * usize::from(self.joint_count));
+    /// Fills a pose's last block with the joints from `first` on, which may be fewer than eight.
+    /// Its spare lanes take numbers of the next plane, and are never used. The last plane has no
+    /// next one, and in a tiny skeleton earlier rows run past the end too.
+    #[inline(always)]
+    pub(crate) fn fill_last<L: Lanes>(self, first: usize, block: &mut PoseBlock) {
+        let [rows @ .., last_row, _, _, _] = block.rows_mut();
+        match self.rows_from::<{ REST_PLANES - 1 }>(first) {
+            Some(whole) => rows.iter_mut().zip(whole).for_each(|(to, from)| *to = *from),
+            None => copy_tiny(self.numbers, first, self.joint_count.into(), rows),
         }
+        *last_row = row_at::<L>(self.numbers, first + rows.len() * usize::from(self.joint_count));
+        block.0.shear = [[0.0; LANES]; 3];
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn copy_tiny(numbers: &[f32], first: usize, joint_count: usize, rows: &mut [Row]) {
+    for (plane, row) in rows.iter_mut().enumerate() {
+        *row = tiny_row_at(numbers, first + plane * joint_count);
     }
 }
 

@@ -8,6 +8,7 @@ mod bound_sample;
 pub(crate) mod factors;
 mod followers;
 pub(crate) mod humanoid;
+mod mapped_rest;
 mod matching;
 pub(crate) mod names;
 mod offsets;
