@@ -45,6 +45,12 @@ impl PoseBlock {
     pub(crate) fn rows_mut(&mut self) -> &mut [Row; ROWS] {
         bytemuck::cast_mut(&mut self.0)
     }
+
+    /// `N` rows, from `first` on.
+    #[inline(always)]
+    pub(crate) fn rows_from<const N: usize>(&mut self, first: usize) -> Option<&mut [Row; N]> {
+        self.rows_mut().get_mut(first..)?.first_chunk_mut()
+    }
 }
 
 impl Default for PoseBlock {

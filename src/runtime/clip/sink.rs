@@ -5,7 +5,7 @@ use glam::Vec4;
 use crate::format::clips_v2::{FIRST_ROWS, Placement};
 use crate::format::records::NO_JOINT;
 use crate::math::Component;
-use crate::runtime::block::{self, LANES, PoseBlock, Row};
+use crate::runtime::block::{self, LANES, PoseBlock, ROWS, Row};
 use crate::runtime::kernel::lanes::{Lanes, SetBits, copy_lane, stored};
 
 pub(crate) trait Sink {
@@ -33,26 +33,46 @@ pub(crate) trait Sink {
     fn put_one(&mut self, joint: usize, component: Component, value: Vec4);
 }
 
-/// The rows of a block that a placement fills. Those of a rotation are always the same.
+/// The first of the `N` rows that a placement fills, unless it is damaged. Those of a rotation
+/// are always the same.
 #[inline(always)]
-fn placed_rows<const N: usize>(
-    block: &mut PoseBlock,
-    placement: Placement,
-) -> Option<&mut [Row; N]> {
-    let first =
-        if N == 1 { placement.row.into() } else { FIRST_ROWS[Component::Rotation as usize] };
-    block.rows_mut().get_mut(first..)?.first_chunk_mut()
+fn first_row<const N: usize>(placement: &Placement) -> Option<usize> {
+    let row = if N == 1 { placement.row.into() } else { FIRST_ROWS[Component::Rotation as usize] };
+    (row + N <= ROWS).then_some(row)
 }
 
 /// A pose of the clip's own skeleton.
 pub(crate) struct OwnPose<'p>(pub &'p mut [PoseBlock]);
 
+impl OwnPose<'_> {
+    /// Moves lanes, from `first` on, into one block. Gives `None` for a damaged placement.
+    #[inline(always)]
+    fn place<L: Lanes, const N: usize>(
+        &mut self,
+        placement: &Placement,
+        rows: &[L; N],
+        first: u32,
+    ) -> Option<()> {
+        let targets = self.0.get_mut(placement.block())?.rows_from(first_row::<N>(placement)?)?;
+        L::expand_rows(rows, L::expansion(first, placement.lanes), targets);
+        Some(())
+    }
+}
+
 impl Sink for OwnPose<'_> {
     #[inline(always)]
     fn put<L: Lanes, const N: usize>(&mut self, placement: Placement, rows: &[L; N], first: u32) {
-        let Some(block) = self.0.get_mut(placement.block()) else { return };
-        if let Some(targets) = placed_rows(block, placement) {
-            L::expand_rows(rows, L::expansion(first, placement.lanes), targets);
+        self.place(&placement, rows, first);
+    }
+
+    #[inline(always)]
+    fn put_group<L: Lanes, const N: usize>(&mut self, placements: &[Placement], rows: &[L; N]) {
+        let mut first = 0;
+        for placement in placements {
+            if self.place(placement, rows, first).is_none() {
+                return;
+            }
+            first += placement.lanes.count_ones();
         }
     }
 
@@ -70,13 +90,19 @@ pub(crate) struct MappedPose<'p> {
 impl MappedPose<'_> {
     /// Copies a lane to the target of each of a placement's joints, and moves `lane` past those.
     #[inline(always)]
-    fn scatter<const N: usize>(&mut self, placement: Placement, rows: &[Row; N], lane: &mut usize) {
+    fn scatter<const N: usize>(
+        &mut self,
+        placement: &Placement,
+        rows: &[Row; N],
+        lane: &mut usize,
+    ) {
         let Some(targets) = self.targets.get(placement.block() * LANES..) else { return };
+        let Some(first_row) = first_row::<N>(placement) else { return };
         for place in SetBits(placement.lanes) {
             let Some(&target) = targets.get(place) else { return };
             // `NO_JOINT` needs no test: it lies past the blocks, or in a spare lane of the last.
             if let Some(block) = self.blocks.get_mut(usize::from(target) / LANES)
-                && let Some(placed) = placed_rows(block, placement)
+                && let Some(placed) = block.rows_from(first_row)
             {
                 copy_lane(rows, *lane, placed, target.into());
             }
@@ -88,14 +114,14 @@ impl MappedPose<'_> {
 impl Sink for MappedPose<'_> {
     #[inline(always)]
     fn put<L: Lanes, const N: usize>(&mut self, placement: Placement, rows: &[L; N], first: u32) {
-        self.scatter(placement, &stored(rows), &mut (first as usize));
+        self.scatter(&placement, &stored(rows), &mut (first as usize));
     }
 
     #[inline(always)]
     fn put_group<L: Lanes, const N: usize>(&mut self, placements: &[Placement], rows: &[L; N]) {
         let rows = stored(rows);
         let mut lane = 0;
-        for &placement in placements {
+        for placement in placements {
             self.scatter(placement, &rows, &mut lane);
         }
     }

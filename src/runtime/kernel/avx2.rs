@@ -35,7 +35,6 @@ const ROTATION_NOISE: f32 = 1e-10;
 /// Works out a block's eight local matrices side by side, then multiplies each by its parent's.
 #[target_feature(enable = "avx2,fma")]
 pub(crate) fn world(blocks: &[PoseBlock], parents: &[u16], root: &Columns, world: &mut [Columns]) {
-    align_stack();
     for (index, (block, parents)) in blocks.iter().zip(parents.chunks(LANES)).enumerate() {
         let one = Eight(_mm256_set1_ps(1.0));
         let [x, y, z, w] = load_four(&block.0.rotation);
@@ -51,6 +50,7 @@ pub(crate) fn world(blocks: &[PoseBlock], parents: &[u16], root: &Columns, world
         let terms = [pair::<0x31>(x, y), pair::<0x31>(z, origin)];
         place_four(terms, high, index * LANES + LANES / 2, root, world);
     }
+    align_stack();
 }
 
 /// Exporters leave numbers such as 1e-23 where they mean zero. Their products are subnormal, and

@@ -18,13 +18,15 @@ pub(super) struct Eight(pub __m256);
 
 #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
 pub(crate) fn run(job: impl KernelJob) {
-    align_stack();
     job.run::<Eight>();
+    align_stack();
 }
 
 /// Gives the calling function a local variable that is aligned like a register, and so a stack
 /// frame that is too. Otherwise the compiler saves registers at multiples of 16 bytes. At a few
 /// depths of the stack one of them then lies across two pages, and the function takes twice as long.
+///
+/// Call it last, since the compiler moves no load or store across it.
 #[inline(always)]
 pub(super) fn align_stack() {
     black_box(&MaybeUninit::<__m256>::uninit());

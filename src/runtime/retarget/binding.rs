@@ -10,7 +10,7 @@ use super::matching::{JointMap, Matcher, matched_ancestor, unmatched};
 use super::spaces::{SpaceRelation, scale_of};
 use crate::format::records::NO_JOINT;
 use crate::math::{Decomposed, invert, widen};
-use crate::runtime::block;
+use crate::runtime::block::{self, PoseBlock};
 use crate::runtime::clip::driver::Driver;
 use crate::runtime::clip::root_motion::RootPath;
 use crate::runtime::clip::time::Playback;
@@ -227,7 +227,7 @@ impl<'s> Binding<'s> {
     ) -> Result<(), PoseError> {
         self.source.expect(clip.skeleton().identity())?;
         self.target.expect(pose.identity)?;
-        let (JointMap { targets, sources }, entries) = self.tables();
+        let JointMap { targets, sources } = self.tables().0;
         let time = clip.wrap(time, playback).1;
         let blocks = pose.blocks_mut();
         clip.skeleton().kernel.run(BoundSample {
@@ -238,17 +238,21 @@ impl<'s> Binding<'s> {
             change: self.relation.change,
             blocks,
         });
-        for (joint, _) in entries
-            .iter()
-            .enumerate()
-            .take(self.corrected_end)
-            .filter(|&(_, &entry)| entry != NO_JOINT)
-        {
-            if let Some(corrected) = self.corrected(clip, time, joint, block::get(blocks, joint)) {
+        if self.corrected_end > 0 {
+            self.correct(&clip, time, blocks);
+        }
+        Ok(())
+    }
+
+    /// Puts right the joints whose parents do not match.
+    #[inline(never)]
+    fn correct(&self, clip: &Clip<'_>, time: f32, blocks: &mut [PoseBlock]) {
+        let entries = self.tables().1.iter().take(self.corrected_end);
+        for (joint, _) in entries.enumerate().filter(|&(_, &entry)| entry != NO_JOINT) {
+            if let Some(corrected) = self.corrected(*clip, time, joint, block::get(blocks, joint)) {
                 block::set_all(blocks, joint, corrected);
             }
         }
-        Ok(())
     }
 
     /// Like [`Clip::root_path`], for a clip of the source and a joint of the target.

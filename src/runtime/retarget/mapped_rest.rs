@@ -18,9 +18,10 @@ pub(super) fn write_mapped_rest<L: Lanes>(
     sources: &[u16],
     blocks: &mut [PoseBlock],
 ) {
-    let Some(last_window) = (skeleton.joint_count() as u16).checked_sub(LANES as u16) else {
+    let Some(last_window) = skeleton.joint_count().checked_sub(LANES) else {
         return write_one_by_one(skeleton, sources, blocks);
     };
+    let last_window = last_window as u16;
     let planes = RestPlanes::of(skeleton);
     let (whole, remainder) = sources.as_chunks();
     for (block, sources) in blocks.iter_mut().zip(whole) {
@@ -58,7 +59,7 @@ fn start_of_run(joints: &[u16]) -> Option<usize> {
 fn start_of_whole_run(joints: &[u16; LANES]) -> Option<usize> {
     let four = |numbers: [u16; 4]| bytemuck::cast::<_, u64>(numbers);
     let [low, high]: [u64; 2] = bytemuck::cast(*joints);
-    let first = joints[0];
+    let first = low as u16;
     let is_run = first < END_OF_RUNS
         && low == u64::from(first) * four([1; 4]) + four([0, 1, 2, 3])
         && high == low + four([4; 4]);
