@@ -19,7 +19,8 @@ pub(crate) trait Sink {
     /// component, and four are a rotation.
     fn put<L: Lanes, const N: usize>(&mut self, placement: Placement, rows: &[L; N], first: u32);
 
-    /// Takes `N` rows whose lanes go to the joints of the placements, in turn.
+    /// Takes `N` rows whose lanes go to the joints of the placements, in turn. The poses have
+    /// faster forms of this loop.
     #[inline(always)]
     fn put_group<L: Lanes, const N: usize>(&mut self, placements: &[Placement], rows: &[L; N]) {
         let mut first = 0;
@@ -89,6 +90,7 @@ pub(crate) struct MappedPose<'p> {
 
 impl MappedPose<'_> {
     /// Copies a lane to the target of each of a placement's joints, and moves `lane` past those.
+    /// Damaged data ends it early.
     #[inline(always)]
     fn scatter<const N: usize>(
         &mut self,
@@ -100,6 +102,9 @@ impl MappedPose<'_> {
         let Some(first_row) = first_row::<N>(placement) else { return };
         for place in SetBits(placement.lanes) {
             let Some(&target) = targets.get(place) else { return };
+            if *lane >= LANES {
+                return;
+            }
             // `NO_JOINT` needs no test: it lies past the blocks, or in a spare lane of the last.
             if let Some(block) = self.blocks.get_mut(usize::from(target) / LANES)
                 && let Some(placed) = block.rows_from(first_row)

@@ -54,7 +54,7 @@ impl<'a> RestPlanes<'a> {
     }
 
     /// The rows of the first `N` planes for the eight joints from `first` on, unless one of them
-    /// would run past the end of the array.
+    /// would run past the end of the array. The first check lets the compiler drop the others.
     #[inline(always)]
     pub(crate) fn rows_from<const N: usize>(self, first: usize) -> Option<[&'a Row; N]> {
         let count = usize::from(self.joint_count);

@@ -35,6 +35,17 @@ impl<'a> Segment<'a> {
         at: FramePosition<'_>,
         sink: &mut impl Sink,
     ) -> Option<()> {
+        self.play_constants::<L>(sink)?;
+        self.play_groups::<L>(at, sink)?;
+        if self.record.exact_tracks.len() > 0 {
+            let tracks = self.record.exact_tracks.of(self.exact_tracks);
+            play_exact(tracks, self.exact_keys, at.time, sink);
+        }
+        Some(())
+    }
+
+    #[inline(always)]
+    fn play_constants<L: Lanes>(self, sink: &mut impl Sink) -> Option<()> {
         let (placements, mut values) = self.constants()?;
         for placement in placements {
             let alone = core::slice::from_ref(placement);
@@ -43,13 +54,24 @@ impl<'a> Segment<'a> {
             }
             values = values.get(4 * placement.lanes.count_ones() as usize..)?;
         }
+        Some(())
+    }
 
+    /// Rotations come out of a square root and a division, which take long. So each group of them
+    /// is held back while the next group is decoded, and the processor does not sit waiting.
+    #[inline(always)]
+    fn play_groups<L: Lanes>(self, at: FramePosition<'_>, sink: &mut impl Sink) -> Option<()> {
         let mut data = self.data.get(self.record.groups as usize..)?;
+        let mut held_placements: &[Placement] = &[];
+        let mut held_rotations = [L::splat(0.0); 4];
         for _ in 0..self.record.rotation_groups {
             let group = Group::take(&mut data)?;
             let placements = group.placements()?;
             if sink.wants(placements) {
-                sink.put_group(placements, &group.rotations::<L>(at)?);
+                let rotations = group.rotations::<L>(at)?;
+                sink.put_group(held_placements, &held_rotations);
+                held_placements = placements;
+                held_rotations = rotations;
             }
         }
         for _ in 0..self.record.scalar_groups {
@@ -59,14 +81,7 @@ impl<'a> Segment<'a> {
                 sink.put_group(placements, &[group.scalars::<L>(at)?]);
             }
         }
-        if self.record.exact_tracks.len() > 0 {
-            play_exact(
-                self.record.exact_tracks.of(self.exact_tracks),
-                self.exact_keys,
-                at.time,
-                sink,
-            );
-        }
+        sink.put_group(held_placements, &held_rotations);
         Some(())
     }
 
