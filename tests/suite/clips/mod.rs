@@ -5,6 +5,7 @@ mod bound;
 mod compression;
 mod curves;
 mod extrapolation;
+mod joint_orders;
 mod limbs;
 mod odd_curves;
 mod playback;
