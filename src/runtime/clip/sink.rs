@@ -8,6 +8,8 @@ use crate::math::Component;
 use crate::runtime::block::{self, LANES, PoseBlock, ROWS, Row};
 use crate::runtime::kernel::lanes::{Lanes, SetBits, copy_lane, stored};
 
+const FIRST_ROTATION_ROW: usize = FIRST_ROWS[1];
+
 pub(crate) trait Sink {
     /// Whether any of these joints is of interest. If not, decoding them is skipped.
     #[inline(always)]
@@ -38,7 +40,7 @@ pub(crate) trait Sink {
 /// are always the same.
 #[inline(always)]
 fn first_row<const N: usize>(placement: &Placement) -> Option<usize> {
-    let row = if N == 1 { placement.row.into() } else { FIRST_ROWS[Component::Rotation as usize] };
+    let row = if N == 1 { placement.row.into() } else { FIRST_ROTATION_ROW };
     (row + N <= ROWS).then_some(row)
 }
 
