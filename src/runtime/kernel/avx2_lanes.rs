@@ -1,6 +1,8 @@
 //! [`Lanes`] in one AVX2 register.
 
 use core::arch::x86_64::*;
+use core::hint::black_box;
+use core::mem::MaybeUninit;
 use core::ops::{Add, Div, Mul, Sub};
 
 use bytemuck::cast;
@@ -17,6 +19,17 @@ pub(super) struct Eight(pub __m256);
 #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
 pub(crate) fn run(job: impl KernelJob) {
     job.run::<Eight>();
+    align_stack();
+}
+
+/// Gives the calling function a local variable that is aligned like a register, and so a stack
+/// frame that is too. Otherwise the compiler saves registers at multiples of 16 bytes. At a few
+/// depths of the stack one of them then lies across two pages, and the function takes twice as long.
+///
+/// Call it last, since the compiler moves no load or store across it.
+#[inline(always)]
+pub(super) fn align_stack() {
+    black_box(&MaybeUninit::<__m256>::uninit());
 }
 
 /// Calls intrinsics from a method of [`Eight`].
@@ -135,6 +148,17 @@ impl Lanes for Eight {
     }
 
     #[inline(always)]
+    fn flipped_by_sign_of(self, test: Self) -> Self {
+        Self(with_avx2!(_mm256_xor_ps(self.0, _mm256_and_ps(test.0, _mm256_set1_ps(-0.0)))))
+    }
+
+    /// The two halves of the sum do not wait for each other.
+    #[inline(always)]
+    fn squared_lengths([x, y, z, w]: [Self; 4]) -> Self {
+        y.fused(y, x * x) + w.fused(w, z * z)
+    }
+
+    #[inline(always)]
     fn low_halves(self) -> Self {
         Self(with_avx2!(_mm256_cvtepi32_ps(_mm256_srai_epi32::<16>(_mm256_slli_epi32::<16>(
             cast(self.0)
@@ -170,6 +194,24 @@ impl Lanes for Eight {
             ),
             _mm256_cvtepi8_epi32(_mm_cvtsi64_si128(is_taken))
         ])
+    }
+
+    #[inline(always)]
+    fn pick_joints<const N: usize>(
+        rows: &[Self; N],
+        first: u16,
+        wanted: [u16; 8],
+        targets: &mut [Row; N],
+    ) {
+        let lanes = with_avx2!(_mm256_cvtepu16_epi32(_mm_sub_epi16(
+            cast(wanted),
+            _mm_set1_epi16(first as i16)
+        )));
+        let mask =
+            with_avx2!(_mm256_movemask_ps(cast(_mm256_cmpgt_epi32(_mm256_set1_epi32(8), lanes))));
+        // Given the comparison itself, the compiler would make masked stores of `expand_into`.
+        let [_, is_taken] = Self::expansion(0, mask as u8);
+        Self::expand_rows(rows, [lanes, is_taken], targets);
     }
 
     /// A blend would be compiled to a masked store, which is very slow on AMD's processors.

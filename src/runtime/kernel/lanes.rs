@@ -14,7 +14,8 @@ pub(crate) trait KernelJob {
     fn run<L: Lanes>(self);
 }
 
-/// All but `fused` give the same bits in both kernels.
+/// The methods give the same bits in both kernels, but for `fused`, `flipped_by_sign_of` and
+/// `squared_lengths`.
 pub(crate) trait Lanes:
     Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
 {
@@ -39,6 +40,36 @@ pub(crate) trait Lanes:
     /// The row's other places stay as they are.
     fn expand_into(self, expansion: Self::Expansion, row: &mut Row);
 
+    /// Like [`expand_into`](Self::expand_into), for several rows with one expansion.
+    #[inline(always)]
+    fn expand_rows<const N: usize>(
+        rows: &[Self; N],
+        expansion: Self::Expansion,
+        targets: &mut [Row; N],
+    ) {
+        for (row, target) in rows.iter().zip(targets) {
+            row.expand_into(expansion, target);
+        }
+    }
+
+    /// Takes rows of the eight joints from `first` on. Each place of the targets that wants one of
+    /// those joints gets its numbers, and the other places stay as they are.
+    #[inline(always)]
+    fn pick_joints<const N: usize>(
+        rows: &[Self; N],
+        first: u16,
+        wanted: [u16; LANES],
+        targets: &mut [Row; N],
+    ) {
+        let rows = stored(rows);
+        for (place, joint) in wanted.into_iter().enumerate() {
+            let lane = usize::from(joint.wrapping_sub(first));
+            if lane < LANES {
+                copy_lane(&rows, lane, targets, place);
+            }
+        }
+    }
+
     #[inline(always)]
     fn splat(number: f32) -> Self {
         Self::load([number; LANES])
@@ -60,6 +91,18 @@ pub(crate) trait Lanes:
     fn negated_if_negative(self, test: Self) -> Self {
         let zero = Self::splat(0.0);
         test.if_less(zero, zero - self, self)
+    }
+
+    /// Like [`negated_if_negative`](Self::negated_if_negative), but a kernel may count −0 as negative.
+    #[inline(always)]
+    fn flipped_by_sign_of(self, test: Self) -> Self {
+        self.negated_if_negative(test)
+    }
+
+    /// The squared lengths of quaternions. A kernel may add the squares in another order.
+    #[inline(always)]
+    fn squared_lengths([x, y, z, w]: [Self; 4]) -> Self {
+        w.fused(w, z.fused(z, y.fused(y, x * x)))
     }
 }
 
@@ -151,21 +194,66 @@ impl Lanes for PortableLanes {
     }
 
     #[inline(always)]
-    fn expand_into(self, (first, mask): (u32, u8), row: &mut Row) {
-        let numbers = self.to_row();
+    fn expand_into(self, expansion: (u32, u8), row: &mut Row) {
+        Self::expand_rows(&[self], expansion, core::array::from_mut(row));
+    }
+
+    #[inline(always)]
+    fn expand_rows<const N: usize>(
+        rows: &[Self; N],
+        (first, mask): (u32, u8),
+        targets: &mut [Row; N],
+    ) {
+        let rows = stored(rows);
         for (lane, place) in (first as usize..).zip(SetBits(mask)) {
-            if let Some((to, from)) = row.get_mut(place).zip(numbers.get(lane % LANES)) {
-                *to = *from;
-            }
+            copy_lane(&rows, lane, targets, place);
+        }
+    }
+}
+
+/// Puts rows into memory, where single lanes can be read.
+#[inline(always)]
+pub(crate) fn stored<L: Lanes, const N: usize>(rows: &[L; N]) -> [Row; N] {
+    let mut numbers = [[0.0; LANES]; N];
+    for (numbers, row) in numbers.iter_mut().zip(rows) {
+        *numbers = row.to_row();
+    }
+    numbers
+}
+
+/// Copies one lane of each row to one place of its target. Both count modulo [`LANES`].
+#[inline(always)]
+pub(crate) fn copy_lane<const N: usize>(
+    rows: &[Row; N],
+    lane: usize,
+    targets: &mut [Row; N],
+    place: usize,
+) {
+    for (row, target) in rows.iter().zip(targets) {
+        if let Some((to, from)) = target.get_mut(place % LANES).zip(row.get(lane % LANES)) {
+            *to = *from;
         }
     }
 }
 
 /// The positions of a mask's set bits, lowest first.
-#[derive(Clone)]
 pub(crate) struct SetBits(pub u8);
 
-impl Iterator for SetBits {
+impl IntoIterator for SetBits {
+    type Item = usize;
+    type IntoIter = RemainingBits;
+
+    #[inline(always)]
+    fn into_iter(self) -> RemainingBits {
+        RemainingBits(self.0.into())
+    }
+}
+
+/// Holds the mask as a whole word, in which processors find and clear a bit in one step each.
+#[derive(Clone)]
+pub(crate) struct RemainingBits(u32);
+
+impl Iterator for RemainingBits {
     type Item = usize;
 
     #[inline(always)]

@@ -1,13 +1,11 @@
 //! Plays one segment. The baker measures its error with this same code.
 
-use glam::Vec4;
-
-use super::group::{FramePosition, Group, progress};
+use super::group::{FramePosition, Group};
 use crate::format::clips_v1::{ExactKey, TrackRecord};
 use crate::format::clips_v2::{FIRST_ROWS, Placement, READ_AHEAD, SegmentRecord};
 use crate::format::records::all_finite;
-use crate::math::{Component, unit_quaternion};
 use crate::runtime::block::{LANES, ROWS};
+use crate::runtime::clip::exact::play_exact;
 use crate::runtime::clip::sink::Sink;
 use crate::runtime::kernel::lanes::{Lanes, SetBits};
 
@@ -22,34 +20,68 @@ pub(crate) struct Segment<'a> {
 }
 
 impl<'a> Segment<'a> {
-    /// Hands the sink every value that differs from the rest pose. Damaged data ends it early.
+    /// Finds a time and plays it, in one step.
+    #[cfg(feature = "bake")]
     #[inline(always)]
     pub(crate) fn play<L: Lanes>(self, time: f32, sink: &mut impl Sink) -> Option<()> {
+        self.play_at::<L>(self.position(time)?, sink)
+    }
+
+    /// Hands the sink every value at a [position](Self::position) that differs from the rest pose.
+    /// Damaged data ends it early.
+    #[inline(always)]
+    pub(crate) fn play_at<L: Lanes>(
+        self,
+        at: FramePosition<'_>,
+        sink: &mut impl Sink,
+    ) -> Option<()> {
+        self.play_constants::<L>(sink)?;
+        self.play_groups::<L>(at, sink)?;
+        if self.record.exact_tracks.len() > 0 {
+            let tracks = self.record.exact_tracks.of(self.exact_tracks);
+            play_exact(tracks, self.exact_keys, at.time, sink);
+        }
+        Some(())
+    }
+
+    #[inline(always)]
+    fn play_constants<L: Lanes>(self, sink: &mut impl Sink) -> Option<()> {
         let (placements, mut values) = self.constants()?;
-        for &placement in placements {
-            if sink.wants(&[placement]) {
-                sink.put(placement, &[L::load(bytemuck::cast(*values.first_chunk::<32>()?))], 0);
+        for placement in placements {
+            let alone = core::slice::from_ref(placement);
+            if sink.wants(alone) {
+                sink.put_group(alone, &[L::load(bytemuck::cast(*values.first_chunk::<32>()?))]);
             }
             values = values.get(4 * placement.lanes.count_ones() as usize..)?;
         }
+        Some(())
+    }
 
-        let at = self.position(time)?;
+    /// Rotations come out of a square root and a division, which take long. So each group of them
+    /// is held back while the next group is decoded, and the processor does not sit waiting.
+    #[inline(always)]
+    fn play_groups<L: Lanes>(self, at: FramePosition<'_>, sink: &mut impl Sink) -> Option<()> {
         let mut data = self.data.get(self.record.groups as usize..)?;
+        let mut held_placements: &[Placement] = &[];
+        let mut held_rotations = [L::splat(0.0); 4];
         for _ in 0..self.record.rotation_groups {
             let group = Group::take(&mut data)?;
-            if sink.wants(group.placements()) {
-                place(&group.rotations::<L>(at)?, group.placements(), sink);
+            let placements = group.placements()?;
+            if sink.wants(placements) {
+                let rotations = group.rotations::<L>(at)?;
+                sink.put_group(held_placements, &held_rotations);
+                held_placements = placements;
+                held_rotations = rotations;
             }
         }
         for _ in 0..self.record.scalar_groups {
             let group = Group::take(&mut data)?;
-            if sink.wants(group.placements()) {
-                place(&[group.scalars::<L>(at)?], group.placements(), sink);
+            let placements = group.placements()?;
+            if sink.wants(placements) {
+                sink.put_group(placements, &[group.scalars::<L>(at)?]);
             }
         }
-        if self.record.exact_tracks.len() > 0 {
-            play_exact(self.record.exact_tracks.of(self.exact_tracks), self.exact_keys, time, sink);
-        }
+        sink.put_group(held_placements, &held_rotations);
         Some(())
     }
 
@@ -63,16 +95,21 @@ impl<'a> Segment<'a> {
         Some((bytemuck::cast_slice(placements.as_chunks::<4>().0), values))
     }
 
+    /// Finds a time among the frames. The frame rate gives the answer if they are evenly spaced.
+    /// Otherwise the frames are counted, which the compiler does several at a time.
     #[inline(always)]
-    fn position(self, time: f32) -> Option<FramePosition<'a>> {
+    pub(crate) fn position(self, time: f32) -> Option<FramePosition<'a>> {
         let times = self.record.times.of(self.times);
         let guess = ((time - self.record.start) * self.record.frames_per_second) as u8;
         let frame = match times.get(guess.into()..)?.first_chunk() {
             Some(&[from, to]) if from <= time && time < to => guess.into(),
-            _ => times.get(1..times.len().checked_sub(1)?)?.partition_point(|&frame| frame <= time)
-                as u32,
+            _ => {
+                let [_, inner @ .., _] = times else { return None };
+                inner.iter().map(|&frame| u32::from(frame <= time)).sum()
+            }
         };
-        Some(FramePosition { times, frame, time })
+        let later_frames = (u64::MAX << 1).wrapping_shl(frame);
+        Some(FramePosition { times, reached: !later_frames, time })
     }
 
     fn groups(self) -> impl Iterator<Item = Group<'a>> + Clone {
@@ -86,12 +123,14 @@ impl<'a> Segment<'a> {
             .unwrap_or_default()
             .0
             .iter()
-            .chain(self.groups().flat_map(Group::placements))
+            .chain(self.groups().filter_map(Group::placements).flatten())
     }
 
     pub(crate) fn keyed_joints(self) -> impl Iterator<Item = u16> + Clone {
         let placed = self.placements().flat_map(|placement| {
-            SetBits(placement.lanes).map(|place| (placement.block() * LANES + place) as u16)
+            SetBits(placement.lanes)
+                .into_iter()
+                .map(|place| (placement.block() * LANES + place) as u16)
         });
         placed.chain(
             self.record.exact_tracks.of(self.exact_tracks).iter().map(|track| track.target.joint),
@@ -115,15 +154,15 @@ impl<'a> Segment<'a> {
         let last_frame = self.record.times.len().saturating_sub(1) as u32;
         let is_whole = |&(index, group): &(u32, Group<'_>)| {
             let header = *group.header();
+            let Some(placements) = group.placements() else { return false };
             let is_rotation = index < self.record.rotation_groups;
             header.key_mask & 1 == 1
                 && header.key_mask.checked_shr(last_frame) == Some(1)
                 && usize::from(header.bytes)
                     == usize::from(header.keys)
                         + header.key_mask.count_ones() as usize * group.key_bytes()
-                && count(group.placements()) == usize::from(header.lanes)
-                && group
-                    .placements()
+                && count(placements) == usize::from(header.lanes)
+                && placements
                     .iter()
                     .all(|placement| !is_rotation || usize::from(placement.row) == FIRST_ROWS[1])
                 && are_finite(group.bytes.get(16..header.placements.into()))
@@ -133,46 +172,12 @@ impl<'a> Segment<'a> {
         let is_inside = |placement: &Placement| {
             usize::from(placement.row) < ROWS
                 && SetBits(placement.lanes)
+                    .into_iter()
                     .all(|place| placement.block() * LANES + place < joint_count)
         };
         has_constants
             && whole_groups
                 == u64::from(self.record.rotation_groups) + u64::from(self.record.scalar_groups)
             && self.placements().all(is_inside)
-    }
-}
-
-#[inline(always)]
-fn place<L: Lanes, const N: usize>(rows: &[L; N], placements: &[Placement], sink: &mut impl Sink) {
-    let mut first = 0;
-    for &placement in placements {
-        sink.put(placement, rows, first);
-        first += placement.lanes.count_ones();
-    }
-}
-
-/// Plays tracks that have 32-bit keys and times of their own.
-#[inline(never)]
-pub(crate) fn play_exact(
-    tracks: &[TrackRecord],
-    keys: &[ExactKey],
-    time: f32,
-    sink: &mut impl Sink,
-) {
-    for track in tracks {
-        let keys = track.keys.of(keys);
-        let [_, inner @ .., _] = keys else { continue };
-        let reached = keys.get(inner.partition_point(|key| key.time <= time)..);
-        if let Some([from, to]) = reached.and_then(<[_]>::first_chunk)
-            && let Some(&component) = Component::ALL.get(usize::from(track.target.component))
-        {
-            let progress = progress(from.time, to.time, time);
-            let value = Vec4::from(from.value) * (1.0 - progress) + Vec4::from(to.value) * progress;
-            sink.put_one(
-                track.target.joint.into(),
-                component,
-                if component == Component::Rotation { unit_quaternion(value) } else { value },
-            );
-        }
     }
 }
