@@ -17,7 +17,7 @@ use crate::runtime::block::{self, LANES, PoseBlock};
 use crate::runtime::clip::sink::Sink;
 use crate::runtime::clip::v2::segment::Segment;
 use crate::runtime::kernel::affine;
-use crate::runtime::kernel::lanes::{KernelJob, Lanes, SetBits};
+use crate::runtime::kernel::lanes::{KernelJob, Lanes, SetBits, copy_lane, stored};
 
 /// The largest error of any joint at any of the truth's instants.
 pub(crate) fn error(
@@ -117,15 +117,16 @@ struct OneInstant<'l> {
 
 impl Sink for OneInstant<'_> {
     #[inline(always)]
-    fn put<L: Lanes, const N: usize>(&mut self, placement: Placement, rows: &[L; N], first: u32) {
-        let mut decoded = [[0.0; LANES]; N];
-        for (numbers, row) in decoded.iter_mut().zip(rows) {
-            *numbers = row.to_row();
-        }
-        for (track, place) in (first as usize..).zip(SetBits(placement.lanes)) {
-            let local = self.locals[placement.block() * LANES + place].rows_mut();
-            for (row, numbers) in local[placement.row.into()..][..N].iter_mut().zip(&decoded) {
-                row[self.lane % LANES] = numbers[track % LANES];
+    fn put_group<L: Lanes, const N: usize>(&mut self, placements: &[Placement], rows: &[L; N]) {
+        let rows = stored(rows);
+        let mut track = 0;
+        for placement in placements {
+            for place in SetBits(placement.lanes) {
+                let local = &mut self.locals[placement.block() * LANES + place];
+                if let Some(targets) = local.rows_from(placement.row.into()) {
+                    copy_lane(&rows, track, targets, self.lane);
+                }
+                track += 1;
             }
         }
     }

@@ -67,7 +67,12 @@ impl<'m> Truth<'m> {
         self.joints.clear();
         self.joints.reserve(instants.len().div_ceil(LANES) * self.skeleton.joints.len());
         let mut overflowing = None;
-        Kernel::Auto.run(Posing { truth: self, instants, budget, overflowing: &mut overflowing });
+        Kernel::Auto.run(TruePosing {
+            truth: self,
+            instants,
+            budget,
+            overflowing: &mut overflowing,
+        });
         overflowing.map_or(Ok(()), |joint| {
             Err(self.skeleton.joints[joint].overflow("animated world matrix"))
         })
@@ -88,14 +93,14 @@ impl<'m> Truth<'m> {
     }
 }
 
-struct Posing<'p, 'm> {
+struct TruePosing<'p, 'm> {
     truth: &'p mut Truth<'m>,
     instants: &'p [Instant<'p>],
     budget: &'p Budget,
     overflowing: &'p mut Option<usize>,
 }
 
-impl KernelJob for Posing<'_, '_> {
+impl KernelJob for TruePosing<'_, '_> {
     /// The lanes go unused. As a job, this is compiled for the CPU's widest vectors.
     #[inline(always)]
     fn run<L: Lanes>(self) {

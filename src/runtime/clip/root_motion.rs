@@ -131,10 +131,6 @@ pub struct RootPath<'a> {
     joint: Joint<'a>,
     /// `None` takes all of the joint's motion.
     axes: Option<MotionAxes>,
-    /// The joint's world transform at rest.
-    rest: Decomposed,
-    /// Where the joint is at the clip's start.
-    start: RigidMove,
 }
 
 impl<'a> Clip<'a> {
@@ -156,10 +152,7 @@ impl<'a> RootPath<'a> {
         joint: JointIndex,
     ) -> Result<Self, PoseError> {
         let joint = skeleton.joint(joint).ok_or(PoseError::OtherSkeleton)?;
-        let rest = Decomposed::from_affine(&widen(joint.world_matrix()), &Decomposed::IDENTITY);
-        let mut path = Self { clip, driver, joint, axes: None, rest, start: RigidMove::IDENTITY };
-        path.start = path.placement(0.0);
-        Ok(path)
+        Ok(Self { clip, driver, joint, axes: None })
     }
 
     /// Takes only travel on the ground and turning about the skeleton's up axis, so that the character
@@ -181,9 +174,10 @@ impl<'a> RootPath<'a> {
     /// where the one before it ended, so nothing jumps back at the loop point.
     pub fn motion(self, from: f32, to: f32, playback: Playback) -> RootMotion {
         let [(from_loop, from), (to_loop, to)] = [from, to].map(|t| self.clip.wrap(t, playback));
+        let start = self.placement(0.0);
         let since_start = |time| match self.axes {
-            Some(axes) => axes.movement(self.start, self.placement(time)),
-            None => self.start.inverse().then(self.placement(time)),
+            Some(axes) => axes.movement(start, self.placement(time)),
+            None => start.inverse().then(self.placement(time)),
         };
         let mut later = since_start(to);
         if from_loop != to_loop {
@@ -241,7 +235,7 @@ impl<'a> RootPath<'a> {
             Decomposed::from_f32(parts).to_affine() * below
         });
         if let Some(back) = invert(&parent) {
-            let local = back.matrix3 * self.start.0 + back.translation;
+            let local = back.matrix3 * self.placement(0.0).0 + back.translation;
             let local = local.as_vec3().extend(0.0);
             block::set(blocks, self.joint.index().get(), Component::Translation, local);
         }
@@ -257,7 +251,7 @@ impl<'a> RootPath<'a> {
             .fold(DAffine3::IDENTITY, |below, joint| posed(joint).to_affine() * below);
         let world = parent * own.to_affine();
         let RigidMove(translation, rotation) =
-            axes.movement(self.start, self.placement_of(&world)).inverse();
+            axes.movement(self.placement(0.0), self.placement_of(&world)).inverse();
         if let Some(into_parent) = invert(&parent) {
             let local =
                 into_parent * DAffine3 { matrix3: rotation_axes(rotation), translation } * world;
@@ -279,17 +273,28 @@ impl<'a> RootPath<'a> {
 
     fn placement(self, time: f32) -> RigidMove {
         let local = |joint: Joint<'_>| {
-            self.driven(joint, time)
-                .unwrap_or_else(|| joint.skeleton.rest_components(joint.position()))
+            let parts = self.driven(joint, time);
+            let parts = parts.unwrap_or_else(|| joint.skeleton.rest_components(joint.position()));
+            Decomposed::from_f32(parts).to_affine()
         };
-        self.placement_of(&self.joint.lineage().fold(DAffine3::IDENTITY, |below, joint| {
-            Decomposed::from_f32(local(joint)).to_affine() * below
-        }))
+        let mut world = local(self.joint);
+        for ancestor in self.joint.lineage().skip(1) {
+            world = local(ancestor) * world;
+        }
+        self.placement_of(&world)
     }
 
     fn placement_of(self, world: &DAffine3) -> RigidMove {
+        let rest = widen(self.joint.world_matrix());
+        let regular = if rest.matrix3.determinant() > 0.0 {
+            Decomposed::from_regular_affine(world)
+        } else {
+            None
+        };
         // Staying near the rest pose mirrors the same axis at every time.
-        let parts = Decomposed::from_affine(world, &self.rest);
+        let parts = regular.unwrap_or_else(|| {
+            Decomposed::from_affine(world, &Decomposed::from_affine(&rest, &Decomposed::IDENTITY))
+        });
         RigidMove(parts.translation, parts.rotation)
     }
 }

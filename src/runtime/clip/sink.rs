@@ -17,20 +17,9 @@ pub(crate) trait Sink {
         true
     }
 
-    /// Takes `N` rows of several joints, from the lane `first` on. One row is a number of any
-    /// component, and four are a rotation.
-    fn put<L: Lanes, const N: usize>(&mut self, placement: Placement, rows: &[L; N], first: u32);
-
-    /// Takes `N` rows whose lanes go to the joints of the placements, in turn. The poses have
-    /// faster forms of this loop.
-    #[inline(always)]
-    fn put_group<L: Lanes, const N: usize>(&mut self, placements: &[Placement], rows: &[L; N]) {
-        let mut first = 0;
-        for placement in placements {
-            self.put(*placement, rows, first);
-            first += placement.lanes.count_ones();
-        }
-    }
+    /// Takes `N` rows whose lanes go to the joints of the placements, in turn. One row is a number
+    /// of any component, and four are a rotation.
+    fn put_group<L: Lanes, const N: usize>(&mut self, placements: &[Placement], rows: &[L; N]);
 
     /// Takes one component of one joint. A rotation has unit length.
     fn put_one(&mut self, joint: usize, component: Component, value: Vec4);
@@ -63,11 +52,6 @@ impl OwnPose<'_> {
 }
 
 impl Sink for OwnPose<'_> {
-    #[inline(always)]
-    fn put<L: Lanes, const N: usize>(&mut self, placement: Placement, rows: &[L; N], first: u32) {
-        self.place(&placement, rows, first);
-    }
-
     #[inline(always)]
     fn put_group<L: Lanes, const N: usize>(&mut self, placements: &[Placement], rows: &[L; N]) {
         let mut first = 0;
@@ -120,11 +104,6 @@ impl MappedPose<'_> {
 
 impl Sink for MappedPose<'_> {
     #[inline(always)]
-    fn put<L: Lanes, const N: usize>(&mut self, placement: Placement, rows: &[L; N], first: u32) {
-        self.scatter(&placement, &stored(rows), &mut (first as usize));
-    }
-
-    #[inline(always)]
     fn put_group<L: Lanes, const N: usize>(&mut self, placements: &[Placement], rows: &[L; N]) {
         let rows = stored(rows);
         let mut lane = 0;
@@ -147,34 +126,41 @@ pub(crate) struct OneJoint<'t> {
 }
 
 impl OneJoint<'_> {
-    fn is_in(&self, placement: Placement) -> bool {
+    #[inline(always)]
+    fn is_in(&self, placement: &Placement) -> bool {
         placement.block() == self.joint / LANES && placement.lanes >> (self.joint % LANES) & 1 != 0
+    }
+
+    #[inline(always)]
+    fn set_row(&mut self, row: usize, number: f32) -> Option<()> {
+        let component = FIRST_ROWS.iter().rposition(|&first_row| first_row <= row)?;
+        let axis = row - FIRST_ROWS.get(component)?;
+        *self.transform.get_mut(component)?.as_mut().get_mut(axis)? = number;
+        Some(())
     }
 }
 
 impl Sink for OneJoint<'_> {
+    #[inline(always)]
     fn wants(&self, placements: &[Placement]) -> bool {
-        placements.iter().any(|&placement| self.is_in(placement))
+        placements.iter().any(|placement| self.is_in(placement))
     }
 
-    fn put<L: Lanes, const N: usize>(&mut self, placement: Placement, rows: &[L; N], first: u32) {
-        if !self.is_in(placement) {
-            return;
-        }
-        let lane = first as usize
-            + SetBits(placement.lanes)
-                .into_iter()
-                .take_while(|&place| place < self.joint % LANES)
-                .count();
-        for (row, numbers) in (usize::from(placement.row)..).zip(rows) {
-            let components = self.transform.iter_mut().zip(FIRST_ROWS);
-            if let Some((component, first_row)) =
-                components.rev().find(|&(_, first_row)| first_row <= row)
-                && let Some((to, from)) =
-                    component.as_mut().get_mut(row - first_row).zip(numbers.to_row().get(lane))
+    #[inline(always)]
+    fn put_group<L: Lanes, const N: usize>(&mut self, placements: &[Placement], rows: &[L; N]) {
+        let rows = stored(rows);
+        let earlier_places = (1 << (self.joint % LANES)) - 1;
+        let mut first = 0;
+        for placement in placements {
+            if self.is_in(placement)
+                && let Some(first_row) = first_row::<N>(placement)
             {
-                *to = *from;
+                let lane = first + (placement.lanes & earlier_places).count_ones() as usize;
+                for (row, numbers) in (first_row..).zip(&rows) {
+                    self.set_row(row, numbers.get(lane).copied().unwrap_or_default());
+                }
             }
+            first += placement.lanes.count_ones() as usize;
         }
     }
 

@@ -12,7 +12,7 @@ use crate::math::Component;
 use crate::runtime::block::PoseBlock;
 use crate::runtime::error::PoseError;
 use crate::runtime::identity::JointIndex;
-use crate::runtime::kernel::lanes::{KernelJob, Lanes, PortableLanes};
+use crate::runtime::kernel::lanes::{KernelJob, Lanes};
 use crate::runtime::pose::rest::write_rest;
 use crate::runtime::pose::storage::Pose;
 use crate::runtime::skeleton::Skeleton;
@@ -123,9 +123,8 @@ impl<'a> Clip<'a> {
     /// One joint's transform at a time within the clip.
     pub(crate) fn joint_at(self, joint: usize, time: f32) -> [Vec4; Component::ALL.len()] {
         let mut transform = self.skeleton.rest_components(joint);
-        self.codec
-            .seek(time)
-            .play::<PortableLanes>(&mut OneJoint { joint, transform: &mut transform });
+        let sink = OneJoint { joint, transform: &mut transform };
+        self.skeleton.kernel.run(JointJob { clip: &self, time, sink });
         transform
     }
 }
@@ -142,6 +141,19 @@ impl KernelJob for SampleJob<'_> {
         let cursor = self.clip.codec.seek(self.time);
         write_rest::<L>(self.clip.skeleton, self.blocks);
         cursor.play::<L>(&mut OwnPose(self.blocks));
+    }
+}
+
+struct JointJob<'j> {
+    clip: &'j Clip<'j>,
+    time: f32,
+    sink: OneJoint<'j>,
+}
+
+impl KernelJob for JointJob<'_> {
+    #[inline(always)]
+    fn run<L: Lanes>(mut self) {
+        self.clip.codec.seek(self.time).play::<L>(&mut self.sink);
     }
 }
 
