@@ -29,9 +29,6 @@ const SECOND: i32 = 0x55;
 const THIRD: i32 = 0xAA;
 const FOURTH: i32 = 0xFF;
 
-/// A quaternion's x, y or z below this turns a joint by far less than an `f32` matrix can show.
-const ROTATION_NOISE: f32 = 1e-10;
-
 /// Works out a block's eight local matrices side by side, then multiplies each by its parent's.
 #[target_feature(enable = "avx2,fma")]
 pub(crate) fn world(blocks: &[PoseBlock], parents: &[u16], root: &Columns, world: &mut [Columns]) {
@@ -54,13 +51,16 @@ pub(crate) fn world(blocks: &[PoseBlock], parents: &[u16], root: &Columns, world
 }
 
 /// Exporters leave numbers such as 1e-23 where they mean zero. Their products are subnormal, and
-/// Intel's processors are very slow on those.
+/// Intel's processors are very slow on those. A sum with a larger number has no bits left for such
+/// noise, so adding one and taking it away again gives zero.
 #[inline]
 #[target_feature(enable = "avx2,fma")]
-fn without_noise(Eight(numbers): Eight) -> Eight {
-    let sizes = _mm256_andnot_ps(_mm256_set1_ps(-0.0), numbers);
-    let is_noise = _mm256_cmp_ps::<_CMP_LT_OQ>(sizes, _mm256_set1_ps(ROTATION_NOISE));
-    Eight(_mm256_andnot_ps(is_noise, numbers))
+fn without_noise(numbers: Eight) -> Eight {
+    /// Its last bit is about 1e-10, a far smaller turn than an `f32` matrix can show.
+    const LARGER: f32 = 1.0 / 1024.0;
+
+    let larger = Eight(_mm256_set1_ps(LARGER));
+    (numbers + larger) - larger
 }
 
 /// Four joints' numbers of column `a` beside the same joints' numbers of column `b`, per row.
