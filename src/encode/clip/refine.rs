@@ -50,7 +50,7 @@ enum Bend {
 }
 
 /// What to do with an interval.
-enum Treatment {
+enum IntervalPlan {
     /// Its line is good enough, and misses by this much.
     Keep(WorldError),
     /// It gets these inner samples, and its pieces have these bends.
@@ -76,22 +76,22 @@ impl Refiner<'_, '_> {
                 let verdict = if to.time - from.time > shortest {
                     self.judge(&from, &to, bend, peak)?
                 } else {
-                    Treatment::TooShort
+                    IntervalPlan::TooShort
                 };
                 match verdict {
-                    Treatment::Cut(inner, bends) => {
+                    IntervalPlan::Cut(inner, bends) => {
                         self.allowance.spend(inner.len() * self.motions.len(), self.clip.place)?;
                         let ends = std::iter::once(to).chain(inner.into_iter().rev());
                         pending.extend(ends.zip(bends.into_iter().rev()));
                         continue;
                     }
-                    Treatment::Keep(miss) => window.residual = window.residual.max(miss),
-                    Treatment::TooShort if self.needs_jump(&from, &to) => {
+                    IntervalPlan::Keep(miss) => window.residual = window.residual.max(miss),
+                    IntervalPlan::TooShort if self.needs_jump(&from, &to) => {
                         from.sweep = Sweep::default();
                         let held = Sample { time: to.time, is_key: false, ..from.clone() };
                         window.samples.push(std::mem::replace(&mut from, held));
                     }
-                    Treatment::TooShort => {}
+                    IntervalPlan::TooShort => {}
                 }
                 window.samples.push(std::mem::replace(&mut from, to));
             }
@@ -106,7 +106,7 @@ impl Refiner<'_, '_> {
         to: &Sample,
         bend: Bend,
         peak: f64,
-    ) -> Result<Treatment, SamplingFault> {
+    ) -> Result<IntervalPlan, SamplingFault> {
         let is_blend = (self.motions.iter().zip(from.pairs(to)))
             .all(|(motion, (from, to))| motion.blends_between(from, to));
         let bend = match bend {
@@ -121,10 +121,10 @@ impl Refiner<'_, '_> {
         let pieces = (1..=MOST_PIECES).find(|&pieces| self.allows(miss_in(pieces)));
         let pieces = pieces.unwrap_or(COARSE_PIECES);
         if pieces == 1 {
-            return Ok(Treatment::Keep(miss_in(1)));
+            return Ok(IntervalPlan::Keep(miss_in(1)));
         }
         let Some(times) = inner_times(from, to, pieces).or_else(|| inner_times(from, to, 2)) else {
-            return Ok(Treatment::TooShort);
+            return Ok(IntervalPlan::TooShort);
         };
         let inner = self.samples_at(from, to, &times)?;
         let bends = if is_blend {
@@ -136,7 +136,7 @@ impl Refiner<'_, '_> {
             let all: Vec<_> = [from].into_iter().chain(&inner).chain([to]).collect();
             self.bends_of_pieces(&all, &self.inner_bends(&all, peak), peak)
         };
-        Ok(Treatment::Cut(inner, bends.into_iter().map(Bend::AtMost).collect()))
+        Ok(IntervalPlan::Cut(inner, bends.into_iter().map(Bend::AtMost).collect()))
     }
 
     fn probe(
@@ -145,9 +145,9 @@ impl Refiner<'_, '_> {
         to: &Sample,
         is_sharp: bool,
         peak: f64,
-    ) -> Result<Treatment, SamplingFault> {
+    ) -> Result<IntervalPlan, SamplingFault> {
         let Some(times) = inner_times(from, to, PROBED_PIECES) else {
-            return Ok(Treatment::TooShort);
+            return Ok(IntervalPlan::TooShort);
         };
         let inner = self.samples_at(from, to, &times)?;
         let all = [from, &inner[0], &inner[1], to];
@@ -155,14 +155,14 @@ impl Refiner<'_, '_> {
         let whole = inner_bends[0].max(inner_bends[1]).scaled(PROBED_PIECES.pow(2) as f64);
         let miss = whole.plus(from.sweep.pace);
         if self.allows(miss) {
-            return Ok(Treatment::Keep(miss));
+            return Ok(IntervalPlan::Keep(miss));
         }
         let bends = if is_sharp {
             vec![Bend::Unknown { is_sharp: false }; PROBED_PIECES]
         } else {
             self.bends_of_pieces(&all, &inner_bends, peak).into_iter().map(Bend::AtMost).collect()
         };
-        Ok(Treatment::Cut(inner, bends))
+        Ok(IntervalPlan::Cut(inner, bends))
     }
 
     fn allows(&self, miss: WorldError) -> bool {
