@@ -113,7 +113,10 @@ impl Decomposed {
         let least = REGULAR * (a.abs() + b.abs() + c.abs()).element_sum();
         let is_regular =
             scale.cmpgt(DVec3::splat(least)).all() && area.is_normal() && z_axis.is_normalized();
-        is_regular.then(|| Self {
+        if !is_regular {
+            return None;
+        }
+        Some(Self {
             translation: matrix.translation,
             rotation: DQuat::from_rotation_axes(x_axis, y_axis, z_axis),
             scale,

@@ -86,6 +86,13 @@ impl ErrorBound {
         }
     }
 
+    /// About how many times as many samples a curve needs as it does at the default bound.
+    pub(crate) fn density(&self) -> f64 {
+        let (percent, degrees) = DEFAULT_BOUND;
+        let finer = (percent / 100.0 / self.share_of_size).max(degrees.to_radians() / self.angle);
+        finer.sqrt()
+    }
+
     /// The bound in the rig's units. `travel` is the longest translation that a joint is given.
     pub(crate) fn in_units(&self, travel: f64) -> WorldError {
         let size = [self.rest_size, travel]

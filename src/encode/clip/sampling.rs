@@ -11,8 +11,10 @@ use super::workload::KeyAllowance;
 use crate::encode::skeleton::OrderedSkeleton;
 use crate::model::{RawClip, Side};
 
-/// How many key times a window has, unless the skeleton is so large that they would not fit.
+/// How many key times a window has. It has fewer where their samples would take too much memory:
+/// for a large skeleton, or a fine bound.
 const WINDOW_KEYS: usize = 504;
+const LEAST_WINDOW_KEYS: usize = 16;
 const WINDOW_TRANSFORMS: usize = 100_000;
 
 pub(crate) struct CurveSampler<'s, 'm> {
@@ -58,8 +60,9 @@ impl<'s, 'm> CurveSampler<'s, 'm> {
     }
 
     pub(crate) fn next_window(&mut self) -> Result<Option<(Window, Budget)>, SamplingFault> {
-        let keys = self
-            .key_samples((WINDOW_TRANSFORMS / self.skeleton.joints.len()).clamp(16, WINDOW_KEYS))?;
+        let fitting = (WINDOW_TRANSFORMS / self.skeleton.joints.len()).min(WINDOW_KEYS);
+        let count = (fitting as f64 / self.options.density().max(1.0)).round() as usize;
+        let keys = self.key_samples(count.max(LEAST_WINDOW_KEYS))?;
         if keys.is_empty() {
             return Ok(None);
         }
