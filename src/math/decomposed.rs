@@ -10,7 +10,7 @@ use super::affine::rotation_axes;
 
 /// An axis shorter than this share of the longest is rounding noise, with no direction of its own.
 const DEGENERATE: f64 = 1e-9;
-/// A matrix whose axes all have this share of its size is far from that.
+/// A matrix is far from singular if each of its scales has this share of its size.
 pub(crate) const REGULAR: f64 = 1e-6;
 
 /// One of the four components of a transform. Blobs store its number.

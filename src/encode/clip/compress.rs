@@ -21,8 +21,9 @@ use crate::format::clips_v2::MOST_FRAMES;
 
 /// The share of the bound that is handed out at first. Few tracks use all of theirs.
 const FIRST_SHARE: f32 = 1.3;
-/// Each further attempt aims for this part of the bound, and a result above the second is kept.
+/// Each further attempt aims for this part of the bound.
 const AIM: f64 = 0.92;
+/// An attempt that passes with more than this part of the bound is kept.
 const GOOD_ENOUGH: f64 = 0.75;
 /// The least and the most that the share is multiplied by between two attempts.
 const SHARE_CHANGES: (f64, f64) = (0.1, 2.0);
@@ -37,6 +38,8 @@ const LEAST_REPORTED: f64 = 1e-3;
 const FRAME_SHARE: f32 = 0.5;
 /// For what lies between the compared times, and for the last bits of the other kernel.
 const MARGIN: f64 = 1.02;
+/// Finer frames do not mend an error of this many bounds, if rounding can explain it.
+const HOPELESS: f64 = 2.0;
 /// How often a segment is encoded with the same frames.
 const ATTEMPTS: usize = 3;
 /// After this many choices of frames, keys are exact. After twice as many, the error stays.
@@ -171,7 +174,8 @@ impl<'c> Compressor<'c> {
                 share = (passed.share + share) / 2.0;
             } else {
                 let is_stalled = last_excess.is_some_and(|last| excess > STALLED * last);
-                if round >= 2 * MOST_ROUNDS || (is_stalled && self.is_rounding(error, bound)) {
+                if round >= 2 * MOST_ROUNDS || (is_stalled && self.is_rounding(error, bound, round))
+                {
                     return Ok(attempt);
                 }
                 if is_stalled {
@@ -184,9 +188,12 @@ impl<'c> Compressor<'c> {
         passed.ok_or(share)
     }
 
-    /// Whether an error is past the bound only because 32-bit numbers are too coarse for it.
-    fn is_rounding(&self, error: WorldError, bound: WorldError) -> bool {
+    /// Whether to blame an error on 32-bit numbers, and stop tightening. One that is not far past
+    /// the bound first gets finer frames, which often mend it.
+    fn is_rounding(&self, error: WorldError, bound: WorldError, round: usize) -> bool {
         let rounding = self.truth.rounding();
-        rounding.ratio_to(bound) > 0.5 && error.ratio_to(bound.plus(rounding)) <= 1.0
+        let could_be_rounding =
+            rounding.ratio_to(bound) > 0.5 && error.ratio_to(bound.plus(rounding)) <= 1.0;
+        could_be_rounding && (round >= MOST_ROUNDS || error.ratio_to(bound) > HOPELESS)
     }
 }

@@ -12,6 +12,8 @@ const MOST_TURN: f64 = 0.6;
 const MOST_STEPS: f64 = 8.0;
 /// The same holds where a line over two intervals would be off pace by this share of the bound.
 const PACE_SHARE: f64 = 0.05;
+/// The error of pace grows with the cube of the turn, so by this for twice the turn.
+const DOUBLED_PACE: f64 = 8.0;
 
 /// A time at a sample, or between it and the next.
 #[derive(Clone, Copy)]
@@ -39,7 +41,7 @@ impl<'w> Instant<'w> {
                 continue;
             }
             instants.push(at(from));
-            let is_uneven = 8.0 * from.sweep.pace.ratio_to(bound) > PACE_SHARE;
+            let is_uneven = DOUBLED_PACE * from.sweep.pace.ratio_to(bound) > PACE_SHARE;
             let least_steps = if is_uneven { 2.0 } else { 1.0 };
             let steps =
                 (from.sweep.turn / MOST_TURN).ceil().clamp(least_steps, MOST_STEPS) as usize;
@@ -55,7 +57,8 @@ impl<'w> Instant<'w> {
         instants
     }
 
-    /// The true transform of an animated joint, by its position among those.
+    /// The transform of an animated joint, by its position among those. Between two samples it lies
+    /// on their straight line, which the curves leave by no more than the window's residual.
     #[inline(always)]
     pub(crate) fn transform(&self, position: usize) -> Decomposed {
         let from = &self.from.transforms[position];

@@ -13,7 +13,7 @@ use crate::model::{
     Channel, Curve, Element, ElementKind, Interpolation, Side, from_rows, turn_about,
 };
 
-/// No stretch turns further than this, so that a full turn cannot hide between two probes.
+/// A stretch that turns further than this is split, so that a full turn cannot hide between two probes.
 pub(crate) const MOST_DEGREES: f64 = 120.0;
 /// Less shear than this is the rounding of the source's digits.
 const NEGLIGIBLE_SHEAR: f64 = 1e-4;

@@ -18,13 +18,14 @@ use crate::model::RawClip;
 
 /// The share of the bound that lines between samples may miss the curves by.
 pub(crate) const RESIDUAL_SHARE: f64 = 0.1;
-/// A curve misses a line by at most this much more than a parabola through its samples would.
+/// A curve is taken to miss a line by this much more than a parabola through its samples would.
 const SMOOTH_PEAK: f64 = 1.15;
-const SHARP_PEAK: f64 = 1.5;
+/// The same for a curve that can have a corner between its samples.
+const SHARP_PEAK: f64 = 2.5;
 /// The pieces that probing cuts an interval into.
 const PROBED_PIECES: usize = 3;
-/// A miss that calls for more pieces than this is seldom spread evenly. The interval then gets the
-/// second number of pieces, which show where the samples are needed.
+/// A miss that calls for more pieces than this is seldom spread evenly. The interval then gets
+/// [`COARSE_PIECES`], which show where the samples are needed.
 const MOST_PIECES: usize = 12;
 const COARSE_PIECES: usize = 4;
 /// A piece is not cut once it is this share of the interval between two keys.
@@ -55,7 +56,7 @@ enum IntervalPlan {
     Keep(WorldError),
     /// It gets these inner samples, and its pieces have these bends.
     Cut(Vec<Sample>, Vec<Bend>),
-    /// Its line is not good enough, or is untested, but no time lies within it.
+    /// Its line is not good enough, or is untested, but it cannot be cut any further.
     TooShort,
 }
 
@@ -147,7 +148,10 @@ impl Refiner<'_, '_> {
         peak: f64,
     ) -> Result<IntervalPlan, SamplingFault> {
         let Some(times) = inner_times(from, to, PROBED_PIECES) else {
-            return Ok(IntervalPlan::TooShort);
+            // A lone time within the interval can still be played, so it gets a sample.
+            let Some(middle) = inner_times(from, to, 2) else { return Ok(IntervalPlan::TooShort) };
+            let bends = vec![Bend::Unknown { is_sharp: false }; 2];
+            return Ok(IntervalPlan::Cut(self.samples_at(from, to, &middle)?, bends));
         };
         let inner = self.samples_at(from, to, &times)?;
         let all = [from, &inner[0], &inner[1], to];

@@ -172,7 +172,7 @@ impl Track {
         let holds = |from: usize, to: usize| {
             let is_near = |between: usize| {
                 let is_kept = keeps_keys && window.samples[between].is_key;
-                let limit = 2.0 * self.finest + if is_kept { 0.0 } else { tolerance };
+                let limit = if is_kept { 2.0 * self.finest } else { tolerance };
                 self.squared_miss(window, [from, to], between) <= limit * limit
             };
             let is_even = || {

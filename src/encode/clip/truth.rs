@@ -86,6 +86,7 @@ impl<'m> Truth<'m> {
     /// About the most that posing in 32-bit numbers is off by, whatever the keys.
     pub(crate) fn rounding(&self) -> WorldError {
         let joints = &self.skeleton.joints;
+        // Joints are breadth first, so the last is among the deepest.
         let depth =
             std::iter::successors(Some(joints.len() - 1), |&joint| joints[joint].parent).count();
         let relative = 2.0 * f64::from(f32::EPSILON) * (depth as f64).sqrt();

@@ -181,7 +181,7 @@ impl<'s> Binding<'s> {
     }
 
     /// Whether the matched bones have the same proportions and axes. If not, a bound clip distorts
-    /// the character, and needs a [`Retargeter`](crate::Retargeter).
+    /// the character, and needs a [`Retargeter`](crate::Retargeter). It is false if no joint matches.
     pub fn is_same_body(&self) -> bool {
         self.relation.is_same_body
     }

@@ -5,7 +5,7 @@ use rigbake::batch::Code;
 use rigbake::glam::{DMat4, DVec3};
 use rigbake::{Options, OwnedRig};
 
-use crate::support::dae::{animated, curve, each, joint, keys, node};
+use crate::support::dae::{animated, arm, curve, each, joint, keys, node};
 use crate::support::*;
 
 const KEYS: usize = 6;
@@ -20,6 +20,23 @@ fn chain(joints: usize) -> String {
             &format!("<translate>1 0 0</translate><rotate sid='r'>{axis} 0</rotate>{inside}"),
         )
     })
+}
+
+/// A curve with a key at each second.
+fn keyed(target: &str, value: impl Fn(usize) -> f64, more: &[(&str, &str)]) -> String {
+    let values = each(KEYS, |key| format!("{} ", value(key)));
+    curve(target, &each(KEYS, |key| format!("{key} ")), &values, more)
+}
+
+/// The same, coming to rest at each key.
+fn eased(target: &str, value: impl Fn(usize) -> f64 + Copy) -> String {
+    let handles = |shift: f64| each(KEYS, |key| format!("{} {} ", key as f64 + shift, value(key)));
+    let (kinds, before, after) = ("BEZIER ".repeat(KEYS), handles(-1.0 / 3.0), handles(1.0 / 3.0));
+    keyed(
+        target,
+        value,
+        &[("INTERPOLATION", &kinds), ("IN_TANGENT", &before), ("OUT_TANGENT", &after)],
+    )
 }
 
 /// The largest distance, and angle in degrees, between the played clip and the true world matrices.
@@ -50,11 +67,8 @@ proptest! {
     ) {
         let degrees = |joint: usize, key: usize| (swing * (key as f64 * 1.3 - joint as f64 * lag).sin()).round();
         let curves = each(joints, |n| {
-            let handles = |shift: f64| each(KEYS, |key| format!("{} {} ", key as f64 + shift, degrees(n, key)));
-            let (kinds, before, after) = ("BEZIER ".repeat(KEYS), handles(-1.0 / 3.0), handles(1.0 / 3.0));
-            let eases = [("INTERPOLATION", &*kinds), ("IN_TANGENT", &*before), ("OUT_TANGENT", &*after)];
-            let values = each(KEYS, |key| format!("{} ", degrees(n, key)));
-            curve(&format!("j{n}/r.ANGLE"), &each(KEYS, |key| format!("{key} ")), &values, if is_eased { &eases } else { &[] })
+            let (target, value) = (format!("j{n}/r.ANGLE"), |key| degrees(n, key));
+            if is_eased { eased(&target, value) } else { keyed(&target, value, &[]) }
         });
         let rig = bake(animated(&curves, &chain(joints)));
         let truth = |time: f32| {
@@ -105,4 +119,47 @@ fn a_rig_too_far_out_for_32_bit_numbers_warns_once() {
     let far = node("far", &format!("<translate>80000 0 0</translate>{}", chain(3)));
     let rig = bake_warned(animated(&curves, &far), &[Code::ClipError]);
     assert!(rig.clip(0).unwrap().byte_size() < 20_000);
+}
+
+#[test]
+fn a_rig_far_out_gets_finer_frames_before_32_bit_numbers_are_blamed() {
+    let turn = |n: usize| eased(&format!("j{n}/r.ANGLE"), |key| ((key * 37 + n * 23) % 80) as f64);
+    let curves = each(4, turn) + &eased("far/t.X", |key| (5000 + key % 3) as f64);
+    let far = node("far", &format!("<translate sid='t'>5000 0 0</translate>{}", chain(4)));
+    let rig = bake_warned(animated(&curves, &far), &[]);
+    assert!(rig.clip(0).unwrap().position_error() <= 0.0005 * 3.0);
+}
+
+#[test]
+fn a_joint_that_grows_into_a_long_lever_stays_within_the_bound() {
+    let curves = keys("arm/r.ANGLE", "0 1", "0 30") + &keys("arm/s", "0 1", "1 1 1  700 700 700");
+    let rig = bake(animated(&curves, &arm()));
+    let truth = |time: f32| {
+        let time = f64::from(time);
+        let arm = DMat4::from_rotation_z((30.0 * time).to_radians())
+            * DMat4::from_scale(DVec3::splat(1.0 + 699.0 * time));
+        vec![arm, arm * DMat4::from_translation(DVec3::X)]
+    };
+    let [distance, _] = error(&rig, (0..=200).map(|step| step as f32 / 200.0), truth);
+    assert!(distance <= 0.0005, "{distance}");
+}
+
+/// The handles cross right over, so nearly all of the motion happens in the middle.
+#[test]
+fn the_report_covers_a_small_motion_with_a_sharp_corner() {
+    let eases = [
+        ("INTERPOLATION", "BEZIER BEZIER"),
+        ("IN_TANGENT", "0 0  0 -0.00124"),
+        ("OUT_TANGENT", "1 0.00008  1 0"),
+    ];
+    let rig = bake(animated(&curve("arm/t.X", "0 1", "0 0.00116", &eases), &arm()));
+    let misses = (0..=200).map(|step| {
+        let s = f64::from(step) / 200.0;
+        let time = 3.0 * s * (1.0 - s) * (1.0 - s) + s * s * s;
+        let truth = 3.0 * s * (1.0 - s) * (0.00008 * (1.0 - s) - 0.00124 * s) + 0.00116 * s * s * s;
+        (f64::from(origin(play(&rig, 0, time as f32)[0]).x) - truth).abs()
+    });
+    let distance = misses.fold(0.0, f64::max);
+    assert!(distance <= 0.0005);
+    assert!(f64::from(rig.clip(0).unwrap().position_error()) >= 0.9 * distance, "{distance}");
 }

@@ -92,3 +92,9 @@ fn motion_that_reaches_no_joint_is_reported() {
         bake_warned(animated(&channel, &arm()), warnings);
     }
 }
+
+#[test]
+fn the_only_32_bit_time_between_two_keys_plays_between_them() {
+    let curves = keys("arm/r.ANGLE", "0 3000 3000.00048828125 3001", "0 0 10 10");
+    assert_tip(&bake(animated(&curves, &arm())), 3000_f32.next_up(), super::around(5.0));
+}
