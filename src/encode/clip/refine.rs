@@ -74,12 +74,12 @@ impl Refiner<'_, '_> {
             pending.push((key, Bend::Unknown { is_sharp: from.is_sharp }));
             while let Some((to, bend)) = pending.pop() {
                 from.sweep = self.budget.sweep(from.pairs(&to));
-                let verdict = if to.time - from.time > shortest {
+                let plan = if to.time - from.time > shortest {
                     self.judge(&from, &to, bend, peak)?
                 } else {
                     IntervalPlan::TooShort
                 };
-                match verdict {
+                match plan {
                     IntervalPlan::Cut(inner, bends) => {
                         self.allowance.spend(inner.len() * self.motions.len(), self.clip.place)?;
                         let ends = std::iter::once(to).chain(inner.into_iter().rev());

@@ -1,6 +1,6 @@
 //! The kernel for every CPU, on glam's `Vec4`.
 
-use glam::{Mat4, Vec3, Vec3A, Vec4};
+use glam::{Mat4, Vec3, Vec3A, Vec3Swizzles, Vec4};
 
 use super::affine::{self, MulAdd};
 use super::lanes::{KernelJob, PortableLanes};
@@ -116,10 +116,16 @@ pub(crate) fn skin_from(
         // The cofactors are the inverse transpose, but for the determinant as a factor. `Vec3` sums
         // in one order on every platform.
         let turned =
-            Vec3::from(y.cross(z) * normal[0] + z.cross(x) * normal[1] + x.cross(y) * normal[2]);
-        let sign = Vec3::from(x).dot(y.cross(z).into()).signum();
+            Vec3::from(cross(y, z) * normal[0] + cross(z, x) * normal[1] + cross(x, y) * normal[2]);
+        let sign = Vec3::from(x).dot(cross(y, z).into()).signum();
         *normal_out = (turned.normalize_or_zero() * sign).into();
     }
+}
+
+/// Not glam's, which fuses a multiplication and a subtraction on ARM.
+#[inline(always)]
+fn cross(a: Vec3A, b: Vec3A) -> Vec3A {
+    (a.zxy() * b - a * b.zxy()).zxy()
 }
 
 #[inline(never)]
