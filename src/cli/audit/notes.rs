@@ -10,7 +10,8 @@ use crate::convert::SourceSpace;
 use crate::math::UpAxis;
 use crate::runtime::retarget::humanoid::Humanoid;
 use crate::runtime::retarget::reference_pose::largest_skin;
-use crate::runtime::{Joint, Pose, Skeleton, Skin};
+use crate::runtime::retarget::spaces::origin;
+use crate::runtime::{Pose, Skeleton, Skin};
 
 /// Believable sizes in metres: of a humanoid, and of anything else that has a skin.
 const HUMANOID_SIZES: Range<f32> = 0.25..12.0;
@@ -86,8 +87,7 @@ fn wrong_up_axis(
     source: Option<SourceSpace>,
     humanoid: &Humanoid<'_>,
 ) -> Option<Note> {
-    let place = |joint: Joint<'_>| joint.world_matrix().w_axis.truncate().as_dvec3();
-    let sides = humanoid.sides.iter().map(|side| place(side.arm[2]) - place(side.leg[0]));
+    let sides = humanoid.sides.iter().map(|side| origin(side.arm[2]) - origin(side.leg[0]));
     let upwards = sides.sum::<DVec3>().try_normalize()?;
     let up_axis = skeleton.up_axis();
     let lies_along = |axis: UpAxis| upwards.dot(axis.direction()).abs() > ALONG_AXIS;

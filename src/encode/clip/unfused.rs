@@ -24,17 +24,7 @@ macro_rules! operators {
 }
 operators!(Add::add, Sub::sub, Mul::mul, Div::div);
 
-impl<L: Lanes> MulAdd for Unfused<L> {
-    #[inline(always)]
-    fn plus_product(self, a: Self, b: Self) -> Self {
-        self + a * b
-    }
-
-    #[inline(always)]
-    fn minus_product(self, a: Self, b: Self) -> Self {
-        self - a * b
-    }
-}
+impl<L: Lanes> MulAdd for Unfused<L> {}
 
 impl<L: Lanes> Lanes for Unfused<L> {
     type Expansion = L::Expansion;

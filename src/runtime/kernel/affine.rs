@@ -1,15 +1,25 @@
 //! Turns the transforms of several joints into matrices at once, for either kernel's vectors.
 
-use core::ops::{Add, Mul};
+use core::ops::{Add, Mul, Sub};
 
 use crate::runtime::block::{PoseBlock, Row};
 
-/// One number of each of several joints.
-pub(crate) trait MulAdd: Copy + Add<Output = Self> + Mul<Output = Self> {
+/// One number of each of several joints. Unless a kernel fuses the two steps, the product is
+/// rounded before it is added.
+pub(crate) trait MulAdd:
+    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self>
+{
     /// `self + a × b`
-    fn plus_product(self, a: Self, b: Self) -> Self;
+    #[inline(always)]
+    fn plus_product(self, a: Self, b: Self) -> Self {
+        self + a * b
+    }
+
     /// `self − a × b`
-    fn minus_product(self, a: Self, b: Self) -> Self;
+    #[inline(always)]
+    fn minus_product(self, a: Self, b: Self) -> Self {
+        self - a * b
+    }
 }
 
 /// The top three numbers of each column of the joints' local matrices.

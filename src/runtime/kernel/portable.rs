@@ -8,17 +8,7 @@ use super::palette::{PaletteInput, SkinningInput, WEIGHT_UNIT};
 use crate::math::{Columns, Rows3x4};
 use crate::runtime::block::{self, LANES, PoseBlock};
 
-impl MulAdd for Vec4 {
-    #[inline(always)]
-    fn plus_product(self, a: Self, b: Self) -> Self {
-        self + a * b
-    }
-
-    #[inline(always)]
-    fn minus_product(self, a: Self, b: Self) -> Self {
-        self - a * b
-    }
-}
+impl MulAdd for Vec4 {}
 
 pub(crate) fn world(blocks: &[PoseBlock], parents: &[u16], root: &Columns, world: &mut [Columns]) {
     for (index, (block, parents)) in blocks.iter().zip(parents.chunks(LANES)).enumerate() {

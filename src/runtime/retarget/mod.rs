@@ -14,4 +14,4 @@ pub(crate) mod names;
 mod offsets;
 pub(crate) mod reference_pose;
 pub(crate) mod retargeter;
-mod spaces;
+pub(crate) mod spaces;
