@@ -82,7 +82,9 @@ impl<'a> Rig<'a> {
         }
         let clips = clips_v2.map(ClipList::V2).or(clips_v1.map(ClipList::V1)).unwrap_or_default();
         clips.check(skeleton.joint_count())?;
-        meshes.map_or(Ok(()), |meshes| meshes.check())?;
+        if let Some(meshes) = meshes {
+            meshes.check()?;
+        }
         Ok(Self { container, skeleton, skins, clips, events, meshes, materials })
     }
 
