@@ -1,12 +1,16 @@
 //! One source's bytes to one blob's bytes: import, then encode.
 
+use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use crate::diagnostic::{Code, Diagnostic, Finding, Severity, Warnings};
 use crate::encode::assemble::to_blob;
+use crate::images::stored_paths::stored_paths;
+use crate::images::written_path::WrittenPath;
 use crate::import::Importer;
 use crate::math::UpAxis;
+use crate::model::Model;
 use crate::options::Options;
 
 /// What became of a source that could be read.
@@ -48,7 +52,41 @@ pub fn convert(
     path: impl AsRef<Path>,
     options: &Options,
 ) -> Result<Converted, Diagnostic> {
-    guarded(path.as_ref(), || run(source, path.as_ref(), options))
+    convert_with_images(source, path.as_ref(), options, &mut |_| {})
+}
+
+/// An image that a source's materials name.
+#[derive(Clone)]
+pub(crate) struct NamedImage {
+    pub written: WrittenPath,
+    /// The path that the blob will store.
+    pub stored: String,
+}
+
+/// Converts a source, and shows the caller its images, whose stored paths the caller may change.
+pub(crate) fn convert_with_images(
+    source: &[u8],
+    path: &Path,
+    options: &Options,
+    on_images: &mut dyn FnMut(&mut [NamedImage]),
+) -> Result<Converted, Diagnostic> {
+    guarded(path, || run(source, path, options, on_images))
+}
+
+/// Replaces the path of each texture by the one to store.
+fn name_images(model: &mut Model, on_images: &mut dyn FnMut(&mut [NamedImage])) {
+    let materials = model.surfaces.materials.iter_mut();
+    let textures: Vec<_> =
+        materials.flat_map(|material| &mut material.textures).flatten().collect();
+    let distinct: BTreeSet<_> = textures.iter().map(|texture| texture.path.clone()).collect();
+    let paths: Vec<&str> = distinct.iter().map(|path| &**path).collect();
+    let named = |(path, stored): (&&str, _)| NamedImage { written: WrittenPath::new(path), stored };
+    let mut images: Vec<_> = paths.iter().zip(stored_paths(&paths)).map(named).collect();
+    on_images(&mut images);
+    for texture in textures {
+        let number = paths.partition_point(|&path| path < &*texture.path);
+        texture.path = images[number].stored.as_str().into();
+    }
 }
 
 /// Turns a panic into an error, so that one file cannot stop a batch.
@@ -64,7 +102,12 @@ fn guarded<T>(path: &Path, work: impl FnOnce() -> Result<T, Diagnostic>) -> Resu
     })
 }
 
-fn run(source: &[u8], path: &Path, options: &Options) -> Result<Converted, Diagnostic> {
+fn run(
+    source: &[u8],
+    path: &Path,
+    options: &Options,
+    on_images: &mut dyn FnMut(&mut [NamedImage]),
+) -> Result<Converted, Diagnostic> {
     let mut warnings = Warnings::default();
     options.validate().map_err(|cause| Diagnostic::error(Code::BadOption, path, cause))?;
     let importer =
@@ -72,9 +115,10 @@ fn run(source: &[u8], path: &Path, options: &Options) -> Result<Converted, Diagn
     let text = importer.text();
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     let located = |fault: Finding| fault.locate(path, text);
-    let model = importer.read(&stem, options, &mut warnings).map_err(located)?;
+    let mut model = importer.read(&stem, options, &mut warnings).map_err(located)?;
     let mut blob = None;
     if !model.joints.is_empty() {
+        name_images(&mut model, on_images);
         blob = Some(to_blob(&model, options, &mut warnings).map_err(located)?);
     }
     let locate = |(warning, count): &(Finding, usize)| Diagnostic {

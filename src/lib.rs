@@ -55,6 +55,8 @@ mod diagnostic;
 #[cfg(feature = "bake")]
 mod encode;
 mod format;
+#[cfg(feature = "std")]
+mod images;
 #[cfg(feature = "bake")]
 mod import;
 mod math;

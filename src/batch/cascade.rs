@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
 use super::config::Config;
-use super::files::{folder_of, read_failed, real_path};
+use super::files::{folder_of, read_failed, real_path, relative_to};
 use crate::diagnostic::Diagnostic;
 use crate::options::Options;
 
@@ -36,9 +36,11 @@ impl Cascade {
         read: &mut Vec<PathBuf>,
     ) -> Result<Self, Diagnostic> {
         read.push(path.into());
-        let (config, root) = (Config::read(path)?, absolute(folder)?);
-        let base = Some(absolute(folder_of(path))?).filter(|base| root.starts_with(base));
-        Ok(Self { configs: [(base.unwrap_or(root.clone()), config)].into(), root })
+        let (mut config, root) = (Config::read(path)?, absolute(folder)?);
+        let own_folder = absolute(folder_of(path))?;
+        config.way = relative_to(&root, &own_folder).join(path.file_name().unwrap_or_default());
+        let base = if root.starts_with(&own_folder) { own_folder } else { root.clone() };
+        Ok(Self { configs: [(base, config)].into(), root })
     }
 
     /// The configurations at and above the input `folder`, and in the given subfolders of it.
@@ -61,7 +63,9 @@ impl Cascade {
             let path = spelled.join(CONFIG_NAME);
             if path.symlink_metadata().is_ok() {
                 read.push(path.clone());
-                configs.insert(base, Config::read(&path)?);
+                let mut config = Config::read(&path)?;
+                config.way = relative_to(&root, &base).join(CONFIG_NAME);
+                configs.insert(base, config);
             }
         }
         Ok(Self { root, configs })
@@ -83,10 +87,38 @@ impl Cascade {
         (options, is_excluded)
     }
 
+    /// The configurations that apply to a path within the input folder, innermost first, each with
+    /// the path from its own folder.
+    fn applying_to(&self, relative: &Path) -> Vec<(&Config, PathBuf)> {
+        let path = self.root.join(relative);
+        let with_way =
+            |folder| Some((self.configs.get(folder)?, path.strip_prefix(folder).ok()?.into()));
+        if self.configs.is_empty() {
+            Vec::new()
+        } else {
+            path.ancestors().filter_map(with_way).collect()
+        }
+    }
+
+    /// The paths of those configurations, from the input folder.
+    pub(crate) fn configs_for(&self, relative: &Path) -> impl Iterator<Item = &Path> {
+        self.applying_to(relative).into_iter().map(|(config, _)| config.way.as_path())
+    }
+
+    pub(crate) fn excludes_folder(&self, relative: &Path) -> bool {
+        let configs = self.applying_to(relative);
+        configs.iter().find_map(|(config, way)| config.excludes_folder(way)) == Some(true)
+    }
+
+    /// The folders at and above the input that have a configuration, without links.
+    pub(crate) fn outer_folders(&self) -> Vec<PathBuf> {
+        let outer = self.configs.keys().filter(|folder| self.root.starts_with(folder));
+        outer.filter_map(|folder| real_path(folder).ok()).collect()
+    }
+
     /// Only of configurations within the input: one above it may well have rules for other folders.
-    pub(crate) fn unused_rules(self) -> impl Iterator<Item = Diagnostic> {
-        let inner =
-            self.configs.into_iter().filter(move |(folder, _)| folder.starts_with(&self.root));
+    pub(crate) fn unused_rules(&self) -> impl Iterator<Item = Diagnostic> {
+        let inner = self.configs.iter().filter(|(folder, _)| folder.starts_with(&self.root));
         inner.flat_map(|(_, config)| config.unused_rules())
     }
 }

@@ -8,6 +8,7 @@ use super::files::real_path;
 use super::kinds::{is_config, is_source};
 use super::source::SourceFile;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::images::names::is_image;
 
 /// The sources that would write one output on a file system that ignores letter case, or whose
 /// blob would stand where another's folder must.
@@ -47,30 +48,34 @@ pub(crate) fn fold(path: &Path) -> Vec<u8> {
 }
 
 /// The files that a run reads, which no output may replace under any name.
-pub(crate) struct InputFiles<'p> {
-    paths: Vec<&'p Path>,
-    /// Resolving every path is slow, and needed only if an output exists and is no blob.
+pub(crate) struct InputFiles {
+    paths: Vec<PathBuf>,
+    /// Resolving every path is slow, and needed only if an output is about to be replaced or removed.
     real_paths: OnceLock<HashSet<PathBuf>>,
 }
 
-impl<'p> InputFiles<'p> {
-    pub(crate) fn new(paths: impl IntoIterator<Item = &'p PathBuf>) -> Self {
-        Self {
-            paths: paths.into_iter().map(PathBuf::as_path).collect(),
-            real_paths: OnceLock::new(),
-        }
+impl InputFiles {
+    pub(crate) fn new<'p>(paths: impl IntoIterator<Item = &'p PathBuf>) -> Self {
+        Self { paths: paths.into_iter().cloned().collect(), real_paths: OnceLock::new() }
     }
 
-    /// Refuses an output that is, or links to, an input or any other source or configuration.
+    pub(crate) fn with<'p>(mut self, more: impl IntoIterator<Item = &'p PathBuf>) -> Self {
+        self.paths.extend(more.into_iter().cloned());
+        Self { paths: self.paths, real_paths: OnceLock::new() }
+    }
+
+    /// Whether a file is, or links to, one of the inputs.
+    pub(crate) fn contains(&self, file: &Path) -> bool {
+        let resolve = || self.paths.iter().filter_map(|path| real_path(path).ok()).collect();
+        real_path(file).is_ok_and(|file| self.real_paths.get_or_init(resolve).contains(&file))
+    }
+
+    /// Refuses an output that is, or links to, an input or any other source, configuration or image.
     pub(crate) fn check(&self, output: &Path) -> Result<(), Diagnostic> {
         let Some(target) = real_path(output).ok().filter(|target| target.is_file()) else {
             return Ok(());
         };
-        let resolve = || self.paths.iter().filter_map(|path| real_path(path).ok()).collect();
-        if is_source(&target)
-            || is_config(&target)
-            || self.real_paths.get_or_init(resolve).contains(&target)
-        {
+        if is_source(&target) || is_config(&target) || is_image(&target) || self.contains(&target) {
             let message = format!("this output would replace the input {}", target.display());
             return Err(Diagnostic::error(Code::OutputClash, output, message));
         }

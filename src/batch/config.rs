@@ -1,6 +1,6 @@
 //! `rigbake.toml`: conversion options per glob.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use toml::Spanned;
@@ -49,31 +49,42 @@ struct Rule {
     unused: Option<Diagnostic>,
 }
 
-pub(crate) struct Config(Vec<Rule>);
+pub(crate) struct Config {
+    /// Its path from the input folder.
+    pub way: PathBuf,
+    rules: Vec<Rule>,
+}
 
 impl Config {
     pub(crate) fn read(path: &Path) -> Result<Self, Diagnostic> {
         let bytes = std::fs::read(path).map_err(|cause| read_failed(path, cause))?;
-        parse(&bytes, path).map(Self).map_err(|fault| fault.locate(path, &bytes))
+        let rules = parse(&bytes, path).map_err(|fault| fault.locate(path, &bytes))?;
+        Ok(Self { way: PathBuf::new(), rules })
     }
 
     /// Applies the rules that match a path within the configuration's folder, in order.
     pub(crate) fn apply(&mut self, relative: &Path, options: &mut Options, is_excluded: &mut bool) {
         let matches =
             |rule: &&mut Rule| rule.globs.as_ref().is_none_or(|set| set.is_match(relative));
-        for rule in self.0.iter_mut().filter(matches) {
+        for rule in self.rules.iter_mut().filter(matches) {
             rule.unused = None;
             *options = rule.options.over(options);
             *is_excluded = rule.is_excluded.unwrap_or(*is_excluded);
         }
     }
 
+    /// What the last rule that has a glob for this folder says about excluding it.
+    pub(crate) fn excludes_folder(&self, relative: &Path) -> Option<bool> {
+        let matches = |rule: &&Rule| rule.globs.as_ref().is_some_and(|set| set.is_match(relative));
+        self.rules.iter().rev().filter(matches).find_map(|rule| rule.is_excluded)
+    }
+
     /// A misspelt glob would otherwise leave files in the wrong unit without a word.
-    pub(crate) fn unused_rules(self) -> impl Iterator<Item = Diagnostic> {
-        self.0
-            .into_iter()
+    pub(crate) fn unused_rules(&self) -> impl Iterator<Item = Diagnostic> {
+        self.rules
+            .iter()
             .filter(|rule| rule.is_excluded != Some(true))
-            .filter_map(|rule| rule.unused)
+            .filter_map(|rule| rule.unused.clone())
     }
 }
 

@@ -1,37 +1,13 @@
-//! Stamping and replacing files.
+//! Paths, and replacing files whole.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::Duration;
 
+use super::stamp::Stamp;
 use crate::diagnostic::{Code, Diagnostic};
-
-/// A file's size and modification time. If they are unchanged, we assume that the content is too.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize,
-)]
-pub(crate) struct Stamp {
-    pub size: u64,
-    nanoseconds: u64,
-}
-
-impl Stamp {
-    pub(crate) fn of(metadata: &Metadata) -> Self {
-        let since_epoch = metadata
-            .modified()
-            .map(|time| time.duration_since(UNIX_EPOCH).unwrap_or_else(|before| before.duration()));
-        Self {
-            size: metadata.len(),
-            nanoseconds: since_epoch.unwrap_or_default().as_nanos() as u64,
-        }
-    }
-
-    pub(crate) fn at(path: &Path) -> Option<Self> {
-        fs::metadata(path).ok().map(|metadata| Self::of(&metadata))
-    }
-}
 
 pub(crate) fn folder_of(file: &Path) -> &Path {
     file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
@@ -43,6 +19,16 @@ pub(crate) fn folder_of(file: &Path) -> &Path {
 pub(crate) fn real_path(path: &Path) -> io::Result<PathBuf> {
     fs::canonicalize(path)
         .or_else(|cause| if path.exists() { std::path::absolute(path) } else { Err(cause) })
+}
+
+/// The way from one absolute path to another.
+pub(crate) fn relative_to(from: &Path, to: &Path) -> PathBuf {
+    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    from.components()
+        .skip(shared)
+        .map(|_| Component::ParentDir)
+        .chain(to.components().skip(shared))
+        .collect()
 }
 
 /// A path, the path that it links to, and so on.
@@ -70,6 +56,12 @@ pub(crate) fn draft_of(path: &Path) -> PathBuf {
 
 /// Writes a draft and renames it, so that `path` is always whole. Returns the new file's stamp.
 pub(crate) fn replace(path: &Path, draft: &Path, bytes: &[u8]) -> io::Result<Stamp> {
+    write_draft(draft, bytes)?;
+    publish(draft, path)
+}
+
+/// Writes a new file and the folders that it needs. If that fails, no file is left.
+pub(crate) fn write_draft(draft: &Path, bytes: &[u8]) -> io::Result<()> {
     let create = || File::options().write(true).create_new(true).open(draft);
     let mut file = create().or_else(|error| {
         match error.kind() {
@@ -79,10 +71,31 @@ pub(crate) fn replace(path: &Path, draft: &Path, bytes: &[u8]) -> io::Result<Sta
         }
         create()
     })?;
-    let written = file.write_all(bytes).and_then(|()| file.metadata());
+    let written = file.write_all(bytes);
     drop(file);
-    let stamp = written.and_then(|metadata| rename(draft, path).map(|()| Stamp::of(&metadata)));
-    stamp.inspect_err(|_| drop(fs::remove_file(draft)))
+    written.inspect_err(|_| drop(fs::remove_file(draft)))
+}
+
+/// Gives a draft its name, or removes it. Returns the new file's stamp.
+pub(crate) fn publish(draft: &Path, path: &Path) -> io::Result<Stamp> {
+    rename(draft, path).inspect_err(|_| drop(fs::remove_file(draft)))?;
+    Ok(Stamp::of(&fs::metadata(path)?))
+}
+
+/// Removes a file of an output folder, and the folders that this leaves empty.
+pub(crate) fn remove_output(folder: &Path, relative: &Path) -> Result<(), Diagnostic> {
+    let file = folder.join(relative);
+    fs::remove_file(&file).map_err(|cause| {
+        Diagnostic::error(Code::WriteFailed, &file, format!("cannot remove it: {cause}"))
+    })?;
+    remove_empty_folders(folder, relative);
+    Ok(())
+}
+
+/// Removes the empty folders on the way from an output folder to a file that is gone.
+pub(crate) fn remove_empty_folders(folder: &Path, relative: &Path) {
+    let subfolders = relative.ancestors().skip(1).filter(|path| !path.as_os_str().is_empty());
+    let _ = subfolders.map(|subfolder| folder.join(subfolder)).try_for_each(fs::remove_dir);
 }
 
 /// On Windows a rename fails while a virus scanner or a game has the old file open, so it waits.

@@ -8,6 +8,7 @@ use crate::diagnostic::text::quoted;
 
 /// A glob without a slash matches at any depth, and a folder matches everything in it. Letter case
 /// is ignored, and `\` escapes on every platform.
+#[derive(Clone)]
 pub(crate) struct Globs(GlobSet);
 
 impl Globs {

@@ -6,136 +6,279 @@ use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::cache::{CacheEntry, CachedResult, CachedWarning, FileFingerprint};
 use super::clashes::InputFiles;
-use super::files::{Stamp, draft_of, holds, replace, write_failed};
+use super::files::{draft_of, holds, publish, write_atomically, write_draft, write_failed};
+use super::images::finder::{FoundImages, ImageFinder};
+use super::manifest::records::{BakeRecord, BlobRecord, ImageUse, WarningRecord};
 use super::reader::Reader;
 use super::report::{FileReport, Outcome, promote_warnings};
 use super::settings::Batch;
 use super::source::SourceFile;
+use super::stamp::{FileFingerprint, Stamp};
+use crate::convert::NamedImage;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::format::container::MAGIC;
-use crate::options::Options;
+use crate::import::is_archive;
 use crate::runtime::OwnedRig;
 
-/// Raise this when the same source and options give other bytes or warnings, so that caches notice
-/// even between two builds with one version number.
-const REVISION: u32 = 2;
-
-pub(crate) fn settings_hash(options: &Options) -> u64 {
-    xxh3_64(format!("{} {REVISION} {options:?}", env!("CARGO_PKG_VERSION")).as_bytes())
+/// What the jobs of a run share.
+pub(crate) struct JobContext<'r> {
+    pub batch: &'r Batch,
+    pub finder: &'r ImageFinder<'r>,
+    pub inputs: &'r InputFiles,
 }
 
 pub(crate) struct Job<'p> {
     pub source: &'p SourceFile,
     pub blob: PathBuf,
-    pub settings: u64,
-    /// Taken before the source is read, so that an edit during the run is seen by the next.
-    pub stamp: Stamp,
-    pub entry: CacheEntry,
+    settings: u64,
+    /// What the manifest says, which changes only when the job finishes.
+    pub record: BlobRecord,
     pub is_due: bool,
-    pub outcome: Outcome,
+    /// Whether the record has changed although no blob has, as when a source was only touched.
+    pub is_refreshed: bool,
+    /// The images that are to be copied before the job can finish.
+    pub images: Option<Vec<ImageUse>>,
+    pub image_warnings: Vec<Diagnostic>,
     pub errors: Vec<Diagnostic>,
     pub has_removed_blob: bool,
+    /// A conversion that waits for the job to finish.
+    staged: Option<(BakeRecord, LastStep)>,
+    outcome: Outcome,
 }
 
-impl Job<'_> {
-    /// Decides from sizes and times alone whether there is anything to do.
-    pub(crate) fn decide(&mut self, is_forced: bool) {
-        self.stamp = Stamp::at(&self.source.path).unwrap_or_default();
-        let is_current = self.entry.state.as_ref().is_some_and(|state| {
-            let blob_is_current =
-                state.blob.is_none_or(|blob| Stamp::at(&self.blob) == Some(blob.stamp));
-            state.settings == self.settings && state.source.stamp == self.stamp && blob_is_current
-        });
-        self.is_due = is_forced || self.entry.is_pending || !is_current;
-        if self.is_due && !self.entry.is_pending {
-            self.entry.found = Stamp::at(&self.blob);
+/// What puts a new conversion in place.
+enum LastStep {
+    /// The blob has these bytes already.
+    Nothing,
+    PublishDraft,
+    /// The blob is named by the user, and may be a link or a device.
+    Write(Vec<u8>),
+    /// The source has no skeleton.
+    RemoveBlob,
+}
+
+impl<'p> Job<'p> {
+    pub(crate) fn new(
+        source: &'p SourceFile,
+        blob: PathBuf,
+        settings: u64,
+        record: BlobRecord,
+    ) -> Self {
+        Self {
+            source,
+            blob,
+            settings,
+            record,
+            is_due: true,
+            is_refreshed: false,
+            images: None,
+            image_warnings: Vec::new(),
+            errors: Vec::new(),
+            has_removed_blob: false,
+            staged: None,
+            outcome: Outcome::Unchanged,
         }
     }
 
-    pub(crate) fn run(&mut self, batch: &Batch, inputs: &InputFiles<'_>, reader: &mut Reader) {
-        self.errors = self.update(batch, inputs, reader).err().unwrap_or_default();
+    /// Decides whether the source has to be converted. If not, it looks for the blob's images.
+    pub(crate) fn decide(&mut self, run: &JobContext<'_>) {
+        self.is_due = run.batch.is_forced
+            || self.record.is_pending
+            || self.refresh_fingerprints().is_none()
+            || !self.find_images_again(run);
+        if self.is_due && !self.record.is_pending {
+            self.record.found = Stamp::at(&self.blob);
+        }
     }
 
-    fn update(
-        &mut self,
-        batch: &Batch,
-        inputs: &InputFiles<'_>,
-        reader: &mut Reader,
-    ) -> Result<(), Vec<Diagnostic>> {
-        let bytes = reader.read(&self.source.path).map_err(|error| vec![error])?;
-        let source = FileFingerprint { stamp: self.stamp, hash: xxh3_64(bytes) };
-        if !batch.is_forced && self.refresh_stamps(source) {
-            return Ok(());
-        }
-        let converted = self.source.convert(bytes, batch.is_strict)?;
-        let blob = match &converted.blob {
-            Some(bytes) => self.write_blob(bytes, batch, inputs).map(Some),
-            None => self.remove_blob().map(|()| None),
+    /// Returns `None` if the settings, the source or the blob have changed.
+    fn refresh_fingerprints(&mut self) -> Option<()> {
+        let baked = self.record.baked.as_mut().filter(|baked| baked.settings == self.settings)?;
+        let source = baked.source.find_at(&self.source.path)?;
+        let blob = match baked.blob {
+            Some(written) => Some(written.find_at(&self.blob)?),
+            None => None,
         };
-        let blob = blob.map_err(|error| vec![error])?;
-        let warnings = converted.warnings.iter().map(CachedWarning::of).collect();
-        self.entry.state = Some(CachedResult { source, settings: self.settings, blob, warnings });
-        self.entry.is_pending = false;
-        self.outcome = Outcome::Converted;
-        Ok(())
+        self.is_refreshed |= (source, blob) != (baked.source, baked.blob);
+        (baked.source, baked.blob) = (source, blob);
+        Some(())
     }
 
-    /// If only the times of the source and the blob have changed, records them and returns true.
-    fn refresh_stamps(&mut self, source: FileFingerprint) -> bool {
-        let Some(state) = &mut self.entry.state else { return false };
-        if self.entry.is_pending
-            || state.settings != self.settings
-            || state.source.hash != source.hash
-        {
+    /// Returns whether the blob still has the right paths, which a substitute can change.
+    fn find_images_again(&mut self, run: &JobContext<'_>) -> bool {
+        let known = &self.record.images;
+        if known.is_empty() {
+            return true;
+        }
+        if self.record.baked.as_ref().is_some_and(|baked| baked.is_archive) {
+            self.images = Some(known.clone());
+            return true;
+        }
+        let named = |image: &ImageUse| NamedImage {
+            written: image.written.clone(),
+            stored: image.own_path.clone(),
+        };
+        let found =
+            run.finder.in_folder(self.source, &Vec::from_iter(known.iter().map(named)), known);
+        if found.uses.iter().zip(known).any(|(now, then)| now.stored_path != then.stored_path) {
             return false;
         }
-        if let Some(written) = state.blob {
-            let Some(found) = written.find_at(&self.blob) else { return false };
-            state.blob = Some(found);
-        }
-        state.source = source;
+        self.accept(found, run.batch);
         true
     }
 
-    fn write_blob(
-        &self,
-        bytes: &[u8],
-        batch: &Batch,
-        inputs: &InputFiles<'_>,
-    ) -> Result<FileFingerprint, Diagnostic> {
-        let hash = xxh3_64(bytes);
-        if let Some(stamp) = holds(&self.blob, bytes) {
-            return Ok(FileFingerprint { stamp, hash });
+    fn accept(&mut self, found: FoundImages, batch: &Batch) {
+        if batch.is_strict && !found.warnings.is_empty() {
+            return self.fail(promote_warnings(found.warnings, true));
+        }
+        self.image_warnings = found.warnings;
+        self.images = Some(found.uses).filter(|uses| !uses.is_empty());
+    }
+
+    /// Converts the source. The job finishes at once, unless it has images to wait for.
+    pub(crate) fn convert(&mut self, run: &JobContext<'_>, reader: &mut Reader) {
+        if let Err(errors) = self.stage(run, reader) {
+            self.fail(errors);
+        }
+        if self.images.is_none() {
+            self.finish();
+        }
+    }
+
+    fn stage(&mut self, run: &JobContext<'_>, reader: &mut Reader) -> Result<(), Vec<Diagnostic>> {
+        // Before the source is read, so that an edit during the run is seen by the next.
+        let stamp = Stamp::at(&self.source.path).unwrap_or_default();
+        stamp.let_settle();
+        let bytes = reader.read(&self.source.path).map_err(|error| vec![error])?;
+        let mut found = FoundImages::default();
+        let mut converted = self.source.convert(bytes, run.batch.is_strict, &mut |images| {
+            if self.source.copies_images() {
+                found = run.finder.find(self.source, bytes, images, &self.record.images);
+                for (image, found) in images.iter_mut().zip(&found.uses) {
+                    image.stored.clone_from(&found.stored_path);
+                }
+            }
+        })?;
+        let is_archive = is_archive(bytes);
+        if is_archive && !run.batch.is_strict {
+            // Its images are not looked for again, so their warnings are recorded with the others.
+            converted.warnings.append(&mut found.warnings);
+        }
+        self.accept(found, run.batch);
+        if !self.errors.is_empty() {
+            return Ok(());
+        }
+
+        let mut baked = BakeRecord {
+            source: FileFingerprint { stamp, hash: xxh3_64(bytes) },
+            is_archive,
+            settings: self.settings,
+            blob: None,
+            warnings: converted.warnings.iter().map(WarningRecord::of).collect(),
+        };
+        let mut last_step = LastStep::RemoveBlob;
+        if let Some(bytes) = converted.blob {
+            let stamp = if self.record.is_named { None } else { holds(&self.blob, &bytes) };
+            baked.blob =
+                Some(FileFingerprint { stamp: stamp.unwrap_or_default(), hash: xxh3_64(&bytes) });
+            last_step = match stamp {
+                Some(_) => LastStep::Nothing,
+                None => self.prepare_write(bytes, run).map_err(|error| vec![error])?,
+            };
+        }
+        self.staged = Some((baked, last_step));
+        Ok(())
+    }
+
+    fn prepare_write(&self, bytes: Vec<u8>, run: &JobContext<'_>) -> Result<LastStep, Diagnostic> {
+        if self.record.is_named {
+            // Always written: Make and Ninja take an output that is older than its input as stale.
+            run.inputs.check(&self.blob)?;
+            return Ok(LastStep::Write(bytes));
         }
         if let Some(start) = first_bytes(&self.blob).filter(|start| *start != MAGIC) {
-            inputs.check(&self.blob)?;
-            let is_listed = self.entry.state.as_ref().is_some_and(|state| state.blob.is_some());
-            if !(start.is_empty() || is_listed || batch.is_forced || batch.owns_output) {
+            run.inputs.check(&self.blob)?;
+            let is_listed = self.record.baked.as_ref().is_some_and(|baked| baked.blob.is_some());
+            if !(start.is_empty() || is_listed || run.batch.is_forced || run.batch.owns_output) {
                 let message = "this file is no blob, and rigbake did not write it: move it, or replace it with --force";
                 return Err(Diagnostic::error(Code::OutputClash, &self.blob, message));
             }
         }
-        let stamp = replace(&self.blob, &draft_of(&self.blob), bytes)
+        write_draft(&draft_of(&self.blob), &bytes)
             .map_err(|cause| write_failed(&self.blob, &cause))?;
-        Ok(FileFingerprint { stamp, hash })
+        Ok(LastStep::PublishDraft)
     }
 
-    fn remove_blob(&mut self) -> Result<(), Diagnostic> {
-        self.has_removed_blob = remove_own_blob(&self.entry, &self.blob)?;
+    /// The record to leave behind while the job is under way.
+    pub(crate) fn announcement(&self) -> BlobRecord {
+        let mut record = self.record.clone();
+        record.is_pending |= self.is_due && self.outcome != Outcome::Converted;
+        record
+    }
+
+    /// Puts a staged blob in place, and brings the record up to date. The images have been copied.
+    pub(crate) fn finish(&mut self) {
+        if let Some((baked, last_step)) = self.staged.take() {
+            if let Err(error) = self.commit(baked, last_step) {
+                return self.fail(vec![error]);
+            }
+            self.record.images.clear();
+        }
+        if let Some(images) = self.images.take() {
+            self.is_refreshed |= images != self.record.images;
+            self.record.images = images;
+        }
+    }
+
+    fn commit(&mut self, mut baked: BakeRecord, last_step: LastStep) -> Result<(), Diagnostic> {
+        let new_stamp = match last_step {
+            LastStep::Nothing => None,
+            LastStep::PublishDraft => Some(
+                publish(&draft_of(&self.blob), &self.blob)
+                    .map_err(|cause| write_failed(&self.blob, &cause))?,
+            ),
+            LastStep::Write(bytes) => {
+                write_atomically(&self.blob, &bytes)?;
+                Stamp::at(&self.blob)
+            }
+            LastStep::RemoveBlob => {
+                if owns_blob(&self.record, &self.blob) {
+                    fs::remove_file(&self.blob)
+                        .map_err(|cause| write_failed(&self.blob, &cause))?;
+                    self.has_removed_blob = true;
+                }
+                None
+            }
+        };
+        if let Some((blob, stamp)) = baked.blob.as_mut().zip(new_stamp) {
+            blob.stamp = stamp;
+        }
+        self.record.baked = Some(baked);
+        self.record.is_pending = false;
+        self.outcome = Outcome::Converted;
         Ok(())
     }
 
+    /// Ends the job. The last good blob stays, with its images.
+    pub(crate) fn fail(&mut self, errors: Vec<Diagnostic>) {
+        self.errors.extend(errors);
+        self.images = None;
+        if let Some((_, LastStep::PublishDraft)) = self.staged.take() {
+            let _ = fs::remove_file(draft_of(&self.blob));
+        }
+    }
+
     pub(crate) fn into_report(self, is_strict: bool) -> FileReport {
-        let report = match &self.entry.state {
-            Some(state) if self.errors.is_empty() => {
-                let warnings =
-                    state.warnings.iter().map(|warning| warning.to_diagnostic(&self.source.path));
-                let outcome = if state.blob.is_some() { self.outcome } else { Outcome::Skipped };
-                self.source.report(outcome, promote_warnings(warnings.collect(), is_strict))
+        let report = match &self.record.baked {
+            Some(baked) if self.errors.is_empty() => {
+                let recorded =
+                    baked.warnings.iter().map(|one| one.to_diagnostic(&self.source.path));
+                let warnings = recorded.chain(self.image_warnings).collect();
+                let outcome = if baked.blob.is_some() { self.outcome } else { Outcome::Skipped };
+                self.source.report(outcome, promote_warnings(warnings, is_strict))
             }
-            _ => self.source.report(Outcome::Failed, self.errors),
+            _ => self.source.report(Outcome::Failed, [self.errors, self.image_warnings].concat()),
         };
         FileReport { blob: self.blob, ..report }
     }
@@ -152,55 +295,12 @@ fn first_bytes(path: &Path) -> Option<Vec<u8>> {
     Some(if read.is_ok() { start } else { vec![0] })
 }
 
-/// Removes an entry's blob if the file there is the one that rigbake wrote. Returns whether it did.
-pub(crate) fn remove_own_blob(entry: &CacheEntry, blob: &Path) -> Result<bool, Diagnostic> {
-    let written = entry.state.as_ref().and_then(|state| state.blob);
-    let is_ours = written.is_some_and(|written| written.find_at(blob).is_some())
-        || (entry.is_pending && Stamp::at(blob) != entry.found && OwnedRig::open(blob).is_ok());
-    if is_ours {
-        let failed = |cause| {
-            Diagnostic::error(Code::WriteFailed, blob, format!("cannot remove it: {cause}"))
-        };
-        fs::remove_file(blob).map_err(failed)?;
-    }
-    Ok(is_ours)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::math::UpAxis;
-
-    /// The same on every machine, since baking is deterministic.
-    #[test]
-    fn the_revision_follows_what_is_baked_and_reported() {
-        let crane = include_str!("../../samples/characters/maya/crane.dae");
-        let sources = [
-            include_str!("../../samples/characters/humanoid.dae"),
-            include_str!("../../samples/scenes/duel.dae"),
-            include_str!("../../tests/cases/reading/untyped-beside-joints.dae"),
-            crane,
-            &crane.replace("0.01", "0,01"),
-        ];
-        let other = Options::new().up(UpAxis::X).meters(true).all_nodes(true).lossless(true);
-        let mut hashed = Vec::new();
-        let mut warning_count = 0;
-        for options in [Options::new(), other] {
-            for source in sources {
-                let converted =
-                    crate::convert::convert(source.as_bytes(), "a.dae", &options).unwrap();
-                hashed.extend(converted.blob.unwrap());
-                hashed.extend(
-                    converted.warnings.iter().flat_map(|warning| warning.to_string().into_bytes()),
-                );
-                warning_count += converted.warnings.len();
-            }
-        }
-        assert!(warning_count >= 3);
-        assert_eq!(
-            (REVISION, xxh3_64(&hashed)),
-            (2, 3_133_956_993_508_369_823),
-            "the results changed: raise REVISION, then this pair"
-        );
-    }
+/// Whether the file in a blob's place is the one that rigbake wrote, and so may be removed.
+pub(crate) fn owns_blob(record: &BlobRecord, blob: &Path) -> bool {
+    let written = record.baked.as_ref().and_then(|baked| baked.blob);
+    let was_found =
+        || record.found.zip(Stamp::at(blob)).is_some_and(|(then, now)| then.is_same_file(now));
+    let is_as_written = written.is_some_and(|written| written.find_at(blob).is_some());
+    let is_from_killed_run = || record.is_pending && !was_found() && OwnedRig::open(blob).is_ok();
+    !record.is_named && (is_as_written || is_from_killed_run())
 }

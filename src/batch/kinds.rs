@@ -36,3 +36,9 @@ pub(crate) fn is_source(path: &Path) -> bool {
 pub(crate) fn is_config(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
 }
+
+/// Whether a file is one that rigbake keeps in an output folder for itself.
+#[cfg(feature = "cli")]
+pub(crate) fn is_bookkeeping(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".rigbake-"))
+}

@@ -1,20 +1,20 @@
 //! Converts sources and loads blobs into memory, for the commands that show them.
 
-use std::collections::{BTreeSet, HashSet};
-use std::path::Path;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::image_search::{FoundImage, ImageSearch, missing_images};
+use super::images::finder::{FoundImages, ImageFinder};
+use super::images::originals::ImagePlace;
 use super::kinds::{Wanted, is_blob, is_source};
 use super::plan::{Plan, plan};
 use super::reader::Reader;
 use super::report::{FileReport, Outcome, Report};
 use super::settings::Batch;
-use super::single::converted;
 use super::source::SourceFile;
 use super::workers::Workers;
-use crate::convert::SourceSpace;
+use crate::convert::{NamedImage, SourceSpace};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::format::container::MAGIC;
+use crate::images::written_path::WrittenPath;
 use crate::runtime::OwnedRig;
 
 #[derive(Clone)]
@@ -22,86 +22,107 @@ pub(crate) struct LoadedRig {
     pub owned: OwnedRig,
     /// `None` for a blob, which does not record how it was converted.
     pub source_space: Option<SourceSpace>,
+    /// By its texture's path, each image that was found, if the batch looks for them.
+    pub images: HashMap<String, ImagePlace>,
+}
+
+struct Loader<'l> {
+    batch: &'l Batch,
+    plan: &'l Plan,
+    wanted: Wanted,
+    source_images: ImageFinder<'l>,
+    blob_images: ImageFinder<'l>,
 }
 
 /// The rigs are in the order of the report's files.
 pub(crate) fn load(batch: &Batch, wanted: Wanted) -> (Report, Vec<Option<LoadedRig>>) {
     let mut report = Report::default();
-    let Plan { mut sources, roots, .. } =
-        plan(batch, wanted, &mut report).unwrap_or_else(|error| {
-            report.general.push(error);
-            Plan::default()
-        });
+    let mut plan = plan(batch, wanted, &mut report).unwrap_or_else(|error| {
+        report.general.push(error);
+        Plan::default()
+    });
     // A blob beside its source would be shown twice.
-    let paths = sources.iter().map(|source| &source.path);
+    let paths = plan.sources.iter().map(|source| &source.path);
     let baked: HashSet<_> =
         paths.filter(|path| is_source(path)).map(|path| path.with_extension("rig")).collect();
-    sources.retain(|source| !baked.contains(&source.path) || batch.inputs.contains(&source.path));
+    plan.sources
+        .retain(|source| !baked.contains(&source.path) || batch.inputs.contains(&source.path));
 
-    let mut results = vec![None; sources.len()];
-    Workers::new(batch.jobs, sources.len()).each(
-        sources.iter().zip(&mut results),
-        |(source, result), reader| {
-            *result = Some(load_one(source, batch, wanted, reader));
-        },
-    );
-    let rigs: Vec<_>;
+    let loader = Loader {
+        batch,
+        plan: &plan,
+        wanted,
+        source_images: ImageFinder::of_originals(&plan, None),
+        blob_images: ImageFinder::of_any_image(&plan),
+    };
+    let mut results = vec![None; plan.sources.len()];
+    let jobs = plan.sources.iter().zip(&mut results);
+    Workers::new(batch.jobs, plan.sources.len()).each(jobs, |(source, result), reader| {
+        let failure = |errors| (source.report(Outcome::Failed, errors), None);
+        *result = Some(loader.load(source, reader).unwrap_or_else(failure));
+    });
+    let rigs;
     (report.files, rigs) = results.into_iter().flatten().unzip();
-    if batch.checks_images {
-        let searches: Vec<_> =
-            roots.iter().map(|root| ImageSearch::new(&root.canonical, None)).collect();
-        for ((source, file), rig) in sources.iter().zip(&mut report.files).zip(&rigs) {
-            if let Some(rig) = rig.as_ref().filter(|_| {
-                source.options.wants_meshes() && !source.options.allows(Code::MissingImage)
-            }) {
-                file.diagnostics.extend(check_images(
-                    &source.path,
-                    &rig.owned,
-                    &searches[source.root],
-                ));
-            }
-        }
-    }
+    report.images = loader.source_images.into_inputs();
+    report.images.files.extend(loader.blob_images.into_inputs().files);
     (report, rigs)
 }
 
-fn check_images(source: &Path, rig: &OwnedRig, search: &ImageSearch) -> Option<Diagnostic> {
-    let mut paths: BTreeSet<_> = rig
-        .materials()
-        .flat_map(|material| material.textures())
-        .map(|texture| texture.path)
-        .collect();
-    paths.retain(|path| match search.find(source, path) {
-        Some(FoundImage::File(_)) => false,
-        found => found.and_then(|found| found.read(source, path)).is_none(),
-    });
-    missing_images(source, &Vec::from_iter(paths))
+impl Loader<'_> {
+    fn load(
+        &self,
+        source: &SourceFile,
+        reader: &mut Reader,
+    ) -> Result<(FileReport, Option<LoadedRig>), Vec<Diagnostic>> {
+        let bytes = reader.read(&source.path).map_err(|error| vec![error])?;
+        let open = |blob: &[u8]| {
+            OwnedRig::from_bytes(blob)
+                .map_err(|cause| vec![Diagnostic::error(Code::BadBlob, &source.path, cause)])
+        };
+        let mut found = FoundImages::default();
+        if bytes.starts_with(&MAGIC) || is_blob(&source.path) || self.wanted == Wanted::Blobs {
+            let owned = open(bytes)?;
+            if self.batch.checks_images {
+                found = self.blob_images.in_folder(source, &images_of(&owned), &[]);
+            }
+            let rig = LoadedRig { owned, source_space: None, images: self.places(source, &found) };
+            let warnings = if source.options.wants_meshes() { found.warnings } else { Vec::new() };
+            return Ok((source.report(Outcome::Unchanged, warnings), Some(rig)));
+        }
+        let converted = source.convert(bytes, self.batch.is_strict, &mut |images| {
+            if self.batch.checks_images {
+                found = self.source_images.find(source, bytes, images, &[]);
+            }
+        })?;
+        let images = self.places(source, &found);
+        let warnings = [converted.warnings, found.warnings].concat();
+        let Some(blob) = converted.blob else {
+            return Ok((source.report(Outcome::Skipped, warnings), None));
+        };
+        let rig =
+            LoadedRig { owned: open(&blob)?, source_space: Some(converted.source_space), images };
+        Ok((source.report(Outcome::Converted, warnings), Some(rig)))
+    }
+
+    fn places(&self, source: &SourceFile, found: &FoundImages) -> HashMap<String, ImagePlace> {
+        let root = &self.plan.roots[source.root].canonical;
+        let mut places = HashMap::new();
+        for image in &found.uses {
+            let place = ImagePlace::of(&image.original, root, &source.relative);
+            places.extend(place.map(|place| (image.own_path.clone(), place)));
+        }
+        places
+    }
 }
 
-fn load_one(
-    source: &SourceFile,
-    batch: &Batch,
-    wanted: Wanted,
-    reader: &mut Reader,
-) -> (FileReport, Option<LoadedRig>) {
-    let mut rig = None;
-    let mut open = |blob: &[u8], source_space| {
-        let opened = OwnedRig::from_bytes(blob);
-        let owned =
-            opened.map_err(|cause| Diagnostic::error(Code::BadBlob, &source.path, cause))?;
-        rig = Some(LoadedRig { owned, source_space });
-        Ok(())
+/// Each is called by its relative path, since a blob from 0.1.1 may hold an absolute one.
+fn images_of(rig: &OwnedRig) -> Vec<NamedImage> {
+    let textures = rig.materials().flat_map(|material| material.textures());
+    let by_path: BTreeMap<_, _> =
+        textures.map(|texture| (texture.relative_path(), texture)).collect();
+    let named = |(path, texture): (&str, _)| NamedImage {
+        written: WrittenPath::of_texture(texture),
+        stored: path.into(),
     };
-    let report = match reader.read(&source.path) {
-        Ok(bytes)
-            if bytes.starts_with(&MAGIC) || is_blob(&source.path) || wanted == Wanted::Blobs =>
-        {
-            source.report(Outcome::Unchanged, Vec::from_iter(open(bytes, None).err()))
-        }
-        Ok(bytes) => {
-            converted(source, bytes, batch.is_strict, |blob, space| open(&blob, Some(space)))
-        }
-        Err(error) => source.report(Outcome::Failed, vec![error]),
-    };
-    (report, rig)
+    by_path.into_iter().map(named).collect()
 }

@@ -13,26 +13,30 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
-mod cache;
 pub(crate) mod cascade;
 pub(crate) mod clashes;
 mod config;
 mod config_values;
+mod delivery;
 pub(crate) mod files;
 mod folder;
 pub(crate) mod globs;
-mod image_copies;
-pub(crate) mod image_search;
+pub(crate) mod images;
 mod job;
 pub(crate) mod kinds;
 #[cfg(feature = "cli")]
 pub(crate) mod load;
+mod manifest;
+mod output_folder;
 pub(crate) mod plan;
 mod reader;
 mod report;
+mod revision;
 mod settings;
-pub(crate) mod single;
+mod single;
 mod source;
+mod stamp;
+mod succession;
 mod workers;
 
 use std::path::Path;
@@ -53,8 +57,8 @@ impl Batch {
         folder::bake(self, folder.as_ref())
     }
 
-    /// Converts the only input, a file, to exactly this blob, with no cache and no other output.
-    /// A source without a skeleton is an error.
+    /// Converts the only input, a file, to exactly this blob. A source without a skeleton is an
+    /// error. Nothing else is written, unless images are copied: those go beside the blob, with a manifest.
     pub fn bake_file(&self, blob: impl AsRef<Path>) -> Report {
         single::bake(self, blob.as_ref())
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use walkdir::WalkDir;
@@ -15,11 +15,15 @@ use super::report::{Report, promote_warnings};
 use super::settings::Batch;
 use super::source::SourceFile;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::images::names::is_hidden;
 use crate::options::Options;
 
 /// An input folder, or the folder of a file that was given directly.
 pub(crate) struct InputFolder {
+    /// The input, which may be a file.
     pub given: PathBuf,
+    /// The folder, as the user spelled it.
+    pub spelled: PathBuf,
     pub canonical: PathBuf,
     /// Whether it holds any source, chosen or not.
     pub has_sources: bool,
@@ -27,6 +31,22 @@ pub(crate) struct InputFolder {
     pub is_complete: bool,
     /// The sources that a configuration excludes, which unlike a flag is meant to last.
     pub excluded: HashSet<PathBuf>,
+    pub cascade: Cascade,
+    excluded_by_flag: Globs,
+}
+
+impl InputFolder {
+    /// Whether a flag or a configuration excludes a subfolder.
+    pub(crate) fn excludes_folder(&self, relative: &Path) -> bool {
+        self.excluded_by_flag.is_match(relative) || self.cascade.excludes_folder(relative)
+    }
+
+    /// A path from the canonical folder, spelled so that it is relative if the input is.
+    pub(crate) fn spell(&self, relative: &Path) -> PathBuf {
+        let path = self.spelled.join(relative);
+        let plain: PathBuf = path.components().filter(|&part| part != Component::CurDir).collect();
+        if plain.as_os_str().is_empty() { ".".into() } else { plain }
+    }
 }
 
 #[derive(Default)]
@@ -181,6 +201,9 @@ impl Planner<'_> {
         }
         self.plan.roots.push(InputFolder {
             given: input.into(),
+            spelled: folder.into(),
+            cascade,
+            excluded_by_flag: self.exclude.clone(),
             has_sources: found_sources,
             canonical: root,
             is_complete,
@@ -194,9 +217,16 @@ impl Planner<'_> {
         let relative = |path: &Path| path.strip_prefix(folder).unwrap_or(path).to_owned();
         let is_excluded =
             |path: &Path| !self.exclude.is_empty() && self.exclude.is_match(relative(path));
+        // A hidden folder is searched only if it is the input, or an included glob names it.
+        let is_named = |path: &Path| {
+            let mut names = self.batch.include.iter().flat_map(|glob| glob.split('/'));
+            path == folder || names.any(|name| path.file_name() == Some(name.as_ref()))
+        };
+        let is_passed_over =
+            |path: &Path| is_excluded(path) || (is_hidden(path) && !is_named(path));
         let entries = WalkDir::new(folder).follow_links(true).min_depth(1).into_iter();
-        for entry in
-            entries.filter_entry(|entry| !(entry.file_type().is_dir() && is_excluded(entry.path())))
+        for entry in entries
+            .filter_entry(|entry| !(entry.file_type().is_dir() && is_passed_over(entry.path())))
         {
             match entry {
                 Ok(entry) if !entry.file_type().is_file() => {}
@@ -211,7 +241,7 @@ impl Planner<'_> {
                 Err(error) => {
                     let path = error.path().unwrap_or(folder);
                     match (error.loop_ancestor(), error.io_error()) {
-                        _ if is_excluded(path) => {}
+                        _ if is_passed_over(path) => {}
                         // Reading it then stops the run, as it should.
                         _ if path.ends_with(CONFIG_NAME) => {
                             found.configured.push(relative(folder_of(path)));

@@ -1,10 +1,11 @@
 //! What a run did.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::PathBuf;
 
 use crate::diagnostic::text::counted;
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::{Code, Diagnostic, Severity};
 
 /// What became of one source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +46,18 @@ pub struct FileReport {
     pub diagnostics: Vec<Diagnostic>,
 }
 
+impl FileReport {
+    /// Makes an error of a source that was skipped.
+    pub(crate) fn require_skeleton(&mut self) {
+        if self.outcome == Outcome::Skipped {
+            let message = "the file has no skeleton: no node is a joint, no skin binds one and no channel moves one; \
+                           the all-nodes option keeps plain nodes";
+            self.diagnostics.push(Diagnostic::error(Code::NoSkeleton, &self.source, message));
+            self.outcome = Outcome::Failed;
+        }
+    }
+}
+
 /// What a run did. It displays as one summary line.
 #[derive(Clone, Debug, Default)]
 #[must_use]
@@ -52,17 +65,36 @@ pub struct FileReport {
 pub struct Report {
     /// Each source, in the order of their blobs' paths.
     pub files: Vec<FileReport>,
-    /// The blobs that were removed, because their source is gone or excluded, or lost its skeleton.
+    /// The blobs that were removed, because their source is gone or excluded, or lost its skeleton,
+    /// and the copied images that no blob needs any more.
     pub removed: Vec<PathBuf>,
     /// Diagnostics about the run, not about one source: a missing folder, a wrong `rigbake.toml`.
     pub general: Vec<Diagnostic>,
     /// The `rigbake.toml` files that were read.
     pub configs: Vec<PathBuf>,
+    /// The images that the run looked at.
+    pub(crate) images: ImageInputs,
     /// Whether `max-influences` is set, but only for sources whose meshes are not baked.
     pub(crate) has_unused_max_influences: bool,
 }
 
+/// What a build system has to watch besides the sources and the configurations.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ImageInputs {
+    pub files: BTreeSet<PathBuf>,
+    /// The folders in which a new image could change a result.
+    pub folders: BTreeSet<PathBuf>,
+    /// Whether a material still waits for its own image.
+    pub is_any_missing: bool,
+}
+
 impl Report {
+    /// Every file that the run has read.
+    #[cfg(feature = "cli")]
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.files.iter().map(|file| &file.source).chain(&self.configs).chain(&self.images.files)
+    }
+
     /// Every diagnostic, the general ones first.
     pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
         self.general.iter().chain(self.files.iter().flat_map(|file| &file.diagnostics))

@@ -1,5 +1,6 @@
 //! The inputs and settings of a run.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use crate::diagnostic::Code;
@@ -20,6 +21,8 @@ pub struct Batch {
     pub(crate) progress: Option<Box<dyn Fn(usize, usize) + Send + Sync>>,
     /// Whether the output is a build script's, where any blob that this run would not write is a leftover.
     pub(crate) owns_output: bool,
+    /// The blobs that the build script has baked so far, which are no leftovers.
+    pub(crate) fresh_blobs: BTreeSet<PathBuf>,
     /// Whether loading warns of materials whose images are missing.
     #[cfg(feature = "cli")]
     pub(crate) checks_images: bool,
@@ -84,7 +87,7 @@ impl Batch {
         Self { is_strict: strict, ..self }
     }
 
-    /// Converts every source, changed or not, replaces `.rig` files that are not its own, and removes
+    /// Converts every source, changed or not, replaces `.rig` files and images that are not its own, and removes
     /// the blobs of an input folder that is empty.
     #[must_use]
     pub fn force(self, force: bool) -> Self {

@@ -1,56 +1,28 @@
-//! Converts one file to one blob, without a cache.
+//! Converts one file to a blob that the user names. Only copied images need a manifest.
 
 use std::path::Path;
 
-use super::cache::Cache;
 use super::clashes::InputFiles;
-use super::files::{folder_of, write_atomically};
+use super::delivery::Delivery;
+use super::files::folder_of;
+use super::images::finder::ImageFinder;
+use super::job::{Job, JobContext};
 use super::kinds::Wanted;
-use super::plan::plan;
+use super::manifest::records::{BlobRecord, Manifest, RecordedPath};
+use super::output_folder::OutputFolder;
+use super::plan::{Plan, plan};
 use super::reader::Reader;
-use super::report::{FileReport, Outcome, Report};
+use super::report::Report;
+use super::revision::settings_hash;
 use super::settings::Batch;
-use super::source::SourceFile;
-use crate::batch::image_copies;
-use crate::convert::{Converted, SourceSpace};
+use super::succession::Succession;
 use crate::diagnostic::{Code, Diagnostic};
-
-/// Converts bytes that have been read, and hands the blob to `deliver` unless the source fails.
-pub(crate) fn converted(
-    source: &SourceFile,
-    bytes: &[u8],
-    is_strict: bool,
-    deliver: impl FnOnce(Vec<u8>, SourceSpace) -> Result<(), Diagnostic>,
-) -> FileReport {
-    let Converted { blob, mut warnings, source_space } = match source.convert(bytes, is_strict) {
-        Ok(converted) => converted,
-        Err(errors) => return source.report(Outcome::Failed, errors),
-    };
-    let Some(blob) = blob else { return source.report(Outcome::Skipped, warnings) };
-    warnings.extend(deliver(blob, source_space).err());
-    source.report(Outcome::Converted, warnings)
-}
-
-impl FileReport {
-    /// Makes an error of a source that was skipped.
-    pub(crate) fn require_skeleton(&mut self) {
-        if self.outcome == Outcome::Skipped {
-            let message = "the file has no skeleton: no node is a joint, no skin binds one and no channel moves one; \
-                           the all-nodes option keeps plain nodes";
-            self.diagnostics.push(Diagnostic::error(Code::NoSkeleton, &self.source, message));
-            self.outcome = Outcome::Failed;
-        }
-    }
-}
 
 pub(crate) fn bake(batch: &Batch, blob: &Path) -> Report {
     let mut report = Report::default();
     if !matches!(&batch.inputs[..], [only] if !only.is_dir()) {
-        report.general.push(Diagnostic::error(
-            Code::BadOption,
-            blob,
-            "a named blob needs exactly one input, a file",
-        ));
+        let message = "a named blob needs exactly one input, a file";
+        report.general.push(Diagnostic::error(Code::BadOption, blob, message));
         return report;
     }
     if let Err(error) = run(batch, blob, &mut report) {
@@ -62,20 +34,59 @@ pub(crate) fn bake(batch: &Batch, blob: &Path) -> Report {
 fn run(batch: &Batch, blob: &Path, report: &mut Report) -> Result<(), Diagnostic> {
     let plan = plan(batch, Wanted::Sources, report)?;
     let Some(source) = plan.sources.first() else { return Ok(()) };
-    // Always written: Make and Ninja take an output that is older than its input as stale.
-    let write = |bytes: Vec<u8>, _| {
-        InputFiles::new(report.configs.iter().chain([&source.path])).check(blob)?;
-        write_atomically(blob, &bytes)
-    };
-    let mut file = match Reader::default().read(&source.path) {
-        Ok(bytes) => converted(source, bytes, batch.is_strict, write),
-        Err(error) => source.report(Outcome::Failed, vec![error]),
-    };
-    file.require_skeleton();
-    report.files.push(FileReport { blob: blob.into(), ..file });
-    if source.options.copy_images == Some(true) && report.is_success() {
-        let folder = folder_of(blob);
-        image_copies::update(batch, &plan, folder, &Cache::lock(folder)?, report);
+    let path = RecordedPath::of(blob.file_name().unwrap_or_default().as_ref());
+    let record = BlobRecord { path, is_named: true, ..BlobRecord::default() };
+    let mut job = Job::new(source, blob.into(), settings_hash(&source.options), record);
+    let inputs = InputFiles::new(report.configs.iter().chain([&source.path]));
+    if source.copies_images() {
+        bake_with_images(batch, &plan, &mut job, inputs, report)?;
+    } else {
+        let finder = ImageFinder::of_originals(&plan, None);
+        job.convert(
+            &JobContext { batch, finder: &finder, inputs: &inputs },
+            &mut Reader::default(),
+        );
     }
+    let mut file = job.into_report(batch.is_strict);
+    file.require_skeleton();
+    report.files.push(file);
     Ok(())
+}
+
+/// The folder is locked only after the conversion, since build systems run many of these at once.
+fn bake_with_images(
+    batch: &Batch,
+    plan: &Plan,
+    job: &mut Job<'_>,
+    inputs: InputFiles,
+    report: &mut Report,
+) -> Result<(), Diagnostic> {
+    let blob = job.blob.clone();
+    let output = OutputFolder::create(folder_of(&blob), plan)?;
+    let finder =
+        ImageFinder::of_originals(plan, Some((&output, &Manifest::read(&output.canonical)?)));
+    job.convert(&JobContext { batch, finder: &finder, inputs: &inputs }, &mut Reader::default());
+    report.images = finder.into_inputs();
+    let inputs = inputs.with(&report.images.files);
+    if job.images.is_some()
+        && let Err(error) = inputs.check(&blob)
+    {
+        job.fail(vec![error]);
+    }
+    if !job.errors.is_empty() {
+        return Ok(());
+    }
+
+    let _lock = output.lock()?;
+    let mut others = Manifest::read(&output.canonical)?;
+    let earlier = others.blobs.extract_if(.., |record| record.path == job.record.path).last();
+    if job.images.is_some() {
+        job.record.images = earlier.map(|record| record.images).unwrap_or_default();
+    }
+    Succession::new(batch, plan, &output).describe(&mut job.record, job.source);
+    job.record.is_named = true;
+    let mut delivery = Delivery { batch, output: &output, inputs: &inputs, others };
+    let jobs = std::slice::from_mut(job);
+    delivery.deliver(jobs, report);
+    delivery.save(jobs)
 }

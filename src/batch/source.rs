@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::report::{FileReport, Outcome, has_error, promote_warnings};
-use crate::convert::{Converted, convert};
+use crate::convert::{Converted, NamedImage, convert_with_images};
 use crate::diagnostic::Diagnostic;
 use crate::options::Options;
 
@@ -20,13 +20,19 @@ pub(crate) struct SourceFile {
 }
 
 impl SourceFile {
+    pub(crate) fn copies_images(&self) -> bool {
+        self.options.copy_images == Some(true)
+    }
+
     /// Converts the source's bytes. In a strict run, warnings fail it.
     pub(crate) fn convert(
         &self,
         bytes: &[u8],
         is_strict: bool,
+        on_images: &mut dyn FnMut(&mut [NamedImage]),
     ) -> Result<Converted, Vec<Diagnostic>> {
-        let converted = convert(bytes, &self.path, &self.options).map_err(|error| vec![error])?;
+        let converted = convert_with_images(bytes, &self.path, &self.options, on_images)
+            .map_err(|error| vec![error])?;
         if is_strict && !converted.warnings.is_empty() {
             return Err(promote_warnings(converted.warnings, true));
         }

@@ -17,7 +17,7 @@ mod stale_modules;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, Once, PoisonError};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 use std::{env, fmt, fs};
 
 use crate::batch::files::write_if_changed;
@@ -153,8 +153,9 @@ impl Build {
         FIRST_BUILD.call_once(|| stale_modules::set_all_aside(&out_dir));
         stale_modules::take_back(&module);
 
-        let report = self.batch.jobs(jobs).bake_into(&blobs);
-        tell_cargo(&self.folder, &report);
+        let fresh_blobs = claimed().keys().cloned().collect();
+        let report = Batch { fresh_blobs, ..self.batch.jobs(jobs) }.bake_into(&blobs);
+        tell_cargo(&self.folder, &out_dir, &report);
         if !report.is_success() {
             return Err(BuildError(
                 report.diagnostics().filter(|d| d.severity == Severity::Error).cloned().collect(),
@@ -199,12 +200,15 @@ impl Build {
     }
 }
 
+/// The outputs that this script has written so far, each with its source.
+fn claimed() -> MutexGuard<'static, BTreeMap<PathBuf, PathBuf>> {
+    static CLAIMED: Mutex<BTreeMap<PathBuf, PathBuf>> = Mutex::new(BTreeMap::new());
+    CLAIMED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 /// Refuses an output that another build in this script has already written.
 fn claim(output: &Path, source: &Path) -> Result<(), BuildError> {
-    static CLAIMED: Mutex<BTreeMap<PathBuf, PathBuf>> = Mutex::new(BTreeMap::new());
-    let Some(earlier) =
-        CLAIMED.lock().unwrap_or_else(PoisonError::into_inner).insert(output.into(), source.into())
-    else {
+    let Some(earlier) = claimed().insert(output.into(), source.into()) else {
         return Ok(());
     };
     let message = format!(
@@ -214,9 +218,18 @@ fn claim(output: &Path, source: &Path) -> Result<(), BuildError> {
     Err(Diagnostic::error(Code::OutputClash, source, message).into())
 }
 
-fn tell_cargo(folder: &Path, report: &Report) {
-    // Cargo searches a folder for changes itself, so additions and deletions count too.
-    for path in [folder].into_iter().chain(report.configs.iter().map(PathBuf::as_path)) {
+fn tell_cargo(folder: &Path, out_dir: &Path, report: &Report) {
+    // Cargo searches a folder for changes itself, so additions and deletions count too. It would
+    // never come to rest if it watched a folder that holds its own outputs.
+    let out_dir = fs::canonicalize(out_dir).unwrap_or_else(|_| out_dir.into());
+    let needs_watching = |path: &&PathBuf| {
+        let is_within = path.strip_prefix(folder).is_ok_and(|way| !way.starts_with(".."));
+        !is_within && !fs::canonicalize(path).is_ok_and(|path| out_dir.starts_with(path))
+    };
+    let images = report.images.files.iter().chain(&report.images.folders).filter(needs_watching);
+    for path in
+        [folder].into_iter().chain(report.configs.iter().chain(images).map(PathBuf::as_path))
+    {
         println!("cargo::rerun-if-changed={}", nearest_printable(path));
     }
     for warning in report.diagnostics().filter(|d| d.severity == Severity::Warning) {

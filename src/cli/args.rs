@@ -59,10 +59,10 @@ pub(crate) struct BakeArgs {
     /// Treat warnings as errors
     #[arg(long)]
     pub strict: bool,
-    /// Convert every file, replace foreign .rig files, and clear the blobs of an empty folder
+    /// Convert every file, replace foreign .rig files and images, and clear the blobs of an empty folder
     #[arg(long)]
     pub force: bool,
-    /// List the files that were skipped, and why
+    /// List each rigbake.toml that was read, and the files that were skipped
     #[arg(short, long)]
     pub verbose: bool,
     /// Keep running, and bake again whenever an input changes

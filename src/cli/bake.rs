@@ -8,7 +8,7 @@ use super::output::{self, Done};
 use super::{depfile, json, watch};
 use crate::batch::clashes::InputFiles;
 use crate::batch::files::link_chain;
-use crate::batch::kinds::{is_blob, is_config, is_source};
+use crate::batch::kinds::{is_blob, is_bookkeeping, is_config, is_source};
 use crate::batch::{FileReport, Outcome, Report};
 use crate::diagnostic::text::counted;
 use crate::runtime::{Mesh, OwnedRig};
@@ -24,11 +24,12 @@ pub(crate) fn run(args: &BakeArgs) -> Done {
     // `--report *.dae` would otherwise overwrite the first source.
     let inputs = InputFiles::new(args.inputs.iter().chain(&args.conversion.config));
     for path in args.report.iter().chain(&args.depfile) {
-        let is_reserved =
-            link_chain(path).any(|link| is_source(&link) || is_blob(&link) || is_config(&link));
+        let is_reserved = link_chain(path).any(|link| {
+            is_source(&link) || is_blob(&link) || is_config(&link) || is_bookkeeping(&link)
+        });
         if is_reserved || inputs.check(path).is_err() || args.inputs.contains(path) {
             wrong_usage(
-                "--report and --depfile each name a file to write, not a source, blob or configuration",
+                "--report and --depfile each name a file to write, not a source, image, blob or configuration",
             );
         }
     }
@@ -62,7 +63,7 @@ fn bake(args: &BakeArgs, names_blob: bool, is_forced: bool) -> (Report, Done) {
     bar.finish_and_clear();
 
     if let Some(path) = args.depfile.as_ref().filter(|_| report.is_success()) {
-        let rule = depfile::rule(&args.output, &args.inputs, &report.configs);
+        let rule = depfile::rule(&args.output, path, &report);
         let written = rule.and_then(|rule| output::write_file(path, &rule, &report));
         report.general.extend(written.err());
     }
@@ -72,6 +73,11 @@ fn bake(args: &BakeArgs, names_blob: bool, is_forced: bool) -> (Report, Done) {
         report.general.extend(written.err());
     }
     let done = output::diagnostics(&report);
+    if args.verbose {
+        for config in &report.configs {
+            output::note(format_args!("{}: read as a configuration", config.display()));
+        }
+    }
     note_skipped(&report, args.verbose);
     if report.has_unused_max_influences {
         output::note(
@@ -105,6 +111,7 @@ fn report_json(report: &Report) -> Value {
         "success": report.is_success(),
         "files": report.files.iter().map(file_json).collect::<Value>(),
         "removed": report.removed.iter().map(|path| json::path(path)).collect::<Value>(),
+        "configs": report.configs.iter().map(|path| json::path(path)).collect::<Value>(),
         "diagnostics": json::diagnostics(&report.general),
     })
 }

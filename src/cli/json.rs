@@ -32,10 +32,6 @@ pub(crate) fn vector(numbers: &[f32]) -> Value {
     numbers.iter().copied().map(number).collect()
 }
 
-pub(crate) fn vectors<const N: usize>(vectors: &[[f32; N]]) -> Value {
-    vectors.iter().map(|numbers| vector(numbers)).collect()
-}
-
 pub(crate) fn matrix(matrix: Mat4) -> Value {
     vector(&matrix.to_cols_array())
 }

@@ -13,7 +13,12 @@ use crate::diagnostic::text::printable;
 use crate::diagnostic::{Diagnostic, Location, Severity};
 
 pub(crate) fn data(text: impl Display) -> Done {
-    match writeln!(io::stdout().lock(), "{text}") {
+    part(format_args!("{text}\n"))
+}
+
+/// Data whose line goes on.
+pub(crate) fn part(text: impl Display) -> Done {
+    match write!(io::stdout().lock(), "{text}") {
         // A reader such as `head` has seen what it wanted.
         Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
             Err(fail(format!("cannot write the output: {cause}")))
@@ -24,7 +29,7 @@ pub(crate) fn data(text: impl Display) -> Done {
 
 /// Writes a file that the user named, unless it is one that the run has read.
 pub(crate) fn write_file(path: &Path, bytes: &[u8], run: &Report) -> Result<(), Diagnostic> {
-    InputFiles::new(run.files.iter().map(|file| &file.source).chain(&run.configs)).check(path)?;
+    InputFiles::new(run.inputs()).check(path)?;
     write_atomically(path, bytes)
 }
 

@@ -1,6 +1,7 @@
 //! `rigbake pose`, through the public runtime API alone.
 
 use glam::{Mat4, Vec3};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::args::{Conversion, PoseArgs, Posing};
@@ -8,6 +9,7 @@ use super::output::{self, Done};
 use super::transfer::{self, Moment};
 use super::{choose, json, load};
 use crate::batch::kinds::is_blob;
+use crate::diagnostic::limits;
 use crate::diagnostic::text::{printable, quoted};
 use crate::runtime::{
     Joint, Kernel, Mesh, MeshPart, Playback, Pose, PoseError, Reach, Rig, Skeleton, TwoBoneIk,
@@ -47,7 +49,7 @@ pub(crate) fn run(args: &PoseArgs) -> Done {
         skin.palette(&world, &mut palette).map_err(output::fail)?;
         palettes.push(json::matrices(&palette));
     }
-    let mut posed =
+    let posed =
         json!({ "world": json::matrices(&world), "palettes": palettes, "binding": binding });
     if args.vertices && rig.meshes().len() == 0 {
         let cause = if is_blob(&args.file) {
@@ -57,14 +59,24 @@ pub(crate) fn run(args: &PoseArgs) -> Done {
         };
         output::note(format_args!("note: {} has no meshes; {cause}", args.file.display()));
     }
-    if args.vertices {
-        posed["meshes"] = rig
-            .meshes()
-            .map(|mesh| mesh_json(mesh, &world))
-            .collect::<Result<Value, _>>()
-            .map_err(output::fail)?;
+    if !args.vertices {
+        return output::data(json::text(&posed));
     }
-    output::data(json::text(&posed))
+    let elements = rig.meshes().map(|mesh| mesh.vertex_count() + mesh.triangle_count()).sum();
+    limits::POSED_ELEMENTS
+        .check(elements, None)
+        .map_err(|fault| output::fail_with(fault.locate(&args.file, &[])))?;
+    // The meshes are printed one by one, as the object's last field, so that only one is in memory.
+    let start = json::text(&posed);
+    output::part(format_args!("{},\"meshes\":[", &start[..start.len() - 1]))?;
+    for (number, mesh) in rig.meshes().enumerate() {
+        let separator = if number == 0 { "" } else { "," };
+        output::part(format_args!(
+            "{separator}{}",
+            mesh_json(mesh, &world).map_err(output::fail)?
+        ))?;
+    }
+    output::data("]}")
 }
 
 /// A mesh's positions and normals in a pose.
@@ -77,15 +89,28 @@ pub(crate) fn skinned(mesh: Mesh<'_>, world: &[Mat4]) -> Result<[Vec<[f32; 3]>; 
     Ok([positions, normals])
 }
 
-fn mesh_json(mesh: Mesh<'_>, world: &[Mat4]) -> Result<Value, PoseError> {
+/// A posed mesh as JSON text. It holds only numbers, so nothing needs escaping.
+fn mesh_json(mesh: Mesh<'_>, world: &[Mat4]) -> Result<String, Box<dyn std::error::Error>> {
+    #[derive(Serialize)]
+    struct PosedMesh<'m> {
+        positions: Vec<[f32; 3]>,
+        normals: Vec<[f32; 3]>,
+        uvs: Option<&'m [[f32; 2]]>,
+        parts: Vec<PosedPart>,
+    }
+    #[derive(Serialize)]
+    struct PosedPart {
+        material: Option<usize>,
+        indices: Vec<u32>,
+    }
+
     let [positions, normals] = skinned(mesh, world)?;
-    let part = |part: MeshPart| json!({ "material": part.material, "indices": mesh.indices().slice(part.indices).iter().collect::<Value>() });
-    Ok(json!({
-        "positions": json::vectors(&positions),
-        "normals": json::vectors(&normals),
-        "uvs": mesh.uv_sets().next().map(json::vectors),
-        "parts": mesh.parts().map(part).collect::<Value>(),
-    }))
+    let part = |part: MeshPart| PosedPart {
+        material: part.material,
+        indices: mesh.indices().slice(part.indices).iter().collect(),
+    };
+    let (uvs, parts) = (mesh.uv_sets().next(), mesh.parts().map(part).collect());
+    Ok(serde_json::to_string(&PosedMesh { positions, normals, uvs, parts })?)
 }
 
 pub(crate) fn pose(rig: Rig<'_>, posing: &Posing, conversion: &Conversion) -> Done<Posed> {

@@ -15,6 +15,7 @@ use crate::batch::Report;
 use crate::batch::cascade::CONFIG_NAME;
 use crate::batch::files::{folder_of, link_chain, real_path};
 use crate::batch::kinds::is_source;
+use crate::images::names::{is_hidden, is_image};
 
 /// Exporters write a file in many pieces, so a bake waits for this much quiet.
 const QUIET: Duration = Duration::from_millis(200);
@@ -39,9 +40,12 @@ pub(crate) fn run(args: &BakeArgs, mut bake: impl FnMut() -> Report) -> Done {
         }
         let missing: Vec<_> = inputs.iter().filter(|input| !input.exists()).collect();
         let report = bake();
-        for file in report.files.iter().map(|file| &file.source).chain(&report.configs) {
+        for file in report.inputs() {
             // A file that has gone since the bake was seen going.
             let _ = interests.add(file, &mut watchers);
+        }
+        for folder in &report.images.folders {
+            let _ = interests.add_image_folder(folder, &mut watchers);
         }
         while !interests.wait(&events, RETRY) && !missing.iter().any(|input| input.exists()) {}
         let first_change = Instant::now();
@@ -79,8 +83,10 @@ impl Watchers {
 struct Interests {
     /// The input folders.
     trees: Vec<PathBuf>,
-    /// Every input, source and configuration, and each link on the way to them.
+    /// Every input, source, configuration and image, and each link on the way to them.
     files: BTreeSet<PathBuf>,
+    /// The folders in which a new image, or a new folder, could be a material's.
+    image_folders: BTreeSet<PathBuf>,
 }
 
 impl Interests {
@@ -102,8 +108,21 @@ impl Interests {
         Ok(())
     }
 
+    fn add_image_folder(&mut self, folder: &Path, watchers: &mut Watchers) -> notify::Result<()> {
+        let mut folder = absolute(folder)?;
+        if !self.is_in_tree(&folder) {
+            folder = real_path(&folder)?;
+            watchers.files.watch(&folder, RecursiveMode::NonRecursive)?;
+        }
+        self.image_folders.insert(folder);
+        Ok(())
+    }
+
+    /// Whether a path is watched through an input folder. Hidden folders in one are no inputs.
     fn is_in_tree(&self, path: &Path) -> bool {
-        self.trees.iter().any(|tree| path.starts_with(tree))
+        let is_plain =
+            |way: &Path| !way.starts_with("..") && !way.ancestors().skip(1).any(is_hidden);
+        self.trees.iter().any(|tree| path.strip_prefix(tree).is_ok_and(is_plain))
     }
 
     fn includes(&self, path: &Path) -> bool {
@@ -113,6 +132,7 @@ impl Interests {
         is_known
             || path.ends_with(CONFIG_NAME)
             || (self.is_in_tree(path) && (is_source(path) || path.is_dir()))
+            || (self.image_folders.contains(folder_of(path)) && (is_image(path) || path.is_dir()))
     }
 
     /// Waits for a change that matters. Returns false if there is none in time.

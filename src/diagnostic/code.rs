@@ -135,6 +135,12 @@ codes! {
     InvisibleMaterial = "invisible-material",
     /// A material's image file was not found.
     MissingImage = "missing-image",
+    /// A material's image file is empty, unreadable or a Git LFS pointer.
+    BadImage = "bad-image",
+    /// An image with another extension stands in for a material's.
+    SubstitutedImage = "substituted-image",
+    /// The disk ignores letter case, and spells a copy otherwise than its blob does.
+    LetterCase = "letter-case",
 }
 
 impl Code {

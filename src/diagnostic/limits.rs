@@ -44,6 +44,12 @@ pub(crate) const CORNER_INDICES: Limit = limit(64, "inputs of a primitive");
 pub(crate) const POLYGON_CORNERS: Limit = limit(4_096, "corners of a polygon");
 pub(crate) const INFLUENCES: Limit = limit(64, "influences on a vertex");
 
+// What the commands show. Placing one mesh many times costs a blob little, and them much.
+#[cfg(feature = "cli")]
+pub(crate) const POSED_ELEMENTS: Limit = limit(20_000_000, "vertices and triangles to print");
+#[cfg(feature = "cli")]
+pub(crate) const IMAGE_PIXELS: Limit = limit(1 << 26, "pixels of an image on the review page");
+
 impl Limit {
     pub(crate) fn check(self, count: usize, place: Place) -> Result<(), Finding> {
         if count <= self.most { Ok(()) } else { Err(self.exceeded(place)) }

@@ -9,7 +9,8 @@ use std::borrow::Cow;
 use crate::diagnostic::{Finding, Warnings, limits};
 use crate::model::Model;
 use crate::options::Options;
-pub(crate) use collada::text::archive::archived_image;
+pub(crate) use collada::text::archive::{Zae, is_archive};
+pub(crate) use collada::text::sniff::GIT_LFS_POINTER;
 
 /// A source whose container has been opened, and whose text has been decoded.
 pub(crate) struct Importer<'a> {

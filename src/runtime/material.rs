@@ -23,8 +23,8 @@ pub struct Material<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Texture<'a> {
-    /// The path as the source gives it, with `/` between folders. It is often an absolute path on
-    /// the artist's machine. With `std`, `find_image` finds the file.
+    /// The source's path if that stays below the source, else its end, with `/` between folders.
+    /// Blobs from 0.1.1 have the whole path. With `std`, `find_image` finds the file.
     pub path: &'a str,
     /// Which of the mesh's [coordinate sets](crate::Mesh::uv_sets) it takes.
     pub uv_set: usize,

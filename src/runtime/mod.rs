@@ -8,8 +8,6 @@ pub(crate) mod clip;
 mod embed;
 mod error;
 mod identity;
-#[cfg(feature = "std")]
-pub(crate) mod images;
 pub(crate) mod kernel;
 mod material;
 mod mesh;

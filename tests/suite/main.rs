@@ -5,6 +5,7 @@
 mod clips;
 mod commands;
 mod folders;
+mod images;
 mod meshes;
 mod promises;
 mod reading;

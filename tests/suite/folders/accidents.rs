@@ -59,14 +59,14 @@ fn runs_at_the_same_time_take_turns() {
 }
 
 #[test]
-fn a_damaged_cache_only_costs_time() {
+fn a_damaged_manifest_only_costs_time() {
     let project = Project::with(&[]);
     fill(&project, "a");
     project.ok(BAKE);
-    let cache = project.read("out/.rigbake-cache");
-    let flipped = [&cache[..99], &[!cache[99]], &cache[100..]].concat();
-    for damaged in [&[][..], &cache[..cache.len() / 2], &flipped] {
-        project.write("out/.rigbake-cache", damaged);
+    let manifest = project.read("out/.rigbake-manifest");
+    let flipped = [&manifest[..99], &[!manifest[99]], &manifest[100..]].concat();
+    for damaged in [&[][..], &manifest[..manifest.len() / 2], &flipped] {
+        project.write("out/.rigbake-manifest", damaged);
         project.ok(BAKE).says("60 converted");
         assert_all(&project, "a");
     }
@@ -78,7 +78,7 @@ fn a_full_disk_keeps_the_old_blob() {
     let project = Project::with(&[("in/a.dae", &one_joint("old"))]);
     project.ok(BAKE);
     project.write("in/a.dae", sample_text("characters/humanoid"));
-    // A limit on file size fails a write partway, as a full disk does. At 0 the cache fails too.
+    // A limit on file size fails a write partway, as a full disk does. At 0 the manifest fails too.
     for blocks in [0, 8] {
         project
             .shell(&format!("trap '' XFSZ; ulimit -f {blocks}; rigbake {BAKE}"))

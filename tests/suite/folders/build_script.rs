@@ -103,4 +103,19 @@ fn cargo_sees_every_change_and_any_name_gives_valid_code() {
     bake(&["art", "assets"]).exits(0);
     assert!(!reran(cargo().exits(0)));
     bake(&["art"]).exits(101).says("couldn't read").says("assets.rs");
+
+    // Cargo watches an image outside the folder, and two folders cannot both have `bumps.png`.
+    let banner = read("tests/frozen/v2/banner.dae");
+    project.write("rigbake.toml", "copy-images = true\nallow = ['missing-image']");
+    project.write("art/banner.dae", banner.replace("bumps.png", "../maps/bumps.png"));
+    project.write("maps/other.png", "");
+    bake(&["assets", "art"]).exits(0);
+    for text in ["supplied", "edited"] {
+        assert!(!reran(cargo().exits(0)));
+        project.write("maps/bumps.png", text);
+        assert!(reran(cargo().exits(0)));
+    }
+    project.write("assets/flag.dae", banner);
+    project.write("assets/bumps.png", "the flag's");
+    cargo().exits(101).says("error[output-clash]").says("Build::module");
 }

@@ -33,15 +33,28 @@ fn only_changes_are_converted_and_equal_bytes_are_not_rewritten() {
 }
 
 #[test]
-fn size_and_time_decide_without_a_read() {
+#[cfg(unix)]
+fn other_content_with_the_same_size_and_time_is_baked_again() {
     let project = baked();
     let before = project.modified("in/a.dae");
     project.write("in/a.dae", one_joint("z"));
     project.set_modified("in/a.dae", before);
-    project.ok(BAKE).says("0 converted");
-    project.set_modified("in/a.dae", before - Duration::from_secs(5));
     project.ok(BAKE).says("1 converted");
     assert_eq!(labels(&open(&project, "out/a.rig")), ["z"]);
+
+    project.set_modified("in/deep/b.dae", before);
+    project.ok(BAKE).says("0 converted");
+    project.shell("mv in/a.dae swap; mv in/deep/b.dae in/a.dae; mv swap in/deep/b.dae").exits(0);
+    project.ok(BAKE).says("2 converted");
+    assert_eq!(labels(&open(&project, "out/a.rig")), ["b"]);
+}
+
+#[test]
+fn a_run_with_nothing_to_do_writes_nothing() {
+    let project = baked();
+    let written = project.modified("out/.rigbake-manifest");
+    project.ok(BAKE).says("0 converted");
+    assert_eq!(project.modified("out/.rigbake-manifest"), written);
 }
 
 #[test]

@@ -75,6 +75,32 @@ fn globs_choose_files() {
 }
 
 #[test]
+fn hidden_folders_are_inputs_only_when_they_are_named() {
+    let text = one_joint("a");
+    let files = ["in/a.dae", "in/.git/b.dae", "in/x/.Trash/c.dae"];
+    let project = Project::with(&files.map(|path| (path, &*text)));
+    project.ok("bake in -o one");
+    assert_eq!(project.list("one"), ["a.rig"]);
+    project.ok("bake in/.git -o two");
+    assert_eq!(project.list("two"), ["b.rig"]);
+    project.ok("bake in -o three --include x/.Trash");
+    assert_eq!(project.list("three"), ["x/.Trash/c.rig"]);
+}
+
+#[test]
+fn each_configuration_that_was_read_can_be_named() {
+    let project = Project::with(&[
+        ("in/x/a.dae", &one_joint("a")),
+        ("in/x/rigbake.toml", ""),
+        ("rigbake.toml", ""),
+    ]);
+    project.ok("bake in -o out").lacks("rigbake.toml");
+    project.ok("bake in -o out --verbose --report r.json").says("rigbake.toml: read");
+    let report: serde_json::Value = serde_json::from_str(&project.text("r.json")).unwrap();
+    assert_eq!(report["configs"], serde_json::json!(["in/x/rigbake.toml", "rigbake.toml"]));
+}
+
+#[test]
 #[cfg(unix)]
 fn links_are_followed_and_loops_reported() {
     let project = Project::with(&[("elsewhere/a.dae", &one_joint("a"))]);

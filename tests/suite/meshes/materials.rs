@@ -7,7 +7,7 @@ use super::{SQUARE, VERTEX, geometry, source, with_meshes};
 use crate::support::dae::{file, joint};
 
 /// A square of two primitives, whose two symbols both lead to the material `m` with this effect.
-pub(super) fn dressed(effect: &str, image: &str) -> String {
+fn dressed(effect: &str, image: &str) -> String {
     let sets = "<input semantic='TEXCOORD' source='#t' offset='0' set='1'/><input semantic='TEXCOORD' source='#t' offset='0' set='4'/>";
     let primitive = |symbol, list| {
         format!("<triangles material='{symbol}'>{VERTEX}{sets}<p>{list}</p></triangles>")
@@ -37,9 +37,6 @@ pub(super) fn dressed(effect: &str, image: &str) -> String {
     )
 }
 
-pub(super) const TEXTURED: &str =
-    "<technique><phong><diffuse><texture texture='i #1'/></diffuse></phong></technique>";
-
 fn phong(slots: &str, warnings: &[Code]) -> OwnedRig {
     with_meshes(dressed(&format!("<technique><phong>{slots}</phong></technique>"), ""), warnings)
 }
@@ -64,7 +61,7 @@ fn textures_have_their_image_set_and_wrap_modes() {
     let specular = material.specular_texture().unwrap();
     assert_eq!(
         (specular.path, specular.uv_set, specular.wrap),
-        ("C:/Art/my skin.PNG", 1, [Wrap::Mirror, Wrap::Clamp])
+        ("my skin.PNG", 1, [Wrap::Mirror, Wrap::Clamp])
     );
     let normal = material.normal_texture().unwrap();
     assert_eq!(

@@ -1,7 +1,6 @@
 //! Meshes, weights, materials and images.
 
 mod faces;
-mod images;
 mod materials;
 mod skinning;
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::support::*;
 
 /// Each layer with the rank of its column, and the crates that no other layer may name.
-const LAYERS: [(&str, usize, &[&str]); 13] = [
+const LAYERS: [(&str, usize, &[&str]); 14] = [
     ("cli", 0, &["clap", "serde_json", "notify", "indicatif"]),
     ("build", 0, &[]),
     ("batch", 1, &["walkdir", "rayon", "toml"]),
@@ -15,6 +15,7 @@ const LAYERS: [(&str, usize, &[&str]); 13] = [
     ("model", 4, &[]),
     ("options", 5, &[]),
     ("diagnostic", 6, &[]),
+    ("images", 6, &["unicode_normalization"]),
     ("scene", 6, &[]),
     ("runtime", 7, &[]),
     ("format", 8, &[]),

@@ -85,3 +85,47 @@ fn a_released_cache_still_owns_its_blobs() {
     project.ok("bake in -o out").says("1 converted").says("1 removed");
     assert_eq!(project.list("out"), ["crane.rig"]);
 }
+
+/// A project with the folder that 0.1.1 baked with `bake in -o baked --copy-images`.
+fn released_folder() -> Project {
+    let (project, folder) = (Project::with(&[]), repository("tests/frozen/0.1.1/folder"));
+    for file in files_below(&folder) {
+        let path = file.strip_prefix(&folder).unwrap().to_str().unwrap();
+        project.write(path, std::fs::read(&file).unwrap());
+    }
+    project
+}
+
+#[test]
+#[cfg(unix)]
+fn a_released_folder_keeps_its_files_and_still_owns_its_copies() {
+    let project = released_folder();
+    let mut files = project.list("baked");
+    files.retain(|file| !file.starts_with(".rigbake-"));
+    project.write("in/bumps.png", "edited");
+    project.ok("bake in -o baked --copy-images --strict").says("2 converted").says("0 removed");
+    assert_eq!(project.list("baked"), files);
+    assert_eq!(project.text("baked/props/bumps.png"), "edited");
+    project.ok("bake in -o baked").says("6 removed");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_released_copy_stays_if_it_is_the_only_image_or_its_blob_is_not_baked() {
+    let project = released_folder();
+    project.remove("in/maps/weave.png");
+    project.ok("bake in -o baked --exclude props").says("2 removed");
+    assert_eq!(
+        project.list("baked").join(" "),
+        "banner.rig maps/weave.png props/bumps.png props/flag.rig props/glow.png props/weave.png"
+    );
+}
+
+#[test]
+fn the_images_of_a_released_blob_are_found_beside_it() {
+    let folder = repository("tests/frozen/0.1.1/folder/baked");
+    let rig = rigbake::OwnedRig::open(folder.join("banner.rig")).unwrap();
+    let glow = rig.material(0).unwrap().emissive_texture().unwrap();
+    assert_eq!(glow.path, "C:/art/glow.png");
+    assert_eq!(glow.find_image(&folder), Some(folder.join("glow.png")));
+}

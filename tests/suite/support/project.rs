@@ -52,7 +52,8 @@ impl Run {
 
     #[track_caller]
     pub(crate) fn lacks(self, text: &str) -> Self {
-        assert!(!self.stdout.contains(text), "{text:?} is in:\n{}", self.stdout);
+        let all = format!("{}{}", self.stdout, self.stderr);
+        assert!(!all.contains(text), "{text:?} is in:\n{all}");
         self
     }
 
@@ -110,13 +111,13 @@ impl Project {
         fs::File::options().write(true).open(self.path(path)).unwrap().set_modified(time).unwrap();
     }
 
-    /// The files below a folder, but for the cache and its lock.
+    /// The files below a folder, but for the manifest and its lock.
     pub(crate) fn list(&self, folder: &str) -> Vec<String> {
         let folder = self.path(folder);
         let name = |file: &PathBuf| {
             file.strip_prefix(&folder).unwrap().to_string_lossy().replace('\\', "/")
         };
-        let is_shown = |name: &String| name != ".rigbake-cache" && name != ".rigbake-lock";
+        let is_shown = |name: &String| name != ".rigbake-manifest" && name != ".rigbake-lock";
         files_below(&folder).iter().map(name).filter(is_shown).collect()
     }
 

@@ -1,6 +1,6 @@
 //! What the page shows of one rig, gathered in stages as room allows.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -9,6 +9,8 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::images::Images;
 use super::store::{ItemId, Store};
 use super::{motion, shapes};
+use crate::batch::images::originals::ImagePlace;
+use crate::batch::load::LoadedRig;
 use crate::cli::json;
 use crate::diagnostic::text::{counted, printable, quoted};
 use crate::runtime::{Playback, PoseError, Rig, Wrap};
@@ -22,6 +24,7 @@ pub(super) struct Entry<'a> {
     pub file: usize,
     pub name: &'a str,
     pub source: &'a Path,
+    images: &'a HashMap<String, ImagePlace>,
     pub rig: Rig<'a>,
     pub skeleton: Option<ItemId>,
     /// Of the inverse bind matrices, which retargeting takes its reference pose from.
@@ -33,11 +36,12 @@ pub(super) struct Entry<'a> {
     menu: Vec<Value>,
     meshes: Option<ItemId>,
     materials: Vec<Value>,
-    omitted_images: Vec<String>,
+    omitted_images: BTreeSet<String>,
 }
 
 impl<'a> Entry<'a> {
-    pub(super) fn new(file: usize, name: &'a str, source: &'a Path, rig: Rig<'a>) -> Self {
+    pub(super) fn new(file: usize, name: &'a str, source: &'a Path, loaded: &'a LoadedRig) -> Self {
+        let rig = loaded.owned.rig();
         let binds: Vec<_> =
             rig.skins().flat_map(|skin| skin.inverse_bind_arrays()).copied().collect();
         Self {
@@ -45,6 +49,7 @@ impl<'a> Entry<'a> {
             file,
             name,
             source,
+            images: &loaded.images,
             rig,
             skeleton: None,
             clips: Vec::new(),
@@ -52,7 +57,7 @@ impl<'a> Entry<'a> {
             menu: Vec::new(),
             meshes: None,
             materials: Vec::new(),
-            omitted_images: Vec::new(),
+            omitted_images: BTreeSet::new(),
         }
     }
 
@@ -95,10 +100,11 @@ impl<'a> Entry<'a> {
         if self.meshes.is_none() && self.rig.meshes().len() > 0 {
             omissions.push("the meshes (no room)".into());
         }
-        match self.omitted_images.as_slice() {
-            [] => {}
-            [only] => omissions.push(only.clone()),
-            [first, more @ ..] => omissions.push(format!("{first} and {} more", more.len())),
+        if let Some(first) = self.omitted_images.first() {
+            omissions.push(match self.omitted_images.len() - 1 {
+                0 => first.clone(),
+                more => format!("{first} and {more} more"),
+            });
         }
         if self.omitted_offers > 0 {
             let clips = counted(self.omitted_offers, "clip");
@@ -153,6 +159,9 @@ pub(super) fn add_meshes(entries: &mut [Entry<'_>], store: &mut Store) {
         |entry: &&mut Entry<'_>| entry.skeleton.is_some() && entry.rig.meshes().len() > 0;
     let mut queue: Vec<_> = entries.iter_mut().filter(has_meshes).collect();
     queue.sort_by_key(|entry| entry.rig.meshes().map(|mesh| mesh.vertex_count()).sum::<usize>());
+    // Equal meshes are stored once, so some fit when the room is gone. But not these.
+    let room = store.available();
+    queue.retain(|entry| shapes::least_mesh_bytes(entry.rig) <= room);
     for entry in queue {
         let material_bytes = entry.rig.materials().len() * MATERIAL_BYTES;
         entry.meshes =
@@ -161,27 +170,26 @@ pub(super) fn add_meshes(entries: &mut [Entry<'_>], store: &mut Store) {
 }
 
 /// Adds the materials of the meshes that are in the page, with their colour images.
-pub(super) fn add_materials(entries: &mut [Entry<'_>], store: &mut Store, input: &Path) {
+pub(super) fn add_materials(entries: &mut [Entry<'_>], store: &mut Store) {
     let shown = entries.iter().filter(|entry| entry.meshes.is_some());
     let textures = shown.flat_map(|entry| {
         let textures = entry.rig.materials().filter_map(|material| material.color_texture());
-        textures.map(|texture| (entry.source.parent(), texture.path))
+        textures.filter_map(|texture| entry.images.get(texture.relative_path()))
     });
     let count = textures.collect::<HashSet<_>>().len();
-    let mut images = Images::new(input, count, store.available());
+    let mut images = Images::new(count, store.available());
     for entry in entries.iter_mut().filter(|entry| entry.meshes.is_some()) {
         for material in entry.rig.materials() {
             let texture = material.color_texture();
             let mut image = None;
             if let Some(texture) = texture {
-                match images.embed(store, entry.source, texture.path) {
+                match images.embed(store, entry.images.get(texture.relative_path())) {
                     Ok(id) => image = Some(id),
                     Err(omission) => {
                         let name = quoted(texture.file_name());
-                        let words = format!("the image {name} ({})", omission.reason());
-                        if !entry.omitted_images.contains(&words) {
-                            entry.omitted_images.push(words);
-                        }
+                        entry
+                            .omitted_images
+                            .insert(format!("the image {name} ({})", omission.reason()));
                     }
                 }
             }

@@ -4,15 +4,14 @@
 
 use std::collections::HashMap;
 use std::io::Cursor;
-use std::path::{Path, PathBuf};
 
 use image::{DynamicImage, ImageFormat, ImageReader};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::store::{ItemId, Store, base64};
-use crate::batch::files::folder_of;
-use crate::batch::image_search::{FoundImage, ImageSearch};
+use crate::batch::images::originals::{ImagePlace, OriginalReader};
+use crate::diagnostic::limits;
 
 /// In pixels.
 const LONGEST_SIDES: [u32; 4] = [1024, 512, 256, 128];
@@ -24,15 +23,17 @@ const MOST_LOSSLESS_PIXELS: u32 = 64 * 64;
 pub(super) enum Omission {
     NotFound,
     Unreadable,
+    TooLarge,
     NoRoom,
 }
 
 impl Omission {
-    pub(super) fn reason(self) -> &'static str {
+    pub(super) fn reason(self) -> String {
         match self {
-            Self::NotFound => "not in the input folder",
-            Self::Unreadable => "not a readable PNG, JPEG, TGA or BMP",
-            Self::NoRoom => "no room",
+            Self::NotFound => "no usable file was found".into(),
+            Self::Unreadable => "not a readable PNG, JPEG, TGA or BMP".into(),
+            Self::TooLarge => limits::IMAGE_PIXELS.exceeded(None).message,
+            Self::NoRoom => "no room".into(),
         }
     }
 }
@@ -40,50 +41,53 @@ impl Omission {
 type Embedded = Result<ItemId, Omission>;
 
 pub(super) struct Images {
-    search: ImageSearch,
-    by_file: HashMap<PathBuf, Embedded>,
+    reader: OriginalReader,
+    by_place: HashMap<ImagePlace, Embedded>,
     by_content: HashMap<u128, Embedded>,
     longest_side: u32,
 }
 
 impl Images {
     /// Chooses a size at which `count` images fit into `room` bytes.
-    pub(super) fn new(input: &Path, count: usize, room: usize) -> Self {
+    pub(super) fn new(count: usize, room: usize) -> Self {
         // A JPEG in base64 takes about a byte for every three pixels.
         let fits = |side: &u32| (side * side / 3) as usize <= room / count.max(1);
         let [.., smallest] = LONGEST_SIDES;
         Self {
-            search: ImageSearch::new(if input.is_dir() { input } else { folder_of(input) }, None),
-            by_file: HashMap::new(),
+            reader: OriginalReader::default(),
+            by_place: HashMap::new(),
             by_content: HashMap::new(),
             longest_side: LONGEST_SIDES.into_iter().find(fits).unwrap_or(smallest),
         }
     }
 
-    /// Stores the image that the file `source` calls `path`.
-    pub(super) fn embed(&mut self, store: &mut Store, source: &Path, path: &str) -> Embedded {
-        let found = self.search.find(source, path).ok_or(Omission::NotFound)?;
-        if let FoundImage::File(file) = &found
-            && let Some(&known) = self.by_file.get(file)
-        {
+    pub(super) fn embed(&mut self, store: &mut Store, place: Option<&ImagePlace>) -> Embedded {
+        let place = place.ok_or(Omission::NotFound)?;
+        if let Some(&known) = self.by_place.get(place) {
             return known;
         }
-        let bytes = found.read(source, path).ok_or(Omission::NotFound)?;
+        let bytes = self.reader.read(place).map_err(|_| Omission::Unreadable)?;
         let embedded = *self.by_content.entry(xxh3_128(&bytes)).or_insert_with(|| {
-            let url = data_url(&bytes, self.longest_side).ok_or(Omission::Unreadable)?;
+            let url = data_url(decode(&bytes)?, self.longest_side).ok_or(Omission::Unreadable)?;
             store.add(&Value::from(url)).ok_or(Omission::NoRoom)
         });
-        if let FoundImage::File(file) = found {
-            self.by_file.insert(file, embedded);
-        }
+        self.by_place.insert(place.clone(), embedded);
         embedded
     }
 }
 
-fn data_url(bytes: &[u8], longest_side: u32) -> Option<String> {
+fn decode(bytes: &[u8]) -> Result<DynamicImage, Omission> {
     // TGA is the one format that has no signature.
     let format = image::guess_format(bytes).unwrap_or(ImageFormat::Tga);
-    let mut image = ImageReader::with_format(Cursor::new(bytes), format).decode().ok()?;
+    let reader = || ImageReader::with_format(Cursor::new(bytes), format);
+    let (width, height) = reader().into_dimensions().map_err(|_| Omission::Unreadable)?;
+    if u64::from(width) * u64::from(height) > limits::IMAGE_PIXELS.most as u64 {
+        return Err(Omission::TooLarge);
+    }
+    reader().decode().map_err(|_| Omission::Unreadable)
+}
+
+fn data_url(mut image: DynamicImage, longest_side: u32) -> Option<String> {
     if image.width().max(image.height()) > longest_side {
         image = image.thumbnail(longest_side, longest_side);
     }
@@ -109,7 +113,7 @@ mod tests {
         let mut tga = Cursor::new(Vec::new());
         let clear_red = RgbaImage::from_pixel(512, 256, Rgba([200, 0, 0, 0]));
         clear_red.write_to(&mut tga, ImageFormat::Tga).unwrap();
-        let url = data_url(tga.get_ref(), 128).unwrap();
+        let url = data_url(decode(tga.get_ref()).ok().unwrap(), 128).unwrap();
         let jpeg = STANDARD.decode(url.strip_prefix("data:image/jpeg;base64,").unwrap()).unwrap();
         let shown = image::load_from_memory(&jpeg).unwrap().into_rgb8();
         assert_eq!(shown.dimensions(), (128, 64));

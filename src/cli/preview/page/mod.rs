@@ -76,7 +76,7 @@ pub(crate) fn render(folder: &Folder<'_>) -> Result<Page, PoseError> {
         let rig = loaded.as_ref().map(|loaded| loaded.owned.rig());
         let mut notes = Vec::new();
         if let Some(loaded) = loaded {
-            entries.push(Entry::new(index, &names[index], &file.source, loaded.owned.rig()));
+            entries.push(Entry::new(index, &names[index], &file.source, loaded));
             notes.extend(audit::notes(&file.source, loaded).into_iter().map(|note| note.text));
         }
         texts.push(card::text(&names[index], file, rig, &notes));
@@ -128,7 +128,7 @@ fn fill(
     store.begin_stage(0.65);
     entry::add_meshes(entries, store);
     store.begin_stage(0.6);
-    entry::add_materials(entries, store, folder.input);
+    entry::add_materials(entries, store);
     store.begin_stage(1.0);
     let offers = offers::best(entries, folder.from.map(|(_, rig)| rig));
     offers::add(entries, &offers, "Other files", density, store);

@@ -55,6 +55,18 @@ fn helpers(rig: Rig<'_>) -> Vec<bool> {
     skeleton.joints().map(is_helper).collect()
 }
 
+/// Less than [`meshes`] takes, known without packing them.
+pub(super) fn least_mesh_bytes(rig: Rig<'_>) -> usize {
+    // A position, a normal and one influence; three indices; a slot's matrix; the text around a part.
+    let bytes = |mesh: Mesh<'_>| {
+        14 * mesh.vertex_count()
+            + 6 * mesh.triangle_count()
+            + 64 * mesh.slot_count()
+            + 32 * mesh.parts().len()
+    };
+    rig.meshes().map(bytes).sum()
+}
+
 pub(super) fn meshes(rig: Rig<'_>) -> Value {
     rig.meshes().map(|one| mesh(rig, one)).collect()
 }

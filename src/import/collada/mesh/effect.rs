@@ -90,17 +90,29 @@ fn is_true(element: XmlNode<'_>) -> bool {
 pub(crate) fn image_path(image: XmlNode<'_>) -> Option<String> {
     let source = child(image, "init_from")?;
     let path = decode_url(child(source, "ref").unwrap_or(source).text()?.trim()).replace('\\', "/");
-    let mut path = path.as_str();
-    for scheme in ["file://", "file:"] {
-        if path.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme)) {
-            path = &path[scheme.len()..];
-            break;
+    Some(without_file_scheme(&path).to_owned()).filter(|path| !path.is_empty())
+}
+
+/// A `file:` URL as a path. One that names a host keeps its two slashes.
+fn without_file_scheme(url: &str) -> &str {
+    let after = |text, start: &str| {
+        let (own_start, rest) = str::split_at_checked(text, start.len())?;
+        own_start.eq_ignore_ascii_case(start).then_some(rest)
+    };
+    let mut path = after(url, "file://localhost").or(after(url, "file:")).unwrap_or(url);
+    // Exporters also write `file://` before a bare name, a drive or `./`.
+    if path != url
+        && let Some(rest) = path.strip_prefix("//")
+    {
+        let is_host = |first: &str| !(first.is_empty() || first.ends_with([':', '.']));
+        if !rest.split_once('/').is_some_and(|(first, _)| is_host(first)) {
+            path = rest;
         }
     }
-    if let [b'/', b'a'..=b'z' | b'A'..=b'Z', b':', ..] = path.as_bytes() {
-        path = &path[1..];
+    match path.as_bytes() {
+        [b'/', b'a'..=b'z' | b'A'..=b'Z', b':', ..] => &path[1..],
+        _ => path,
     }
-    Some(path.trim_start_matches("./").to_owned()).filter(|path| !path.is_empty())
 }
 
 struct EffectReader<'r, 'a> {

@@ -6,7 +6,7 @@ pub(crate) mod decimals;
 mod encoding;
 mod groups;
 pub(crate) mod indices;
-mod sniff;
+pub(crate) mod sniff;
 pub(crate) mod url;
 pub(crate) mod xml;
 
@@ -19,8 +19,12 @@ pub(crate) fn decode<'a>(
     file: &'a [u8],
     warnings: &mut Warnings,
 ) -> Result<Cow<'a, [u8]>, Finding> {
-    let bytes: Cow<'_, [u8]> =
-        if archive::is_archive(file) { archive::document(file)?.into() } else { file.into() };
+    let mut bytes = Cow::from(file);
+    if archive::is_archive(file) {
+        let mut zae = archive::Zae::open(file)?;
+        let document = zae.document()?;
+        bytes = zae.inflate(document)?.into();
+    }
     sniff::refuse_known_impostors(&bytes)?;
     Ok(encoding::to_utf8(bytes, warnings))
 }

@@ -2,9 +2,11 @@
 
 use crate::diagnostic::{Code, Finding};
 
+pub(crate) const GIT_LFS_POINTER: &[u8] = b"version https://git-lfs";
+
 const SIGNATURES: [(&[u8], Code, &str); 6] = [
     (
-        b"version https://git-lfs",
+        GIT_LFS_POINTER,
         Code::GitLfsPointer,
         "this is a Git LFS pointer, not the file itself: run `git lfs pull`",
     ),
