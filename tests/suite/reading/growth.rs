@@ -3,23 +3,41 @@
 //! Work is counted in instructions, by Valgrind, so a slow or busy machine gives the same answer.
 #![cfg(target_os = "linux")]
 
+use rigbake::OwnedRig;
+
+use super::limits::{PLACEMENT, THREE_POINTS, VERTEX, geometry, source, triangle, weighted_skin};
 use crate::support::dae::*;
 use crate::support::project::Project;
 
-fn instructions(source: String) -> u64 {
+/// The instructions that baking takes, and its result.
+fn counted_bake(source: String, flags: &str) -> (u64, OwnedRig) {
     let project = Project::with(&[("in.dae", &source)]);
-    project.shell("ulimit -v 524288; rigbake bake in.dae -o out.rig").exits(0);
+    project.shell(&format!("ulimit -v 524288; rigbake bake in.dae -o out.rig {flags}")).exits(0);
     let count = "valgrind --tool=cachegrind --cache-sim=no --cachegrind-out-file=counts";
-    project.shell(&format!("{count} rigbake bake in.dae -o counted.rig")).exits(0);
+    project.shell(&format!("{count} rigbake bake in.dae -o counted.rig {flags}")).exits(0);
     let counts = project.text("counts");
-    counts.rsplit_once("summary:").unwrap().1.trim().parse().unwrap()
+    let instructions = counts.rsplit_once("summary:").unwrap().1.trim().parse().unwrap();
+    (instructions, OwnedRig::open(project.path("out.rig")).unwrap())
 }
 
 /// Ten times the size may take 15 times the work, which leaves room for sorting. A square takes 100.
 #[track_caller]
-fn assert_linear(size: usize, source: impl Fn(usize) -> String) {
-    let [small, large] = [size / 10, size].map(|size| instructions(source(size)));
+fn assert_linear_with(flags: &str, size: usize, source: impl Fn(usize) -> String) -> OwnedRig {
+    let [(small, _), (large, rig)] =
+        [size / 10, size].map(|size| counted_bake(source(size), flags));
     assert!(large < 15 * small, "{small} instructions grew to {large}");
+    rig
+}
+
+#[track_caller]
+fn assert_linear(size: usize, source: impl Fn(usize) -> String) {
+    assert_linear_with("", size, source);
+}
+
+/// Gives the larger rig, so that a test can see that no work was saved by leaving something out.
+#[track_caller]
+fn assert_linear_meshes(size: usize, source: impl Fn(usize) -> String) -> OwnedRig {
+    assert_linear_with("--meshes --strict", size, source)
 }
 
 fn chain(length: usize, sid: impl Fn(usize) -> String) -> String {
@@ -77,4 +95,116 @@ fn a_hundred_thousand_warnings() {
     assert_linear(100_000, dangling);
     let project = Project::with(&[("in.dae", &dangling(100_000))]);
     project.ok("bake in.dae -o out.rig").says("and 99999 more like it");
+}
+
+#[test]
+#[ignore = "needs Valgrind, and RIGBAKE to name an optimised build"]
+fn a_hundred_thousand_skinned_vertices() {
+    let rig = assert_linear_meshes(100_000, |count| {
+        let points = each(count, |n| format!("{} {} 0 ", n / 2, n % 2));
+        let strip =
+            format!("<tristrips>{VERTEX}<p>{}</p></tristrips>", each(count, |n| format!("{n} ")));
+        let skin = weighted_skin(2, &"2 ".repeat(count), &"0 0 1 0 ".repeat(count));
+        file(&(skin + &geometry("mesh", &points, &strip)), &(joint("a", "") + &body("skin", &[])))
+    });
+    assert_eq!(rig.mesh(0).unwrap().positions().len(), 100_000);
+}
+
+#[test]
+#[ignore = "needs Valgrind, and RIGBAKE to name an optimised build"]
+fn ninety_thousand_vertices_that_share_three_positions() {
+    let rig = assert_linear_meshes(90_000, |count| {
+        let coordinates = source("t", &each(count, |n| format!("{n} 0 ")));
+        let primitive = format!(
+            "<triangles>{VERTEX}<input semantic='TEXCOORD' source='#t' offset='1'/><p>{}</p></triangles>",
+            each(count, |n| format!("{} {n} ", n % 3))
+        );
+        file(&geometry("mesh", THREE_POINTS, &(coordinates + &primitive)), &joint("a", PLACEMENT))
+    });
+    assert_eq!(rig.mesh(0).unwrap().positions().len(), 90_000);
+}
+
+#[test]
+#[ignore = "needs Valgrind, and RIGBAKE to name an optimised build"]
+fn ten_thousand_primitives_each_with_its_own_source() {
+    let rig = assert_linear_meshes(10_000, |count| {
+        let points = each(count + 2, |n| format!("{} {} 0 ", n / 2, n % 2));
+        let primitive = |n| {
+            let corners = format!("{n} 0 {} 0 {} 0", n + 1, n + 2);
+            source(&format!("t{n}"), &format!("{n} 0"))
+                + &format!(
+                    "<triangles>{VERTEX}<input semantic='TEXCOORD' source='#t{n}' offset='1'/>\
+                     <p>{corners}</p></triangles>"
+                )
+        };
+        file(&geometry("mesh", &points, &each(count, primitive)), &joint("a", PLACEMENT))
+    });
+    assert_eq!(rig.mesh(0).unwrap().triangle_count(), 10_000);
+}
+
+/// A mesh with a primitive for each of `count` materials. Material n has the effect `effect(n)`.
+fn dressed(count: usize, effect: impl Fn(usize) -> String, libraries: &str) -> String {
+    let materials =
+        each(count, |n| format!("<material id='m{n}'><instance_effect url='#e{n}'/></material>"));
+    let effects = each(count, |n| {
+        format!("<effect id='e{n}'><profile_COMMON>{}</profile_COMMON></effect>", effect(n))
+    });
+    let bindings = each(count, |n| format!("<instance_material symbol='s{n}' target='#m{n}'/>"));
+    let mesh = geometry("mesh", THREE_POINTS, &each(count, |n| triangle(&format!("s{n}"))));
+    let libraries = format!(
+        "{libraries}<library_effects>{effects}</library_effects>\
+         <library_materials>{materials}</library_materials>{mesh}"
+    );
+    let placement = format!(
+        "<instance_geometry url='#mesh'><bind_material><technique_common>{bindings}\
+         </technique_common></bind_material></instance_geometry>"
+    );
+    file(&libraries, &joint("a", &placement))
+}
+
+fn diffuse(value: &str) -> String {
+    format!("<technique><phong><diffuse>{value}</diffuse></phong></technique>")
+}
+
+#[test]
+#[ignore = "needs Valgrind, and RIGBAKE to name an optimised build"]
+fn five_thousand_materials() {
+    let color = |_| diffuse("<color>1 0 0 1</color>");
+    let rig = assert_linear_meshes(5000, |count| dressed(count, color, ""));
+    assert_eq!((rig.materials().len(), rig.mesh(0).unwrap().parts().len()), (5000, 5000));
+}
+
+#[test]
+#[ignore = "needs Valgrind, and RIGBAKE to name an optimised build"]
+fn five_thousand_textures_with_their_own_names_or_one() {
+    let texture = |n| diffuse(&format!("<texture texture='i{n}'/>"));
+    for folder_or_prefix in ["_", "/"] {
+        let image = |n| {
+            format!("<image id='i{n}'><init_from>{n}{folder_or_prefix}skin.png</init_from></image>")
+        };
+        let rig = assert_linear_meshes(5000, |count| {
+            let images = format!("<library_images>{}</library_images>", each(count, image));
+            dressed(count, texture, &images)
+        });
+        assert_eq!(rig.materials().flat_map(|material| material.textures()).count(), 5000);
+    }
+}
+
+#[test]
+#[ignore = "needs Valgrind, and RIGBAKE to name an optimised build"]
+fn five_thousand_placements_of_one_geometry_or_each_of_its_own() {
+    // The shared geometry grows too, so work on it for each placement would be a square.
+    let shared = assert_linear_meshes(5000, |count| {
+        let points = each(count, |n| format!("{} {} 0 ", n / 2, n % 2));
+        let strip =
+            format!("<tristrips>{VERTEX}<p>{}</p></tristrips>", each(count, |n| format!("{n} ")));
+        let nodes = each(count, |n| joint(&format!("j{n}"), PLACEMENT));
+        file(&geometry("mesh", &points, &strip), &nodes)
+    });
+    let separate = assert_linear_meshes(5000, |count| {
+        let geometries = each(count, |n| geometry(&format!("g{n}"), THREE_POINTS, &triangle("")));
+        let placements = each(count, |n| format!("<instance_geometry url='#g{n}'/>"));
+        file(&geometries, &joint("a", &placements))
+    });
+    assert_eq!((shared.meshes().len(), separate.meshes().len()), (5000, 5000));
 }
