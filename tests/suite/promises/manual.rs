@@ -1,11 +1,16 @@
 //! Every block of the manual is run, or is a copy of something that `.ci/run` runs.
-//! The Rust blocks are doctests.
+//! The Rust blocks are doctests, and those that need a baked folder are also run here.
 #![cfg(unix)]
 
 use std::process::Command;
 
+use rigbake::glam::Vec3;
+
 use crate::support::project::{Project, Run};
 use crate::support::*;
+
+/// Each has one `no_run` block, which a test below runs.
+const PAGES_WITH_A_PROGRAM: [&str; 2] = ["README.md", "docs/runtime.md"];
 
 fn pages() -> Vec<(String, String)> {
     let docs = files_below(&repository("docs"))
@@ -85,7 +90,11 @@ fn every_block_runs() {
                     read("crates/bevy_rigbake/src/lib.rs")
                         .contains("include_str!(\"../../../docs/bevy.md\")")
                 ),
-                "rust" | "rust,no_run" => assert!(
+                "rust,no_run" => assert!(
+                    PAGES_WITH_A_PROGRAM.contains(&&*name) && text == program(&name),
+                    "nothing runs a program of {name}"
+                ),
+                "rust" => assert!(
                     read("src/lib.rs").contains(&format!("include_str!(\"../{name}\")")),
                     "{name}"
                 ),
@@ -94,6 +103,74 @@ fn every_block_runs() {
             }
         }
     }
+}
+
+fn program(page: &str) -> String {
+    block_of(page, "rust,no_run", "fn main")
+}
+
+/// The first block of a page that is in this language and holds this text.
+fn block_of(page: &str, language: &str, text: &str) -> String {
+    let page = read(page);
+    blocks(&page).find(|block| block.0 == language && block.1.contains(text)).unwrap().1.into()
+}
+
+/// Runs the first command of a page that starts with these words.
+fn run_as_written(project: &Project, page: &str, start: &str) {
+    let session = block_of(page, "console", start);
+    let mut commands = session.lines().filter_map(|line| line.strip_prefix("$ "));
+    project.shell(commands.find(|command| command.starts_with(start)).unwrap()).exits(0);
+}
+
+/// Makes the project a crate with the guide's dependencies, and gives what its program prints.
+/// Such crates share one build of the runtime, so each needs a name of its own.
+fn output_of(project: &Project, name: &str, program: &str) -> String {
+    let dependencies = block_of("docs/guide.md", "toml", "[dependencies]")
+        .replace("\"../rigbake\"", &format!("{:?}", repository("")));
+    let package = format!("[package]\nname = '{name}'\nedition = '2024'\n[workspace]\n");
+    project.write("Cargo.toml", package + &dependencies);
+    project.write("Cargo.lock", read("Cargo.lock"));
+    project.write("src/main.rs", program);
+    let mut cargo = project.program(env!("CARGO"));
+    cargo.args(["run", "--offline", "--target-dir", env!("CARGO_TARGET_TMPDIR")]);
+    Run::of(&mut cargo).exits(0).stdout
+}
+
+/// Reads `[x, y, z]`.
+fn position(text: &str) -> Vec3 {
+    Vec3::from_array(serde_json::from_str(text).unwrap())
+}
+
+#[test]
+#[ignore = "builds a crate"]
+fn the_readmes_program_finds_the_hand_where_the_command_does() {
+    let project = Project::with_samples();
+    run_as_written(&project, "README.md", "rigbake bake samples -o out");
+    let hand = position(&output_of(&project, "readme", &program("README.md")));
+    let row = format!("{:.5} {:12.5} {:12.5}  #25 LeftHand", hand.x, hand.y, hand.z);
+    assert!(read("README.md").contains(&row), "the README does not show {row:?}");
+}
+
+#[test]
+#[ignore = "builds a crate"]
+fn the_players_program_speeds_up_and_prints_each_footstep() {
+    let project = Project::with_samples();
+    project.shell("cp -R samples assets").exits(0);
+    let configuration = block_of("docs/guide.md", "toml", "# assets/rigbake.toml");
+    project.write("assets/rigbake.toml", configuration);
+    run_as_written(&project, "docs/guide.md", "rigbake bake assets");
+    let output = output_of(&project, "walker", &program("docs/runtime.md"));
+
+    let steps = output.lines().map(|line| line.split_once(" at ").unwrap());
+    let (feet, hips): (Vec<_>, Vec<_>) = steps.map(|(foot, at)| (foot, position(at))).unzip();
+    assert_eq!(feet, ["left foot", "right foot"].repeat(4), "{output}");
+    // Y is up, and the character goes straight along Z.
+    assert!(hips.iter().all(|at| at.x.abs() < 0.05 && (0.8..1.0).contains(&at.y)), "{output}");
+    // A step of the walk is 0.6 m long, and one of the run 1 m.
+    let strides: Vec<_> = hips.windows(2).map(|pair| pair[1].z - pair[0].z).collect();
+    let (first, last) = (strides[0], strides[strides.len() - 1]);
+    assert!((0.6..0.7).contains(&first) && (0.9..1.0).contains(&last), "{output}");
+    assert!(strides.is_sorted(), "{output}");
 }
 
 /// The path that a link on a page leads to, from the root of the package.
