@@ -1,8 +1,14 @@
-//! Generated rigs for both benchmarks.
+//! What both benchmarks share: generated rigs, and the switch for a brief run.
 
 use std::fmt::Write;
 
 use rigbake::glam::{Mat4, Quat, Vec3};
+
+/// A count of rounds or the size of an input. With `BRIEF` set it is a hundredth, rounded up: such
+/// a run shows that the benchmark works, and its times mean nothing.
+pub(crate) fn scaled(full: usize) -> usize {
+    if std::env::var_os("BRIEF").is_some() { full.div_ceil(100) } else { full }
+}
 
 pub(crate) struct Bone {
     pub name: String,

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::process::Command;
 
-use super::common::{Bone, collada, creature};
+use super::common::{Bone, collada, creature, scaled};
 use super::{Result, rigbake};
 
 const JOINTS: usize = 70;
@@ -15,30 +15,32 @@ pub(super) fn run() -> Result<()> {
     );
     let geometry =
         format!("<geometry><float_array>{}</float_array></geometry>", "0.1234567 ".repeat(100_000));
-    let libraries =
-        format!("<COLLADA><library_geometries>{}</library_geometries>", geometry.repeat(500));
+    let libraries = format!(
+        "<COLLADA><library_geometries>{}</library_geometries>",
+        geometry.repeat(scaled(500))
+    );
     measure(
         "unread geometry",
         collada(&creature(67), 31, 1.0).replacen("<COLLADA>", &libraries, 1),
         &["--no-clips"],
     )?;
-    for side in [224, 707, 1582] {
+    for side in [224, 707, 1582].map(scaled) {
         measure(
             &format!("a skinned grid of {} triangles", 2 * side * side),
             grid(side),
             &["--meshes"],
         )?;
     }
-    for seconds in [60, 180, 600] {
+    for seconds in [60, 180, 600].map(scaled) {
         measure(
             &format!("{seconds} s at 120 Hz, Euler channels"),
             euler_takes(1, seconds, 120),
             &[],
         )?;
     }
-    measure("600 s at 120 Hz, matrices", matrix_take(600, 120), &[])?;
-    measure("500 clips of 2 s at 30 Hz", euler_takes(500, 2, 30), &[])?;
-    measure("60 s at 30 Hz, lossless", euler_takes(1, 60, 30), &["--lossless"])
+    measure("600 s at 120 Hz, matrices", matrix_take(scaled(600), 120), &[])?;
+    measure("500 clips of 2 s at 30 Hz", euler_takes(scaled(500), 2, 30), &[])?;
+    measure("60 s at 30 Hz, lossless", euler_takes(1, scaled(60), 30), &["--lossless"])
 }
 
 fn measure(title: &str, source: String, flags: &[&str]) -> Result<()> {

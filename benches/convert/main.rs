@@ -7,6 +7,7 @@
 //!
 //! `ASSIMP_LIBRARY` names assimp's shared library if it is not on the search path, and `RIGBAKE`
 //! another build of the command. Outputs go to `TMPDIR`. Memory is read from GNU `time`.
+//! `BRIEF=1` only shows that the benchmark works: its inputs are smaller than their labels say.
 
 mod clips;
 #[path = "../common/mod.rs"]
@@ -20,7 +21,7 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 use std::{env, fs};
 
-use common::{collada, creature, median};
+use common::{collada, creature, median, scaled};
 use rigbake::batch::Batch;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -59,7 +60,7 @@ fn race(
     ratios: &[(&str, usize, usize)],
 ) -> Result<()> {
     let mut times = vec![Vec::new(); contenders.len()];
-    for round in 0..=rounds {
+    for round in 0..=scaled(rounds) {
         for ((_, run), times) in contenders.iter().zip(&mut times) {
             // The first round only warms the caches.
             times.extend(Some(run()?).filter(|_| round > 0));
@@ -143,7 +144,7 @@ fn folder(input: &Path) -> Result<()> {
 
 fn generated(files: usize, joints: usize, frames: usize) -> Result<tempfile::TempDir> {
     let (folder, text) = (tempfile::tempdir()?, collada(&creature(joints), frames, 1.0));
-    for file in 0..files {
+    for file in 0..scaled(files) {
         let subfolder = folder.path().join((file / 100).to_string());
         fs::create_dir_all(&subfolder)?;
         fs::write(subfolder.join(format!("{file}.dae")), &text)?;

@@ -4,7 +4,7 @@ use std::error::Error;
 use std::hint::black_box;
 use std::time::Instant;
 
-use crate::common::{Bone, collada, creature, median};
+use crate::common::{Bone, collada, creature, median, scaled};
 use crate::race::{Ratios, bake, parents, plain_world};
 use rigbake::Options;
 use rigbake::glam::Mat4;
@@ -91,10 +91,10 @@ fn race(title: &str, bones: &[Bone], crowd: usize) -> Result<Vec<(String, f64)>,
         ("sample", 0, &|c, time| clip.sample(time, Playback::Clamp, &mut c.pose).unwrap()),
     ];
 
-    let repeats = (JOINTS_PER_SLICE / (crowd * skeleton.joint_count())).max(1);
+    let repeats = (scaled(JOINTS_PER_SLICE) / (crowd * skeleton.joint_count())).max(1);
     let mut random = 1_u32;
     let mut nanoseconds = vec![Vec::new(); contenders.len()];
-    for _ in 0..ROUNDS {
+    for _ in 0..scaled(ROUNDS) {
         for ((.., work), times) in contenders.iter().zip(&mut nanoseconds) {
             let start = Instant::now();
             for _ in 0..repeats {
@@ -133,7 +133,7 @@ pub(crate) fn run() -> Result<Ratios, Box<dyn Error>> {
     let humanoid: Vec<_> = sample.rig().skeleton().joints().map(bone).collect();
 
     race("256 joints", &creature(256), 1)?;
-    race("a crowd of 4,096 humanoids", &humanoid, 4096)?;
+    race("a crowd of 4,096 humanoids", &humanoid, scaled(4096))?;
     let ratios = race("one humanoid of 67 joints", &humanoid, 1)?;
     Ok(ratios[ratios.len() - 5..].into())
 }

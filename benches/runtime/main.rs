@@ -2,7 +2,8 @@
 //!
 //! The rows named `real-` are for the folder's clips that have at least 20 joints, or the samples'.
 //! Contenders take turns in short slices, and a ratio is the median over all rounds, so noise hits
-//! both sides alike. `ONLY=real` or `ONLY=features` runs one part.
+//! both sides alike. `ONLY=real` or `ONLY=features` runs one part, and `BRIEF=1` only shows
+//! that the benchmark works.
 
 #[path = "../common/mod.rs"]
 mod common;

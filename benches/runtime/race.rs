@@ -5,7 +5,7 @@ use std::time::Instant;
 use rigbake::glam::Mat4;
 use rigbake::{Options, OwnedRig, Pose, Skeleton, Transform, convert};
 
-use crate::common::median;
+use crate::common::{median, scaled};
 
 pub(crate) type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 /// Names, each with how many times faster than its yardstick it is.
@@ -52,6 +52,7 @@ pub(crate) struct Timings(Vec<Vec<f64>>);
 
 impl Timings {
     pub(crate) fn of(rounds: usize, calls: usize, contenders: &mut [&mut dyn FnMut()]) -> Self {
+        let (rounds, calls) = (scaled(rounds), scaled(calls));
         let mut timings = vec![Vec::new(); contenders.len()];
         for _ in 0..rounds {
             for (work, times) in contenders.iter_mut().zip(&mut timings) {

@@ -10,7 +10,7 @@ use rigbake::{
     Binding, Clip, Kernel, Layer, Options, OwnedRig, Playback, Pose, Rig, Skeleton, Skin,
 };
 
-use crate::common::{collada, creature};
+use crate::common::{collada, creature, scaled};
 use crate::race::{Ratios, Result, Timings, bake, clock, plain_loop};
 
 const LEAST_JOINTS: usize = 20;
@@ -147,14 +147,15 @@ fn measure(rig: Rig<'_>, index: usize) -> Result<[f64; ROWS.len()]> {
     );
 
     // Against the plain loop on one character, whose data stays in the cache.
-    let mut crowd = vec![(scratch, palette.clone()); CROWD];
-    let mut palettes = vec![palette; CROWD];
+    let characters = scaled(CROWD);
+    let mut crowd = vec![(scratch, palette.clone()); characters];
+    let mut palettes = vec![palette; characters];
     let (mut plain, mut crowd_frame) = (plain_loop(skeleton), frame(skin, clip));
     let many = Timings::of(
         5,
         1,
         &mut [
-            &mut || (0..CROWD).for_each(|_| plain()),
+            &mut || (0..characters).for_each(|_| plain()),
             &mut || crowd.iter_mut().for_each(|(scratch, palette)| crowd_frame(scratch, palette)),
             &mut || palettes.iter_mut().for_each(|palette| own_frame(&mut own_scratch, palette)),
         ],
