@@ -11,7 +11,7 @@ use std::sync::OnceLock;
 use super::index::{BestMatch, ImageIndex};
 use super::names::{NameKey, is_image, loosely};
 use super::tree::{FileTree, ListedTree, TreeEntry};
-use super::written_path::{PathStart, WrittenPath};
+use super::written_path::{PathAnchor, WrittenPath};
 
 /// A shorter stem, such as `a`, is in too many names to show whose they are.
 const SHORTEST_TELLING_STEM: usize = 3;
@@ -119,12 +119,12 @@ impl<T: FileTree> ImageSearch<T> {
     /// whatever it makes of letter case.
     fn as_written(&self, source: &Path, path: &WrittenPath) -> Option<PathBuf> {
         let mut folder = match path.start {
-            PathStart::Above(count) => {
+            PathAnchor::Above(count) => {
                 (0..count).try_fold(source.parent()?.to_owned(), |folder, _| self.above(&folder))?
             }
-            PathStart::Root => "/".into(),
-            PathStart::Drive(letter) if cfg!(windows) => format!("{}:\\", letter as char).into(),
-            PathStart::Drive(_) | PathStart::Elsewhere => return None,
+            PathAnchor::Root => "/".into(),
+            PathAnchor::Drive(letter) if cfg!(windows) => format!("{}:\\", letter as char).into(),
+            PathAnchor::Drive(_) | PathAnchor::Elsewhere => return None,
         };
         // A tree learns of the copies in an output folder by listing that folder.
         for above in folder.ancestors().skip(1).take_while(|above| self.is_in_bounds(above)) {

@@ -7,7 +7,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::names::allowed_on_windows;
-use super::written_path::{PathStart, split};
+use super::written_path::{PathAnchor, split};
 
 /// The stored path for each of one source's paths.
 pub(crate) fn stored_paths(paths: &[&str]) -> Vec<String> {
@@ -52,7 +52,7 @@ impl SplitPath {
     fn new(path: &str) -> Self {
         let (start, names) = split(path);
         Self {
-            is_below_source: start == PathStart::Above(0),
+            is_below_source: start == PathAnchor::Above(0),
             identity: format!("{start:?}/{}", names.join("/")).to_lowercase(),
             names: names.into_iter().map(allowed_on_windows).collect(),
         }

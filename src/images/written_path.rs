@@ -6,7 +6,7 @@ use crate::runtime::Texture;
 /// Where a path starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "bake", derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize))]
-pub(crate) enum PathStart {
+pub(crate) enum PathAnchor {
     /// This many folders above the source's own.
     Above(u32),
     /// At the root of the file system.
@@ -19,15 +19,15 @@ pub(crate) enum PathStart {
 
 /// Splits a path with `/` between its folders into its start and its names, without `.` and `..`.
 /// The last name is the file's, which is empty if the path names a folder.
-pub(crate) fn split(path: &str) -> (PathStart, Vec<&str>) {
+pub(crate) fn split(path: &str) -> (PathAnchor, Vec<&str>) {
     let (mut start, rest) = match path.as_bytes() {
-        [b'/', b'/', ..] | [b'~' | b'$', ..] if path.contains('/') => (PathStart::Elsewhere, path),
-        [b'/', ..] => (PathStart::Root, path),
+        [b'/', b'/', ..] | [b'~' | b'$', ..] if path.contains('/') => (PathAnchor::Elsewhere, path),
+        [b'/', ..] => (PathAnchor::Root, path),
         [letter, b':', b'/', rest @ ..] if !rest.contains(&b':') => {
-            (PathStart::Drive(*letter), &path[2..])
+            (PathAnchor::Drive(letter.to_ascii_uppercase()), &path[2..])
         }
-        _ if path.contains(':') => (PathStart::Elsewhere, path),
-        _ => (PathStart::Above(0), path),
+        _ if path.contains(':') => (PathAnchor::Elsewhere, path),
+        _ => (PathAnchor::Above(0), path),
     };
     let mut steps = rest.split(['/', ':']);
     let file_name = steps.next_back().unwrap_or_default();
@@ -35,7 +35,7 @@ pub(crate) fn split(path: &str) -> (PathStart, Vec<&str>) {
     for step in steps.filter(|&step| !step.is_empty() && step != ".") {
         if step != ".." {
             names.push(step);
-        } else if let (None, PathStart::Above(count)) = (names.pop(), &mut start) {
+        } else if let (None, PathAnchor::Above(count)) = (names.pop(), &mut start) {
             *count += 1;
         }
     }
@@ -48,7 +48,7 @@ pub(crate) fn split(path: &str) -> (PathStart, Vec<&str>) {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "bake", derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize))]
 pub(crate) struct WrittenPath {
-    pub start: PathStart,
+    pub start: PathAnchor,
     pub folders: Vec<NameKey>,
     pub file_name: String,
 }
@@ -64,7 +64,7 @@ impl WrittenPath {
     pub(crate) fn of_texture(texture: Texture<'_>) -> Self {
         let mut path = Self::new(texture.path);
         if texture.path != texture.relative_path() {
-            path.start = PathStart::Elsewhere;
+            path.start = PathAnchor::Elsewhere;
         }
         path
     }
@@ -72,7 +72,7 @@ impl WrittenPath {
     /// Whether two paths with one file name cannot mean the same file. An absolute path can mean
     /// the file of a relative path that it ends in.
     pub(crate) fn contradicts(&self, other: &Self) -> bool {
-        let is_relative = |path: &Self| matches!(path.start, PathStart::Above(_));
+        let is_relative = |path: &Self| matches!(path.start, PathAnchor::Above(_));
         let differ_in_depth =
             self.start != other.start || self.folders.len() != other.folders.len();
         let mut pairs = self.folders.iter().rev().zip(other.folders.iter().rev());
@@ -88,13 +88,13 @@ mod tests {
     #[test]
     fn a_path_has_a_start_and_plain_names() {
         for (path, start, names) in [
-            ("./a//b/../c.png", PathStart::Above(0), &["a", "c.png"][..]),
-            ("../../c.png", PathStart::Above(2), &["c.png"]),
-            ("/Users/ann/c.png", PathStart::Root, &["Users", "ann", "c.png"]),
-            ("C:/art/c.png", PathStart::Drive(b'C'), &["art", "c.png"]),
-            ("//host/art/c.png", PathStart::Elsewhere, &["host", "art", "c.png"]),
-            ("HD:ann:c.png", PathStart::Elsewhere, &["HD", "ann", "c.png"]),
-            ("~ann/c.png", PathStart::Elsewhere, &["~ann", "c.png"]),
+            ("./a//b/../c.png", PathAnchor::Above(0), &["a", "c.png"][..]),
+            ("../../c.png", PathAnchor::Above(2), &["c.png"]),
+            ("/Users/ann/c.png", PathAnchor::Root, &["Users", "ann", "c.png"]),
+            ("C:/art/c.png", PathAnchor::Drive(b'C'), &["art", "c.png"]),
+            ("//host/art/c.png", PathAnchor::Elsewhere, &["host", "art", "c.png"]),
+            ("HD:ann:c.png", PathAnchor::Elsewhere, &["HD", "ann", "c.png"]),
+            ("~ann/c.png", PathAnchor::Elsewhere, &["~ann", "c.png"]),
         ] {
             assert_eq!(split(path), (start, names.to_vec()), "{path}");
         }

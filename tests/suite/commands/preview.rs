@@ -164,8 +164,9 @@ fn only_images_inside_the_input_are_embedded() {
     project.write("in/a.dae", source.replace("humanoid.png", "../humanoid.png"));
     project.write("humanoid.png", &image);
     let outside = page();
-    assert!(!outside.contains("data:image/") && outside.contains("(not in the input folder)"));
+    assert!(!outside.contains("data:image/") && outside.contains("(no usable file was found)"));
 
+    project.remove("humanoid.png");
     project.write("in/maps/humanoid.png", "no image");
     let broken = page();
     assert!(!broken.contains("data:image/") && broken.contains("(not a readable PNG"));
