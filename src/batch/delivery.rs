@@ -1,17 +1,18 @@
 //! The last step of a run: the images are copied, and the blobs that waited for them get their names.
 //!
-//! A source whose images are refused keeps its last good blob, so that no blob ever stands beside
-//! another character's image of the same name.
+//! A source whose images are refused keeps its last good blob, so that a new blob does not show
+//! another character's image in place of its own.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::clashes::InputFiles;
-use super::images::copier::{DueCopy, ImageCopier};
+use super::images::copier::{DueCopy, ImageCopier, copy_path};
 use super::job::Job;
-use super::manifest::records::{BlobRecord, Manifest};
+use super::manifest::records::{BlobRecord, ImageUse, Manifest, Original};
 use super::output_folder::OutputFolder;
 use super::report::Report;
 use super::settings::Batch;
+use crate::diagnostic::text::printable_path;
 use crate::diagnostic::{Code, Diagnostic};
 
 pub(crate) struct Delivery<'d> {
@@ -54,6 +55,13 @@ impl Delivery<'_> {
         for job in jobs.iter_mut().filter(|job| !job.source.options.allows(Code::LetterCase)) {
             job.image_warnings.extend(copier.check_spelling(&job.record, &job.source.path));
         }
+        for job in jobs.iter_mut() {
+            let warning = job.image_warnings.iter_mut().find(|one| one.code == Code::MissingImage);
+            if let Some((warning, other)) = warning.zip(copier.stand_in(&job.record)) {
+                let other = printable_path(other);
+                warning.message += &format!("; until then this blob shows the image of {other}");
+            }
+        }
         let records = copier.records();
         std::mem::replace(&mut self.others.copies, records) != self.others.copies
     }
@@ -70,9 +78,22 @@ impl Delivery<'_> {
             self.batch.owns_output
                 && !self.batch.fresh_blobs.contains(&self.output.path.join(blob.path.as_path()))
         };
-        let failed = jobs.iter().filter(|job| !job.errors.is_empty()).map(|job| &job.record);
-        for blob in bystanders.iter().copied().filter(|blob| !is_leftover(blob)).chain(failed) {
-            blob.images.iter().for_each(|image| copier.hold(blob, image));
+        let shared: HashSet<_> = jobs
+            .iter()
+            .flat_map(|job| job.record.images.iter().map(move |image| (job, image)))
+            .filter(|(_, image)| image.original.hash().is_some())
+            .map(|(job, image)| copy_path(&job.record, image))
+            .collect();
+        for blob in bystanders.iter().filter(|blob| !is_leftover(blob)) {
+            // If both sharers' originals have changed, each would wait for the other for ever.
+            let gives_way =
+                |image| shared.contains(&copy_path(blob, image)) && self.has_changed(blob, image);
+            for image in blob.images.iter().filter(|&image| !gives_way(image)) {
+                copier.hold(blob, image);
+            }
+        }
+        for job in jobs.iter().filter(|job| !job.errors.is_empty()) {
+            job.record.images.iter().for_each(|image| copier.hold(&job.record, image));
         }
         let mut edited = Vec::new();
         for job in jobs {
@@ -88,6 +109,17 @@ impl Delivery<'_> {
             }
         }
         edited.into_iter().for_each(|(blob, image)| copier.hold(blob, image));
+    }
+
+    /// Whether an image's original is no longer what a blob outside this run was baked with.
+    fn has_changed(&self, blob: &BlobRecord, image: &ImageUse) -> bool {
+        let (path, fingerprint) = match (&image.original, &blob.baked) {
+            (Original::File { path, fingerprint }, _) => (path, fingerprint),
+            (Original::Packed { .. }, Some(baked)) => (&blob.source, &baked.source),
+            _ => return false,
+        };
+        let root = self.output.canonical.join(blob.root.as_path());
+        fingerprint.find_at(&root.join(path.as_path())).is_none()
     }
 
     /// Records which copies are about to be written, in case the run does not live to say so.

@@ -26,7 +26,7 @@ mod job;
 pub(crate) mod kinds;
 #[cfg(feature = "cli")]
 pub(crate) mod load;
-mod manifest;
+pub(crate) mod manifest;
 mod output_folder;
 pub(crate) mod plan;
 mod reader;

@@ -38,7 +38,9 @@ pub(crate) struct InputFolder {
 impl InputFolder {
     /// Whether a flag or a configuration excludes a subfolder.
     pub(crate) fn excludes_folder(&self, relative: &Path) -> bool {
-        self.excluded_by_flag.is_match(relative) || self.cascade.excludes_folder(relative)
+        // A glob such as `drafts/*` matches the folder's files, whatever their names, and not the folder.
+        let any_file = relative.join("\0");
+        self.excluded_by_flag.is_match(&any_file) || self.cascade.excludes_folder(&any_file)
     }
 
     /// A path from the canonical folder, spelled so that it is relative if the input is.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::output;
 use crate::batch::Report;
 use crate::batch::files::{folder_of, real_path};
+use crate::batch::manifest::store::MANIFEST_NAME;
 use crate::diagnostic::{Code, Diagnostic};
 
 /// Ninja 1.11 splits a path at these characters, and then rebuilds for ever.
@@ -58,7 +59,12 @@ fn image_folders<'r>(blob: &Path, depfile: &Path, run: &'r Report) -> Vec<&'r Pa
         [folder_of(blob), folder_of(depfile), Path::new(".")].map(|path| real_path(path).ok());
     let is_listed =
         |folder: &&PathBuf| run.images.is_any_missing || !written.contains(&real_path(folder).ok());
-    run.images.folders.iter().filter(is_listed).collect()
+    // Nothing new is supplied in another command's output folder.
+    let is_output = |folder: &&PathBuf| {
+        let has_no_source = !run.files.iter().any(|file| folder_of(&file.source) == *folder);
+        has_no_source && folder.join(MANIFEST_NAME).exists()
+    };
+    run.images.folders.iter().filter(is_listed).filter(|folder| !is_output(folder)).collect()
 }
 
 /// A path and a colon. Only Make reads targets: Ninja, with `deps = gcc`, passes over them.

@@ -14,42 +14,11 @@ use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::names::{NameKey, is_character, is_hidden, is_image, loosely, stem_key};
+use super::names::{
+    NameKey, is_character, is_hidden, is_image, is_kind_of_folder, loosely, stem_key,
+};
 use super::tree::{FileTree, ListedTree};
 use super::written_path::WrittenPath;
-
-/// Names of folders that hold one kind of file, for any character. Their plurals count too.
-const KINDS_OF_FOLDER: [&str; 29] = [
-    "texture",
-    "tex",
-    "map",
-    "image",
-    "img",
-    "sourceimage",
-    "picture",
-    "pic",
-    "bitmap",
-    "material",
-    "skin",
-    "model",
-    "mesh",
-    "anim",
-    "animation",
-    "clip",
-    "source",
-    "src",
-    "export",
-    "dae",
-    "collada",
-    "scene",
-    "art",
-    "asset",
-    "resource",
-    "media",
-    "data",
-    "shared",
-    "common",
-];
 
 /// More equally good namesakes than this are not compared: they are a tie.
 const MOST_RIVALS: usize = 64;
@@ -63,6 +32,8 @@ enum ImageClaim {
     OwnedBy(u64),
     /// The end of the written path leads to the image from a folder with this home.
     SharedIn(u64),
+    /// Likewise, but the image has an owner. So a source's own images come first.
+    LentIn(u64),
 }
 
 struct IndexedImage {
@@ -88,6 +59,8 @@ pub(crate) struct ImageIndex {
     /// By a claim and the end of a path, in which the file's name has no extension.
     by_claim: HashMap<(ImageClaim, u64), Vec<usize>>,
     by_name: HashMap<u64, Vec<usize>>,
+    /// How many characters have each stem.
+    stem_counts: HashMap<u64, usize>,
 }
 
 impl ImageIndex {
@@ -97,15 +70,21 @@ impl ImageIndex {
         if !has_owners {
             characters.clear();
         }
+        let mut index = Self::default();
         let mut owners = HashSet::new();
         let mut folders_with_characters = HashSet::new();
         for character in &characters {
             let place = FolderKeys::of_file(character, root);
             owners.extend([place.home(), chain(place.home(), stem_key(character))]);
-            folders_with_characters.insert(place.path());
+            // What lies in `hero`, beside `hero.dae`, serves the hero's other files too.
+            if place.names.last().is_none_or(|folder| folder.loose != stem_key(character)) {
+                folders_with_characters.insert(place.path());
+            }
+            if !character.extension().is_some_and(|own| own.eq_ignore_ascii_case("rig")) {
+                *index.stem_counts.entry(stem_key(character)).or_default() += 1;
+            }
         }
 
-        let mut index = Self::default();
         for (number, file) in images.into_iter().enumerate() {
             let place = FolderKeys::of_file(&file, root);
             let owner = place.homes.iter().rfind(|home| owners.contains(home));
@@ -117,7 +96,9 @@ impl ImageIndex {
                 ];
                 // An image right beside a character is not shared, unless a path names its folder.
                 if depth < place.names.len() || !folders_with_characters.contains(&place.path()) {
-                    claims.push(ImageClaim::SharedIn(place.homes[depth]));
+                    let claim =
+                        if owner.is_some() { ImageClaim::LentIn } else { ImageClaim::SharedIn };
+                    claims.push(claim(place.homes[depth]));
                 }
                 for claim in claims {
                     index.by_claim.entry((claim, end)).or_default().push(number);
@@ -150,7 +131,21 @@ impl ImageIndex {
         ];
         claims.extend(place.homes.iter().rev().copied().map(ImageClaim::SharedIn));
         claims.dedup();
+        self.best_among(&claims, path, takes_any_extension).or_else(|| {
+            let mut claims: Vec<_> =
+                place.homes.iter().rev().copied().map(ImageClaim::LentIn).collect();
+            claims.dedup();
+            self.best_among(&claims, path, takes_any_extension)
+        })
+    }
 
+    /// The claims are in order of strength.
+    fn best_among(
+        &self,
+        claims: &[ImageClaim],
+        path: &WrittenPath,
+        takes_any_extension: bool,
+    ) -> Option<BestMatch<'_>> {
         let name = NameKey::of(&path.file_name);
         let mut ends = vec![stem_key(&path.file_name)];
         for folder in path.folders.iter().rev() {
@@ -175,6 +170,11 @@ impl ImageIndex {
             let files = best.map(|(_, image, _)| image.file.as_path()).collect();
             Some(BestMatch { files, folder_count, has_more })
         })
+    }
+
+    /// Whether no other character has this source's stem.
+    pub(crate) fn has_own_stem(&self, source: &Path) -> bool {
+        self.stem_counts.get(&stem_key(source)).is_none_or(|&count| count == 1)
     }
 
     /// The first few images with a path's file name, wherever they are.
@@ -210,9 +210,7 @@ impl FolderKeys {
         for name in folder {
             let key = NameKey::of(name);
             let spelling = loosely(&name.to_string_lossy());
-            let is_kind = KINDS_OF_FOLDER
-                .iter()
-                .any(|kind| matches!(spelling.strip_prefix(kind), Some("" | "s" | "es")));
+            let is_kind = is_kind_of_folder(&spelling);
             keys.paths.push(chain(keys.path(), key.exact));
             // Autodesk's tools unpack the images of `elf` into `elf.fbm`.
             let own_name = NameKey::of(spelling.strip_suffix(".fbm").unwrap_or(&spelling)).loose;

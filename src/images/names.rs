@@ -15,6 +15,11 @@ const IMAGE_EXTENSIONS: [&str; 17] = [
 /// The files that hold a character.
 const CHARACTER_EXTENSIONS: [&str; 3] = ["dae", "zae", "rig"];
 
+/// Words that say what a folder holds, and not whose it is. Their plurals count too.
+const KINDS_OF_FOLDER: &str = "texture tex map image img sourceimage picture pic bitmap material \
+    skin model mesh anim animation clip character source src export dae collada scene art asset \
+    resource media data file shared common hi high lo low res";
+
 /// Names that Windows keeps for devices, with any extension. So are `COM` and `LPT` with a digit.
 const DEVICES: [&str; 4] = ["CON", "PRN", "AUX", "NUL"];
 
@@ -62,6 +67,18 @@ pub(crate) fn allowed_on_windows(name: &str) -> String {
         allowed.insert(0, '_');
     }
     allowed
+}
+
+/// Whether a folder's loose name says only what kind of file is inside, as `textures_4k` does.
+pub(crate) fn is_kind_of_folder(name: &str) -> bool {
+    let is_kind = |word: &str| {
+        let letters = word.trim_matches(|c: char| c.is_ascii_digit());
+        let is_plural_or_same = |kind| matches!(letters.strip_prefix(kind), Some("" | "s" | "es"));
+        // Sizes and levels of detail, as in `2k` and `lod1`, but not numbered characters.
+        let is_variant = letters != word && ["k", "lod"].contains(&letters);
+        is_variant || (letters == word && KINDS_OF_FOLDER.split(' ').any(is_plural_or_same))
+    };
+    name.split([' ', '_', '-']).all(is_kind)
 }
 
 /// The loose key of a file's name without its extension.

@@ -161,7 +161,10 @@ impl<T: FileTree> ImageSearch<T> {
             return self.choose(&best, SearchResult::Found);
         }
         let namesakes = index.namesakes(path);
-        if !namesakes.files.is_empty() && is_named_after(&path.file_name, source) {
+        if !namesakes.files.is_empty()
+            && is_named_after(&path.file_name, source)
+            && index.has_own_stem(source)
+        {
             return self.choose(&namesakes, SearchResult::Found);
         }
         if let Some(best) = index.best(source, &self.root, path, true) {
@@ -174,7 +177,7 @@ impl<T: FileTree> ImageSearch<T> {
     }
 
     fn choose(&self, best: &BestMatch<'_>, found: fn(PathBuf) -> SearchResult) -> RatedResult {
-        let are_equal = |pair: &[&Path]| self.files.tree.are_equal(pair[0], pair[1]);
+        let are_equal = |pair: &[&Path]| self.files.are_equal(pair[0], pair[1]);
         if !best.has_more && best.files.windows(2).all(are_equal) {
             (found(best.files[0].into()), best.folder_count)
         } else {

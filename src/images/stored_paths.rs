@@ -9,6 +9,9 @@ use std::collections::{HashMap, HashSet};
 use super::names::allowed_on_windows;
 use super::written_path::{PathAnchor, split};
 
+/// The name that follows one of these is a person's, and is never kept.
+const FOLDERS_OF_USERS: [&str; 3] = ["users", "home", "documents and settings"];
+
 /// The stored path for each of one source's paths.
 pub(crate) fn stored_paths(paths: &[&str]) -> Vec<String> {
     let paths: Vec<_> = paths.iter().map(|path| SplitPath::new(path)).collect();
@@ -50,10 +53,16 @@ struct SplitPath {
 
 impl SplitPath {
     fn new(path: &str) -> Self {
-        let (start, names) = split(path);
+        let (start, mut names) = split(path);
+        let is_below_source = start == PathAnchor::Above(0);
+        let identity = format!("{start:?}/{}", names.join("/")).to_lowercase();
+        let holds_users = |name: &&str| FOLDERS_OF_USERS.contains(&&*name.to_lowercase());
+        if !is_below_source && let Some(users) = names.iter().position(holds_users) {
+            names.drain(..(users + 2).min(names.len() - 1));
+        }
         Self {
-            is_below_source: start == PathAnchor::Above(0),
-            identity: format!("{start:?}/{}", names.join("/")).to_lowercase(),
+            is_below_source,
+            identity,
             names: names.into_iter().map(allowed_on_windows).collect(),
         }
     }
@@ -80,6 +89,7 @@ mod tests {
             ),
             (&["C:/art/d.png", "c:/Art/d.png"], &["d.png", "d.png"]),
             (&["../d.png", "d.png", "D:/d.png"], &["2/d.png", "d.png", "3/d.png"]),
+            (&["C:/Users/ann/d.png", "d.png"], &["2/d.png", "d.png"]),
             (&["aux/a?.png", "aux/a*.png"], &["_aux/a_.png", "2/_aux/a_.png"]),
         ] {
             assert_eq!(stored_paths(written), stored);

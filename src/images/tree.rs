@@ -89,15 +89,16 @@ impl Listing {
     }
 }
 
-/// A tree whose folders are each read once, however many sources and threads ask for them.
+/// A tree whose folders and files are each read once, however many sources and threads ask for them.
 pub(crate) struct ListedTree<T> {
     pub tree: T,
     listings: Mutex<HashMap<PathBuf, Arc<Listing>>>,
+    comparisons: Mutex<HashMap<[PathBuf; 2], bool>>,
 }
 
 impl<T: FileTree> ListedTree<T> {
     pub(crate) fn new(tree: T) -> Self {
-        Self { tree, listings: Mutex::default() }
+        Self { tree, listings: Mutex::default(), comparisons: Mutex::default() }
     }
 
     pub(crate) fn list(&self, folder: &Path) -> Arc<Listing> {
@@ -112,6 +113,11 @@ impl<T: FileTree> ListedTree<T> {
             entries.into_iter().map(|entry| (NameKey::of(&entry.name), entry)).collect();
         keyed.sort_by_key(|(key, _)| (key.loose, key.exact));
         self.listings().entry(folder.into()).or_insert(Arc::new(Listing(keyed))).clone()
+    }
+
+    pub(crate) fn are_equal(&self, one: &Path, other: &Path) -> bool {
+        let mut known = self.comparisons.lock().unwrap_or_else(PoisonError::into_inner);
+        *known.entry([one.into(), other.into()]).or_insert_with(|| self.tree.are_equal(one, other))
     }
 
     /// Every folder that has been read.

@@ -114,7 +114,7 @@ impl<'c> ImageCopier<'c> {
             if let Err(other_blob) = self.reserve_place(blob, image) {
                 let message = format!(
                     "its image would be copied to {}, where {} has a different one: bake the two \
-                     into different folders, as `Build::module` does in a build script, or give one image another name in its source",
+                     into different folders, as `Build::module` does in a build script, or remove that blob if it is obsolete",
                     self.output.path.join(&path).display(),
                     other_blob.as_path().display(),
                 );
@@ -199,7 +199,7 @@ impl<'c> ImageCopier<'c> {
             return Ok(false);
         }
         let message = if self.output.is_among_inputs(&file) || self.inputs.contains(&file) {
-            "a copied image would replace this input: choose another output folder"
+            "a copied image would replace this input: move it, or choose another output folder"
         } else if self.replaces_foreign_files {
             return Ok(true);
         } else {
@@ -244,7 +244,7 @@ impl<'c> ImageCopier<'c> {
             }
             let file = output.path.join(record.path.as_path());
             let is_dispensable = record.has_original(&output.canonical)
-                || !(record.may_be_users || output.is_among_inputs(&file));
+                || !(record.may_be_only_image(&output.canonical) || output.is_among_inputs(&file));
             if !is_dispensable || inputs.contains(&file) {
                 return false;
             }
@@ -256,6 +256,14 @@ impl<'c> ImageCopier<'c> {
             }
             has_failed
         });
+    }
+
+    /// The blob whose copy lies where this blob looks for an image that is missing.
+    pub(crate) fn stand_in(&self, blob: &BlobRecord) -> Option<&Path> {
+        let mut missing = blob.images.iter().filter(|image| image.original == Original::Missing);
+        let reservation =
+            missing.find_map(|image| self.reservations.get(&fold(&copy_path(blob, image))))?;
+        Some(reservation.blob.as_path())
     }
 
     /// A warning if the disk ignores letter case, and has one of a blob's copies under another
@@ -290,7 +298,7 @@ impl<'c> ImageCopier<'c> {
 }
 
 /// Relative to the output folder.
-fn copy_path(blob: &BlobRecord, image: &ImageUse) -> PathBuf {
+pub(crate) fn copy_path(blob: &BlobRecord, image: &ImageUse) -> PathBuf {
     blob.path.as_path().with_file_name(&image.stored_path).components().collect()
 }
 

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::originals::examine;
-use super::trees::{ArchiveTree, InputTree, KnownCopies};
+use super::trees::{ArchiveTree, CopyRank, InputTree, KnownCopies};
 use super::troubles::ImageTroubles;
 use crate::batch::files::relative_to;
 use crate::batch::manifest::records::{ImageUse, Manifest, Original, RecordedPath};
 use crate::batch::output_folder::OutputFolder;
-use crate::batch::plan::Plan;
+use crate::batch::plan::{InputFolder, Plan};
 use crate::batch::reader::Reader;
 use crate::batch::report::ImageInputs;
 use crate::batch::source::SourceFile;
@@ -36,6 +36,9 @@ pub(crate) struct ImageFinder<'p> {
     plan: &'p Plan,
     /// One for each of the plan's input folders.
     searches: Vec<ImageSearch<InputTree<'p>>>,
+    /// Likewise, but these take a copy whose original is gone. They are the last resort.
+    orphan_searches: Vec<ImageSearch<InputTree<'p>>>,
+    copies: Arc<KnownCopies>,
     /// So that an image is read once, however many sources share it.
     examined: Mutex<HashMap<(PathBuf, Stamp), Examination>>,
     inputs: Mutex<ImageInputs>,
@@ -61,23 +64,36 @@ impl<'p> ImageFinder<'p> {
                 set_apart = Some(output.canonical.clone());
             }
         }
-        Self::new(plan, set_apart, Some(Arc::new(copies)))
+        Self::new(plan, set_apart, copies, CopyRank::NoCopy)
     }
 
     /// A finder of the images of blobs, which may well be copies.
     #[cfg(feature = "cli")]
     pub(crate) fn of_any_image(plan: &'p Plan) -> Self {
-        Self::new(plan, None, None)
+        Self::new(plan, None, KnownCopies::default(), CopyRank::AnyCopy)
     }
 
-    fn new(plan: &'p Plan, output: Option<PathBuf>, copies: Option<Arc<KnownCopies>>) -> Self {
-        let mut searches = Vec::new();
-        for input in &plan.roots {
-            let tree = InputTree { input, output: output.clone(), copies: copies.clone() };
-            let above = input.cascade.outer_folders();
-            searches.push(ImageSearch::for_many_characters(tree, &input.canonical, &above));
-        }
-        Self { plan, searches, examined: Mutex::default(), inputs: Mutex::default() }
+    fn new(
+        plan: &'p Plan,
+        output: Option<PathBuf>,
+        copies: KnownCopies,
+        admitted: CopyRank,
+    ) -> Self {
+        let copies = Arc::new(copies);
+        let [searches, orphan_searches] = [admitted, CopyRank::Orphan].map(|admitted| {
+            let search = |input: &'p InputFolder| {
+                let tree =
+                    InputTree { input, output: output.clone(), copies: copies.clone(), admitted };
+                ImageSearch::for_many_characters(
+                    tree,
+                    &input.canonical,
+                    &input.cascade.outer_folders(),
+                )
+            };
+            plan.roots.iter().map(search).collect()
+        });
+        let (examined, inputs) = Default::default();
+        Self { plan, searches, orphan_searches, copies, examined, inputs }
     }
 
     /// Looks where a source with these bytes keeps its images.
@@ -105,10 +121,20 @@ impl<'p> ImageFinder<'p> {
     ) -> FoundImages {
         let input = &self.plan.roots[source.root];
         let root = &input.canonical;
-        let results = find_all(&self.searches[source.root], &root.join(&source.relative), images);
+        let file = root.join(&source.relative);
+        let mut results = find_all(&self.searches[source.root], &file, images);
+        let is_found = |result: &SearchResult| matches!(result, SearchResult::Found(_));
+        if self.copies.has_orphans() && !results.iter().all(is_found) {
+            let with_orphans = find_all(&self.orphan_searches[source.root], &file, images);
+            for (result, other) in results.iter_mut().zip(with_orphans) {
+                if !is_found(result) && is_found(&other) {
+                    *result = other;
+                }
+            }
+        }
         let mut inputs = self.inputs.lock().unwrap_or_else(PoisonError::into_inner);
         for result in &results {
-            inputs.is_any_missing |= !matches!(result, SearchResult::Found(_));
+            inputs.is_any_missing |= !is_found(result);
             inputs
                 .files
                 .extend(result.files().iter().map(|file| input.spell(&relative_to(root, file))));

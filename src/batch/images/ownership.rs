@@ -45,8 +45,10 @@ impl CopyRecord {
         stamp.is_some() && stamp != self.written.map(|written| written.stamp)
     }
 
-    /// Whether a confirmed copy may have become the user's only image.
+    /// Whether a confirmed copy may have become the user's only image. It has, if the original's
+    /// path now leads to it.
     pub(crate) fn may_be_only_image(&self, folder: &Path) -> bool {
-        self.may_be_users && !self.has_original(folder)
+        let is_reachable = || self.original.iter().any(|path| folder.join(path.as_path()).exists());
+        !self.has_original(folder) && (self.may_be_users || is_reachable())
     }
 }

@@ -1,9 +1,10 @@
 //! An input folder and a `.zae`, as the search for images sees them.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::batch::manifest::records::Manifest;
 use crate::batch::plan::InputFolder;
@@ -14,20 +15,42 @@ use crate::import::Zae;
 /// The copies that rigbake has made, in this run's output folder or any other. A stamp tells a
 /// copy under any name or link.
 #[derive(Default)]
-pub(super) struct KnownCopies(Mutex<HashSet<Stamp>>);
+pub(super) struct KnownCopies {
+    ranks: Mutex<HashMap<Stamp, CopyRank>>,
+    has_orphans: AtomicBool,
+}
+
+/// Which copies a search takes for originals. Each rank includes those before it.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(super) enum CopyRank {
+    NoCopy,
+    /// Its original is gone, so it may be the user's only image.
+    Orphan,
+    AnyCopy,
+}
 
 impl KnownCopies {
     pub(super) fn add(&self, manifest: &Manifest, folder: &Path) {
-        let confirmed = manifest.copies.iter().filter_map(|copy| copy.confirmed(folder));
-        let certain = confirmed.filter(|copy| !copy.may_be_only_image(folder));
-        let stamps: Vec<_> = certain.filter_map(|copy| Some(copy.written?.stamp)).collect();
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).extend(stamps);
+        for copy in manifest.copies.iter().filter_map(|copy| copy.confirmed(folder)) {
+            let rank =
+                if copy.may_be_only_image(folder) { CopyRank::Orphan } else { CopyRank::AnyCopy };
+            self.has_orphans.fetch_or(rank == CopyRank::Orphan, Ordering::Relaxed);
+            self.ranks().extend(copy.written.map(|written| (written.stamp, rank)));
+        }
     }
 
-    fn contains(&self, image: &Path) -> bool {
-        let stamps = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_empty = stamps().is_empty();
-        !is_empty && Stamp::at(image).is_some_and(|stamp| stamps().contains(&stamp))
+    pub(super) fn has_orphans(&self) -> bool {
+        self.has_orphans.load(Ordering::Relaxed)
+    }
+
+    fn rank_of(&self, image: &Path) -> CopyRank {
+        let is_empty = self.ranks().is_empty();
+        let stamp = if is_empty { None } else { Stamp::at(image) };
+        stamp.and_then(|stamp| self.ranks().get(&stamp).copied()).unwrap_or(CopyRank::NoCopy)
+    }
+
+    fn ranks(&self) -> MutexGuard<'_, HashMap<Stamp, CopyRank>> {
+        self.ranks.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -35,20 +58,20 @@ pub(super) struct InputTree<'p> {
     pub input: &'p InputFolder,
     /// The run's output folder, if it holds none of the run's sources.
     pub output: Option<PathBuf>,
-    /// `None` where copies are what is looked for: beside blobs.
-    pub copies: Option<Arc<KnownCopies>>,
+    pub copies: Arc<KnownCopies>,
+    pub admitted: CopyRank,
 }
 
 impl FileTree for InputTree<'_> {
     fn entries(&self, folder: &Path) -> Vec<TreeEntry> {
         let entries = Disk.entries(folder);
         // A folder is listed before the files below it are looked at.
-        if let Some(copies) = &self.copies
+        if self.admitted == CopyRank::NoCopy
             && self.output.as_deref() != Some(folder)
             && entries.iter().any(|entry| Manifest::is_kept_in(&entry.name))
         {
             let folder = Disk.resolve(folder);
-            copies.add(&Manifest::read(&folder).unwrap_or_default(), &folder);
+            self.copies.add(&Manifest::read(&folder).unwrap_or_default(), &folder);
         }
         entries
     }
@@ -67,7 +90,7 @@ impl FileTree for InputTree<'_> {
     }
 
     fn is_original(&self, image: &Path) -> bool {
-        !self.copies.as_ref().is_some_and(|copies| copies.contains(image))
+        self.copies.rank_of(image) <= self.admitted
     }
 }
 

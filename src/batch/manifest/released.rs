@@ -199,7 +199,7 @@ fn find_originals(manifest: &mut Manifest, folder: &Path) {
             by_hash.insert(xxh3_64(&bytes), relative_to(folder, entry.path()));
         }
     }
-    for copy in &mut manifest.copies {
+    for copy in manifest.copies.iter_mut().filter(|copy| !copy.may_be_users) {
         let original = copy.written.and_then(|written| by_hash.get(&written.hash));
         copy.original = original.map(|path| RecordedPath::of(path));
     }

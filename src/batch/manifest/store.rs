@@ -15,7 +15,7 @@ use super::released::{self, checksum_of, verified};
 use crate::batch::files::{draft_of, replace, write_failed};
 use crate::diagnostic::{Code, Diagnostic};
 
-const MANIFEST_NAME: &str = ".rigbake-manifest";
+pub(crate) const MANIFEST_NAME: &str = ".rigbake-manifest";
 const SIGNATURE: &[u8] = b"rigbake manifest";
 const VERSION: u32 = 1;
 

@@ -222,3 +222,51 @@ fn copies_have_names_that_any_disk_can_hold() {
     assert_eq!(shipped(&project, "out/a.rig"), ["odd", "skin"]);
     assert_eq!(shipped(&project, "out/b.rig"), ["skin"]);
 }
+
+#[test]
+#[cfg(unix)]
+fn a_copy_whose_original_has_moved_does_not_hide_it() {
+    const IN_PLACE: &str = "bake in -o in --copy-images --strict";
+    let project = character();
+    project.ok(IN_PLACE);
+    project.shell("mv in/maps in/textures").exits(0);
+    project.ok(IN_PLACE);
+    project.write("in/textures/s.png", "edited");
+    project.ok(IN_PLACE);
+    assert_eq!(project.text("in/s.png"), "edited");
+    project.remove("in/textures");
+    project.ok(IN_PLACE).says("0 removed");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_copy_that_an_input_links_to_stays() {
+    let project = character();
+    project.ok(BAKE);
+    project.shell("ln -sf ../../out/s.png in/maps/s.png").exits(0);
+    project.ok("bake in -o out").says("0 removed");
+    assert_eq!(project.text("in/maps/s.png"), "original");
+}
+
+#[test]
+fn blobs_that_share_a_copy_can_change_it_one_by_one() {
+    let project = Project::with(&[]);
+    for text in ["first", "second"] {
+        for name in ["a", "b"] {
+            project.write(&format!("{name}/x.dae"), textured(&["s.png"]));
+            project.write(&format!("{name}/s.png"), text);
+        }
+        for name in ["a", "b"] {
+            project.ok(&format!("bake {name}/x.dae -o out/{name}.rig --copy-images"));
+        }
+        assert_eq!(project.text("out/s.png"), text);
+    }
+}
+
+#[test]
+fn a_blob_that_would_show_anothers_copy_says_so() {
+    let source = textured(&["s.png"]);
+    let project =
+        Project::with(&[("in/a.dae", &source), ("in/b.dae", &source), ("in/a/s.png", "a")]);
+    project.ok(BAKE).says("b.dae: warning[missing-image]").says("shows the image of a.rig");
+}

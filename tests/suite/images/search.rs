@@ -38,6 +38,10 @@ fn the_best_file_is_taken_without_a_word() {
         ("elf/models/a.dae", "s.png", &["elf/textures/s.png", "orc/textures/s.png"]),
         ("meshes/elf.dae", "s.png", &["textures/elf/s.png", "textures/orc/s.png"]),
         ("elf.dae", "s.png", &["elf.fbm/s.png", "orc.fbm/s.png", "orc.dae"]),
+        ("elf/a.dae", "C:/textures/s.png", &["elf/s.png", "textures/s.png", "orc.dae"]),
+        ("elf/a.dae", "C:/shoes/s.png", &["shoes/s.png", "elf/s.png"]),
+        ("orc/DAE_files/a.dae", "s.png", &["orc/Textures_4k/hi/s.png"]),
+        ("hero/combat/a.dae", "s.png", &["hero/s.png", "hero/hero.dae"]),
         ("one/elf.dae", "elf_skin.png", &["two/elf_skin.png"]),
     ] {
         let (taken, run) = search(source, written, files);
@@ -59,6 +63,8 @@ fn a_tie_or_a_strangers_file_is_named_and_not_taken() {
         let images = files.iter().filter(|file| file.ends_with(".png"));
         images.fold(run.says("warning[missing-image]"), |run, file| run.says(file));
     }
+    let (taken, _) = search("elf/model.dae", "model_s.png", &["orc/model_s.png", "orc/model.dae"]);
+    assert_eq!(taken, "");
     let twins = [("in/one/s.png", "equal"), ("in/two/s.png", "equal")];
     let project = Project::with(&[("in/a.dae", &textured(&["s.png"])), twins[0], twins[1]]);
     project.ok(BAKE).says("0 warnings");
@@ -133,7 +139,7 @@ fn a_path_may_leave_the_input_only_for_the_folder_of_a_configuration() {
 fn a_folder_that_a_configuration_excludes_is_not_searched() {
     let project = Project::with(&[
         ("in/a.dae", &textured(&["s.png"])),
-        ("in/rigbake.toml", "[[files]]\nglob = 'drafts'\nexclude = true"),
+        ("in/rigbake.toml", "[[files]]\nglob = 'drafts/*'\nexclude = true"),
         ("in/drafts/s.png", "draft"),
         ("in/final/s.png", "final"),
     ]);
