@@ -64,6 +64,8 @@ mod math;
 mod model;
 #[cfg(feature = "bake")]
 mod options;
+#[cfg(feature = "bake")]
+mod prepare;
 mod runtime;
 #[cfg(feature = "std")]
 pub mod scene;

@@ -2,8 +2,24 @@
 
 use std::fmt;
 
+/// Whether a [`Diagnostic`](crate::Diagnostic) fails its file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Severity {
+    /// The file was converted, but an artist might be surprised.
+    Warning,
+    /// The file was not converted.
+    Error,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Self::Error { "error" } else { "warning" })
+    }
+}
+
 macro_rules! codes {
-    ($($(#[$doc:meta])* $variant:ident = $text:literal,)*) => {
+    ($($(#[$doc:meta])* $severity:ident $variant:ident = $text:literal,)*) => {
         /// The kind of a [`Diagnostic`](crate::Diagnostic). `docs/diagnostics.md` says what to do about each.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
@@ -16,144 +32,142 @@ macro_rules! codes {
             pub fn as_str(self) -> &'static str {
                 match self { $(Self::$variant => $text,)* }
             }
+
+            /// Whether this kind is a warning, unless a strict run makes it an error.
+            pub(crate) fn is_warning(self) -> bool {
+                Severity::Warning == match self { $(Self::$variant => Severity::$severity,)* }
+            }
         }
     };
 }
 
 codes! {
     /// A file or folder could not be read.
-    ReadFailed = "read-failed",
+    Error ReadFailed = "read-failed",
     /// An output could not be written or removed.
-    WriteFailed = "write-failed",
+    Error WriteFailed = "write-failed",
     /// A symbolic link leads back to a folder that contains it.
-    LinkLoop = "link-loop",
+    Warning LinkLoop = "link-loop",
     /// Two sources would write one output.
-    OutputClash = "output-clash",
+    Error OutputClash = "output-clash",
     /// An option, or `rigbake.toml`, is wrong.
-    BadOption = "bad-option",
+    Error BadOption = "bad-option",
     /// A rule of a `rigbake.toml` matches no file.
-    UnusedConfig = "unused-config",
+    Warning UnusedConfig = "unused-config",
     /// The inputs hold no file to work on.
-    NoSources = "no-sources",
+    Warning NoSources = "no-sources",
     /// A fault in rigbake itself.
-    Internal = "internal",
+    Error Internal = "internal",
     /// The file is empty.
-    EmptyFile = "empty-file",
+    Error EmptyFile = "empty-file",
     /// The file is a Git LFS pointer.
-    GitLfsPointer = "git-lfs-pointer",
+    Error GitLfsPointer = "git-lfs-pointer",
     /// Xcode compressed the file into a binary property list.
-    BinaryPlist = "binary-plist",
+    Error BinaryPlist = "binary-plist",
     /// The file is something else than COLLADA.
-    NotCollada = "not-collada",
+    Error NotCollada = "not-collada",
     /// The file is cut short.
-    Truncated = "truncated",
+    Error Truncated = "truncated",
     /// The XML is broken beyond a safe repair.
-    BadXml = "bad-xml",
+    Error BadXml = "bad-xml",
     /// A `.zae` is damaged, or does not say which document to read.
-    BadArchive = "bad-archive",
+    Error BadArchive = "bad-archive",
     /// Text stands where a number should.
-    BadNumber = "bad-number",
+    Error BadNumber = "bad-number",
     /// Commas in numbers can be read in more than one way.
-    AmbiguousNumber = "ambiguous-number",
+    Error AmbiguousNumber = "ambiguous-number",
     /// A number is NaN, infinite or too large for 32 bits.
-    NotFinite = "not-finite",
+    Error NotFinite = "not-finite",
     /// A transform has too few or too many numbers.
-    WrongCount = "wrong-count",
+    Error WrongCount = "wrong-count",
     /// The unit is not a positive number.
-    BadUnit = "bad-unit",
+    Error BadUnit = "bad-unit",
     /// The up axis is not X, Y or Z.
-    BadUpAxis = "bad-up-axis",
+    Error BadUpAxis = "bad-up-axis",
     /// A node instances itself.
-    InstanceCycle = "instance-cycle",
+    Error InstanceCycle = "instance-cycle",
     /// The file is past one of the limits.
-    Limit = "limit",
+    Error Limit = "limit",
     /// The name given as the root matches no node, or several.
-    BadRoot = "bad-root",
+    Error BadRoot = "bad-root",
     /// A skeleton was required, and the file has none.
-    NoSkeleton = "no-skeleton",
+    Error NoSkeleton = "no-skeleton",
     /// A blob could not be loaded.
-    BadBlob = "bad-blob",
+    Error BadBlob = "bad-blob",
     /// The text is not in the encoding that the file declares.
-    RepairedEncoding = "repaired-encoding",
+    Warning RepairedEncoding = "repaired-encoding",
     /// The XML was not well formed, and was repaired.
-    RepairedXml = "repaired-xml",
+    Warning RepairedXml = "repaired-xml",
     /// Numbers have decimal commas.
-    DecimalComma = "decimal-comma",
+    Warning DecimalComma = "decimal-comma",
     /// The scene declares another up axis or unit than its file.
-    SceneAsset = "scene-asset",
+    Warning SceneAsset = "scene-asset",
     /// A reference leads into another file.
-    ExternalReference = "external-reference",
+    Warning ExternalReference = "external-reference",
     /// A reference leads nowhere.
-    MissingReference = "missing-reference",
+    Warning MissingReference = "missing-reference",
     /// A joint holds an element that COLLADA does not allow there.
-    UnknownElement = "unknown-element",
+    Warning UnknownElement = "unknown-element",
     /// The last row of a matrix is not 0 0 0 1.
-    MatrixLastRow = "matrix-last-row",
+    Warning MatrixLastRow = "matrix-last-row",
     /// The node that holds a skinned mesh has a broken transform.
-    BadMeshNode = "bad-mesh-node",
+    Warning BadMeshNode = "bad-mesh-node",
     /// A skin has more or fewer joint names than inverse binds.
-    SlotCount = "slot-count",
+    Warning SlotCount = "slot-count",
     /// A joint name of a skin matches no node.
-    UnboundSlot = "unbound-slot",
+    Warning UnboundSlot = "unbound-slot",
     /// A skin was left out.
-    SkinDropped = "skin-dropped",
+    Warning SkinDropped = "skin-dropped",
     /// An animation channel was left out because it is broken.
-    BrokenChannel = "broken-channel",
+    Warning BrokenChannel = "broken-channel",
     /// Some or all of what an animation channel holds drives no joint.
-    LostMotion = "lost-motion",
+    Warning LostMotion = "lost-motion",
     /// A curve is played as linear.
-    PlayedAsLinear = "played-as-linear",
+    Warning PlayedAsLinear = "played-as-linear",
     /// A clip's range is backwards, unreadable or outside its keys.
-    ClipRange = "clip-range",
+    Warning ClipRange = "clip-range",
     /// A clip could not be kept within the error bound.
-    ClipError = "clip-error",
+    Warning ClipError = "clip-error",
     /// A `<lookat>` looks along its up vector.
-    DegenerateLookAt = "degenerate-lookat",
+    Warning DegenerateLookAt = "degenerate-lookat",
     /// A node moves, but is no part of the skeleton.
-    MotionOutsideSkeleton = "motion-outside-skeleton",
+    Warning MotionOutsideSkeleton = "motion-outside-skeleton",
     /// Two channels drive one value differently.
-    CollidingChannels = "colliding-channels",
+    Warning CollidingChannels = "colliding-channels",
     /// A declared clip has no channel that drives a joint.
-    EmptyClip = "empty-clip",
+    Warning EmptyClip = "empty-clip",
     /// No node of the scene instances a skin.
-    UnplacedSkin = "unplaced-skin",
+    Warning UnplacedSkin = "unplaced-skin",
     /// Joints stand in another scene, or in a library that the scene does not use.
-    UnplacedJoints = "unplaced-joints",
+    Warning UnplacedJoints = "unplaced-joints",
     /// A mesh was left out because it is broken, missing or past a limit.
-    MeshDropped = "mesh-dropped",
+    Warning MeshDropped = "mesh-dropped",
     /// A mesh stands on a node that is no part of the skeleton.
-    MeshOutsideSkeleton = "mesh-outside-skeleton",
+    Warning MeshOutsideSkeleton = "mesh-outside-skeleton",
     /// Faces were left out because they are broken.
-    BadFace = "bad-face",
+    Warning BadFace = "bad-face",
     /// Normals, texture coordinates or colours are broken.
-    BadAttribute = "bad-attribute",
+    Warning BadAttribute = "bad-attribute",
     /// Vertex weights are broken or missing.
-    BadWeights = "bad-weights",
+    Warning BadWeights = "bad-weights",
     /// A material or one of its textures is broken.
-    BadMaterial = "bad-material",
+    Warning BadMaterial = "bad-material",
     /// A material would be invisible, and was taken as opaque.
-    InvisibleMaterial = "invisible-material",
+    Warning InvisibleMaterial = "invisible-material",
     /// A material's image file was not found.
-    MissingImage = "missing-image",
+    Warning MissingImage = "missing-image",
     /// A material's image file is empty, unreadable or a Git LFS pointer.
-    BadImage = "bad-image",
+    Warning BadImage = "bad-image",
     /// An image with another extension stands in for a material's.
-    SubstitutedImage = "substituted-image",
+    Warning SubstitutedImage = "substituted-image",
     /// The disk ignores letter case, and spells a copy otherwise than its blob does.
-    LetterCase = "letter-case",
+    Warning LetterCase = "letter-case",
 }
 
 impl Code {
     /// The code with this spelling.
     pub(crate) fn named(text: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|code| code.as_str() == text)
-    }
-
-    /// Whether this kind is a warning, unless a strict run makes it an error.
-    pub(crate) fn is_warning(self) -> bool {
-        // New codes go to the end of the list, where the warnings are.
-        matches!(self, Self::LinkLoop | Self::UnusedConfig | Self::NoSources)
-            || self as usize >= Self::RepairedEncoding as usize
     }
 }
 

@@ -3,25 +3,9 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use super::code::Code;
+use super::code::{Code, Severity};
 use super::location::Location;
 use super::text::{printable, printable_path};
-
-/// Whether a [`Diagnostic`] fails its file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Severity {
-    /// The file was converted, but an artist might be surprised.
-    Warning,
-    /// The file was not converted.
-    Error,
-}
-
-impl fmt::Display for Severity {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if *self == Self::Error { "error" } else { "warning" })
-    }
-}
 
 /// An error or a warning about one file. It displays as
 /// `path:line:column: severity[code]: message`, on one printable line.

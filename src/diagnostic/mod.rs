@@ -7,7 +7,7 @@ mod location;
 mod message;
 pub(crate) mod text;
 
-pub use code::Code;
+pub use code::{Code, Severity};
 pub(crate) use finding::{Finding, Place, Warnings};
 pub use location::Location;
-pub use message::{Diagnostic, Severity};
+pub use message::Diagnostic;

@@ -1,11 +1,9 @@
 //! Puts a model's sections together.
 
 use super::skeleton::OrderedSkeleton;
-use super::space::SpaceChange;
 use super::writer::BlobWriter;
-use super::{clip, skins};
+use super::{clip, events, materials, meshes, skins};
 use crate::diagnostic::{Finding, Warnings};
-use crate::encode::{materials, meshes};
 use crate::model::Model;
 use crate::options::Options;
 
@@ -14,17 +12,15 @@ pub(crate) fn to_blob(
     options: &Options,
     warnings: &mut Warnings,
 ) -> Result<Vec<u8>, Finding> {
-    let space = SpaceChange::new(model, options);
-    let skeleton = OrderedSkeleton::new(model, &space)?;
+    let skeleton = OrderedSkeleton::new(model)?;
     let mut writer = BlobWriter::default();
-    skeleton.write(&space, &mut writer)?;
+    skeleton.write(model, &mut writer)?;
     if !model.skins.is_empty() {
-        skins::write(model, &skeleton, &space, &mut writer)?;
+        skins::write(model, &skeleton, &mut writer)?;
     }
-    if options.clips != Some(false) {
-        clip::write(model, &skeleton, &space, options, warnings, &mut writer)?;
-    }
-    meshes::write(model, &skeleton, &space, options, warnings, &mut writer)?;
+    let baked_clips = clip::write(model, &skeleton, options, warnings, &mut writer)?;
+    events::write(&baked_clips, &mut writer)?;
+    meshes::write(model, &skeleton, options, warnings, &mut writer)?;
     if !model.surfaces.materials.is_empty() {
         materials::write(&model.surfaces.materials, &mut writer)?;
     }

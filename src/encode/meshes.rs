@@ -6,7 +6,6 @@ use glam::{DAffine3, Vec3A};
 
 use super::influences::PointInfluences;
 use super::skeleton::OrderedSkeleton;
-use super::space::SpaceChange;
 use super::writer::{BlobWriter, TextPool, append, plain, stored};
 use crate::diagnostic::text::{counted, quoted};
 use crate::diagnostic::{Code, Finding, Warnings, limits};
@@ -18,14 +17,13 @@ use crate::options::Options;
 pub(crate) fn write(
     model: &Model,
     skeleton: &OrderedSkeleton<'_>,
-    space: &SpaceChange,
     options: &Options,
     warnings: &mut Warnings,
     writer: &mut BlobWriter,
 ) -> Result<(), Finding> {
     let mut arrays = MeshArrays::with_room_for(&model.surfaces.geometries);
     for mesh in &model.surfaces.meshes {
-        if let Err(fault) = arrays.add(model, mesh, skeleton, space, options, warnings) {
+        if let Err(fault) = arrays.add(model, mesh, skeleton, options, warnings) {
             warnings.add(Code::MeshDropped, mesh.place, || {
                 format!("a mesh was left out: {}", fault.message)
             });
@@ -109,7 +107,6 @@ impl<'m> MeshArrays<'m> {
         model: &'m Model,
         mesh: &'m RawMesh,
         skeleton: &OrderedSkeleton<'_>,
-        space: &SpaceChange,
         options: &Options,
         warnings: &mut Warnings,
     ) -> Result<(), Finding> {
@@ -123,18 +120,14 @@ impl<'m> MeshArrays<'m> {
 
         let slots: Vec<(Option<usize>, DAffine3)> = match mesh.attachment {
             Attachment::Rigid { joint } => {
-                vec![(Some(joint), space.convert_output(DAffine3::IDENTITY))]
+                vec![(Some(joint), model.space.convert_output(DAffine3::IDENTITY))]
             }
             Attachment::Skinned { skin, .. } => {
                 record.skin = skin as u32;
                 let skin = &model.skins[skin];
-                let bind_shape = space.convert_output(skin.bind_shape);
+                let bind_shape = skin.bind_shape;
                 let slots = skin.slots.iter().map(|slot| {
-                    (
-                        slot.joint,
-                        slot.joint
-                            .map_or(bind_shape, |_| space.convert(slot.inverse_bind) * bind_shape),
-                    )
+                    (slot.joint, slot.joint.map_or(bind_shape, |_| slot.inverse_bind * bind_shape))
                 });
                 slots.chain(influences.needs_extra_slot.then_some((None, bind_shape))).collect()
             }

@@ -5,11 +5,10 @@
 
 pub(crate) mod assemble;
 mod clip;
-mod from_scene;
+mod events;
 mod influences;
 mod materials;
 mod meshes;
 mod skeleton;
 mod skins;
-mod space;
 mod writer;

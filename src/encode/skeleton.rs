@@ -3,7 +3,6 @@
 use glam::{DAffine3, DVec3};
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::space::SpaceChange;
 use super::writer::{BlobWriter, TextPool, plain, stored};
 use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding};
@@ -48,9 +47,9 @@ pub(crate) struct OrderedSkeleton<'m> {
 }
 
 impl<'m> OrderedSkeleton<'m> {
-    pub(crate) fn new(model: &'m Model, space: &SpaceChange) -> Result<Self, Finding> {
+    pub(crate) fn new(model: &'m Model) -> Result<Self, Finding> {
         let locals: Vec<_> =
-            model.stacks.iter().map(|stack| space.convert(product(stack))).collect();
+            model.stacks.iter().map(|stack| model.space.convert(product(stack))).collect();
         let mut skeleton = Self {
             joints: Vec::with_capacity(model.joints.len()),
             positions: vec![0; model.joints.len()],
@@ -76,11 +75,7 @@ impl<'m> OrderedSkeleton<'m> {
         Ok(skeleton)
     }
 
-    pub(crate) fn write(
-        &self,
-        space: &SpaceChange,
-        writer: &mut BlobWriter,
-    ) -> Result<(), Finding> {
+    pub(crate) fn write(&self, model: &Model, writer: &mut BlobWriter) -> Result<(), Finding> {
         let joints = || self.joints.iter();
         let mut text = TextPool::default();
         let names: Vec<_> =
@@ -105,8 +100,8 @@ impl<'m> OrderedSkeleton<'m> {
         let section = SkeletonSection {
             facts: Plain(SkeletonFacts {
                 fingerprint: self.fingerprint(&parents),
-                meters_per_unit: space.meters_per_unit as f32,
-                up_axis: space.up_axis as u32,
+                meters_per_unit: model.meters_per_unit as f32,
+                up_axis: model.up_axis as u32,
             }),
             text: &text.bytes,
             names: plain(&names),

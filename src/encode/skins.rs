@@ -1,7 +1,6 @@
 //! The skins section.
 
 use super::skeleton::OrderedSkeleton;
-use super::space::SpaceChange;
 use super::writer::{BlobWriter, TextPool, append, plain, stored};
 use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding};
@@ -12,7 +11,6 @@ use crate::model::Model;
 pub(crate) fn write(
     model: &Model,
     skeleton: &OrderedSkeleton<'_>,
-    space: &SpaceChange,
     writer: &mut BlobWriter,
 ) -> Result<(), Finding> {
     let mut text = TextPool::default();
@@ -28,12 +26,10 @@ pub(crate) fn write(
                 )
             })
         };
-        let bind_shape = space.convert_output(skin.bind_shape);
+        let bind_shape = skin.bind_shape;
         for slot in &skin.slots {
-            let (joint, inverse_bind) = (
-                slot.joint.map(|joint| skeleton.positions[joint]),
-                space.convert(slot.inverse_bind),
-            );
+            let (joint, inverse_bind) =
+                (slot.joint.map(|joint| skeleton.positions[joint]), slot.inverse_bind);
             let mesh_to_joint = joint.map_or(bind_shape, |_| inverse_bind * bind_shape);
             // The rest palette is not stored, but it must be possible to compute.
             joint.map(|joint| store(skeleton.joints[joint].world * mesh_to_joint)).transpose()?;
@@ -43,7 +39,7 @@ pub(crate) fn write(
         }
         skins.push(SkinRecord {
             bind_shape: store(bind_shape)?,
-            node_world: store(space.convert(skin.node_world))?,
+            node_world: store(skin.node_world)?,
             id: text.add(&skin.id),
             geometry_id: text.add(&skin.geometry_id),
             node_name: text.add(&skin.node_name),

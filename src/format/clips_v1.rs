@@ -8,6 +8,7 @@ use super::container::{Section, SectionId};
 use super::error::{LoadError, ensure};
 use super::plain::Plain;
 use super::records::{ClipFacts, Span, all_finite, every, table};
+use super::tracks::{ExactKey, TrackRecord, TrackTarget};
 use crate::math::Component;
 
 #[derive(Archive)]
@@ -57,23 +58,9 @@ pub(crate) struct ClipRecordV1 {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct TrackTarget {
-    pub joint: u16,
-    pub component: u16,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
 pub(crate) struct Constant {
     pub target: TrackTarget,
     pub value: [f32; 4],
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct TrackRecord {
-    pub target: TrackTarget,
-    pub keys: Span,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -106,13 +93,6 @@ pub(crate) struct VectorTrack {
 pub(crate) struct VectorKey {
     pub frame: u16,
     pub quantised: [u16; 3],
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct ExactKey {
-    pub time: f32,
-    pub value: [f32; 4],
 }
 
 impl Section for ArchivedClipsSectionV1<'_> {

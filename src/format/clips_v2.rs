@@ -8,11 +8,11 @@ use bytemuck::{Pod, Zeroable};
 use rkyv::with::InlineAsBox;
 use rkyv::{Archive, Serialize};
 
-use super::clips_v1::{ExactKey, TrackRecord};
 use super::container::{Section, SectionId};
 use super::error::{LoadError, ensure};
 use super::plain::Plain;
 use super::records::{ClipFacts, Span, all_finite, every, table};
+use super::tracks::{ExactKey, TrackRecord};
 use crate::math::Component;
 
 pub(crate) const MOST_FRAMES: usize = 64;
@@ -78,13 +78,34 @@ pub(crate) struct GroupHeader {
     pub key_mask: u64,
     /// Of the whole group.
     pub bytes: u16,
-    /// Per row of a key: the bits of a number in the low four bits, the row's bytes in the high four.
-    pub rows: [u8; 3],
+    pub rows: [RowLayout; 3],
     /// How many tracks the group has.
     pub lanes: u8,
     /// Where the placements and the keys start, from the start of the group.
     pub placements: u8,
     pub keys: u8,
+}
+
+/// How one row of a key is packed: the bits of a number in the low four bits, and the bytes of the
+/// whole row in the high four.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct RowLayout(u8);
+
+impl RowLayout {
+    pub(crate) fn new(bits_per_number: u32, bytes: usize) -> Self {
+        Self((bytes << 4) as u8 | bits_per_number as u8)
+    }
+
+    #[inline(always)]
+    pub(crate) fn bits_per_number(self) -> usize {
+        usize::from(self.0) & 0xF
+    }
+
+    #[inline(always)]
+    pub(crate) fn bytes(self) -> usize {
+        usize::from(self.0) >> 4
+    }
 }
 
 /// Hands the next few tracks or constants to some of eight neighbouring joints.

@@ -16,3 +16,4 @@ pub(crate) mod plain;
 pub(crate) mod records;
 pub(crate) mod skeleton_v1;
 pub(crate) mod skins_v1;
+pub(crate) mod tracks;

@@ -22,8 +22,21 @@ pub(crate) struct Handles {
     pub values: [f64; 2],
 }
 
+/// What a key's values are, which decides how two keys blend.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum KeyKind {
+    /// Each value runs on its own.
+    #[default]
+    Numbers,
+    /// A quaternion, which turns the short way at an even pace.
+    Rotation,
+    /// A whole matrix, which blends as a translation, a rotation and a scale.
+    Matrix,
+}
+
 #[derive(Default)]
 pub(crate) struct Curve {
+    pub kind: KeyKind,
     /// Never empty and never descending. A repeated time is a jump.
     pub times: Vec<f64>,
     /// How many values each key has.

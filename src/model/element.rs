@@ -13,6 +13,8 @@ pub(crate) enum ElementKind {
     Translate,
     /// An axis, then degrees.
     Rotate,
+    /// A rotation as x, y, z, w.
+    Quaternion,
     Scale,
     /// Eye, interest, up.
     LookAt,
@@ -25,7 +27,7 @@ impl ElementKind {
         match self {
             Self::Matrix => 16,
             Self::Translate | Self::Scale => 3,
-            Self::Rotate => 4,
+            Self::Rotate | Self::Quaternion => 4,
             Self::LookAt => 9,
             Self::Skew => 7,
         }
@@ -53,6 +55,13 @@ pub(crate) struct Element {
 }
 
 impl Element {
+    /// Takes as many values as its kind has.
+    pub(crate) fn new(kind: ElementKind, given: &[f64]) -> Self {
+        let mut values = [0.0; 16];
+        values[..given.len()].copy_from_slice(given);
+        Self { kind, values }
+    }
+
     /// Whether this is a `LookAt` whose up vector does not say how it is rolled.
     pub(crate) fn looks_along_up(&self) -> bool {
         let vector = |at: usize| DVec3::from_slice(&self.values[at..]);
@@ -71,6 +80,9 @@ impl Element {
             ElementKind::Scale => DAffine3::from_mat3(DMat3::from_diagonal(vector(0))),
             ElementKind::Rotate => {
                 DAffine3::from_mat3(rotation_axes(turn_about(vector(0), self.values[3])))
+            }
+            ElementKind::Quaternion => {
+                DAffine3::from_mat3(rotation_axes(DQuat::from_slice(&self.values)))
             }
             ElementKind::LookAt => {
                 let forward = unit(vector(3) - vector(0));

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::curve::{Curve, Handles, Interpolation, differ};
+use super::curve::{Curve, Handles, Interpolation, KeyKind, differ};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Behavior {
@@ -63,7 +63,7 @@ impl Curve {
         });
         let [before, after] = self.repeats(behaviors, &times).map(|count| count as i64);
 
-        let mut extended = Self { width: self.width, ..Self::default() };
+        let mut extended = Self { kind: self.kind, width: self.width, ..Self::default() };
         if behaviors[0] == Behavior::Gradient {
             extended.push(times.start, &self.continued(0, 0, times.start), None);
         }
@@ -78,9 +78,10 @@ impl Curve {
     }
 
     fn turns_between(&self, a: usize, b: usize) -> bool {
-        let mut axes =
-            self.key(a).iter().zip(self.key(b)).enumerate().filter(|(index, _)| index % 4 != 3);
-        self.width == 16 && axes.any(|(_, (a, b))| differ(*a, *b))
+        let is_translation = |index: usize| self.kind == KeyKind::Matrix && index % 4 == 3;
+        let mut axes = (0..self.width).filter(|&index| !is_translation(index));
+        self.kind != KeyKind::Numbers
+            && axes.any(|index| differ(self.key(a)[index], self.key(b)[index]))
     }
 
     /// The values at a time on the tangent that a segment has at one of its two keys.

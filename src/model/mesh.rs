@@ -1,7 +1,7 @@
 //! Triangles, weights and materials.
 
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::diagnostic::Place;
 use crate::runtime::Wrap;
@@ -17,11 +17,11 @@ pub(crate) struct RawMeshes {
 
 /// One placement of a geometry.
 pub(crate) struct RawMesh {
-    pub name: Rc<str>,
+    pub name: Arc<str>,
     pub geometry: usize,
     pub attachment: Attachment,
     /// For each of the geometry's primitives.
-    pub materials: Rc<[Option<usize>]>,
+    pub materials: Arc<[Option<usize>]>,
     pub place: Place,
 }
 
@@ -90,8 +90,8 @@ impl RawWeights {
 
 #[derive(Clone)]
 pub(crate) struct RawMaterial {
-    pub id: Rc<str>,
-    pub name: Rc<str>,
+    pub id: Arc<str>,
+    pub name: Arc<str>,
     pub color: [f32; 4],
     pub opacity: f32,
     pub is_double_sided: bool,
@@ -101,9 +101,9 @@ pub(crate) struct RawMaterial {
 
 #[derive(Clone)]
 pub(crate) struct RawTexture {
-    pub path: Rc<str>,
+    pub path: Arc<str>,
     /// What the material calls its coordinates. Each placement says which set that is.
-    pub uv_symbol: Rc<str>,
+    pub uv_symbol: Arc<str>,
     pub uv_set: usize,
     pub wrap: [Wrap; 2],
 }

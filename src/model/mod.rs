@@ -3,25 +3,32 @@
 
 mod animation;
 mod curve;
+mod curve_player;
 mod element;
 mod extrapolation;
 mod mesh;
+mod motion;
 mod skeleton;
+mod space;
 
 use crate::math::UpAxis;
 
-pub(crate) use animation::{Channel, RawClip};
-pub(crate) use curve::{Curve, CurveSegment, Handles, Interpolation, Side, differ};
-pub(crate) use element::{Element, ElementKind, from_rows, product, turn_about};
+pub(crate) use animation::{Channel, RawClip, RawEvent};
+pub(crate) use curve::{Curve, Handles, Interpolation, KeyKind, Side, differ};
+pub(crate) use element::{Element, ElementKind, from_rows, product};
 pub(crate) use extrapolation::Behavior;
 pub(crate) use mesh::{
     Attachment, RawGeometry, RawMaterial, RawMesh, RawMeshes, RawPrimitive, RawTexture, RawWeights,
 };
+pub(crate) use motion::{MOST_DEGREES, Motion};
 pub(crate) use skeleton::{NodeNames, RawJoint, RawSkin, RawSlot};
+pub(crate) use space::SpaceChange;
 
 pub(crate) struct Model {
     pub up_axis: UpAxis,
     pub meters_per_unit: f64,
+    /// From the space of the stacks and curves, which keep the source's numbers, to the model's.
+    pub space: SpaceChange,
     /// A parent precedes its children, and siblings keep the source's order.
     pub joints: Vec<RawJoint>,
     /// The copies of an instanced node share one stack, so a channel moves them all.

@@ -1,6 +1,6 @@
 //! Joints and skins as the source has them.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use glam::DAffine3;
 
@@ -26,7 +26,7 @@ impl<T> NodeNames<T> {
 #[derive(Clone)]
 pub(crate) struct RawJoint {
     /// An absent one is empty.
-    pub names: NodeNames<Rc<str>>,
+    pub names: NodeNames<Arc<str>>,
     pub parent: Option<usize>,
     pub is_typed_joint: bool,
     pub stack: usize,
@@ -34,9 +34,9 @@ pub(crate) struct RawJoint {
 }
 
 pub(crate) struct RawSkin {
-    pub id: Rc<str>,
-    pub geometry_id: Rc<str>,
-    pub node_name: Rc<str>,
+    pub id: Arc<str>,
+    pub geometry_id: Arc<str>,
+    pub node_name: Arc<str>,
     pub node_world: DAffine3,
     pub bind_shape: DAffine3,
     pub slots: Vec<RawSlot>,
@@ -44,7 +44,7 @@ pub(crate) struct RawSkin {
 }
 
 pub(crate) struct RawSlot {
-    pub name: Rc<str>,
+    pub name: Arc<str>,
     pub joint: Option<usize>,
     pub inverse_bind: DAffine3,
 }

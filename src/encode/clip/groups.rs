@@ -4,7 +4,7 @@ use glam::{Vec3, Vec4};
 
 use super::bundle::{Bundle, LaneValues};
 use super::tracks::{Strand, range, thin};
-use crate::format::clips_v2::{GroupHeader, MOST_BITS, Placement, RANGE_UNIT};
+use crate::format::clips_v2::{GroupHeader, MOST_BITS, Placement, RANGE_UNIT, RowLayout};
 use crate::runtime::Kernel;
 use crate::runtime::block::{LANES, Row};
 use crate::runtime::kernel::lanes::{KernelJob, Lanes, load_four, scaled};
@@ -148,7 +148,7 @@ pub(crate) fn pack(
     let header = GroupHeader {
         key_mask: keys.iter().map(|(frame, _)| 1 << frame).sum(),
         bytes: (size_of::<GroupHeader>() + out.len()) as u16,
-        rows: [0, 1, 2].map(|row| (row_bytes[row] << 4) as u8 | bits[row] as u8),
+        rows: [0, 1, 2].map(|row| RowLayout::new(bits[row], row_bytes[row])),
         lanes: strands.len() as u8,
         placements: placements_start as u8,
         keys: keys_start as u8,

@@ -1,6 +1,6 @@
 //! The times at which a clip's curves have keys.
 
-use super::motion::Motion;
+use crate::model::Motion;
 use crate::model::{Curve, Interpolation, RawClip};
 
 #[derive(Clone, Copy)]

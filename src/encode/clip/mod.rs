@@ -16,15 +16,11 @@ mod budget;
 mod bundle;
 mod collisions;
 mod compress;
-mod curve_player;
-mod cuts;
-mod events;
 mod frames;
 mod groups;
 mod instants;
 mod key_times;
 mod measure;
-mod motion;
 mod refine;
 mod samples;
 mod sampling;
@@ -39,15 +35,13 @@ mod workload;
 use foldhash::HashMap;
 
 use super::skeleton::OrderedSkeleton;
-use super::space::SpaceChange;
 use super::writer::BlobWriter;
 use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding, Warnings, limits};
-use crate::model::{Channel, Model, RawClip};
+use crate::model::{Channel, Model, Motion, RawClip};
 use crate::options::Options;
 use budget::{ErrorBound, WorldError};
 use compress::Compressor;
-use motion::Motion;
 use samples::SamplingFault;
 use sampling::CurveSampler;
 use section::{ClipsWriter, SegmentData};
@@ -60,36 +54,28 @@ const DENSE_ALLOWANCE: usize = 1_000_000;
 /// How often a clip is started again without joints whose motion overflows.
 const MOST_RESTARTS: usize = 4;
 
-pub(crate) fn write(
-    model: &Model,
+/// Returns the clips that were baked.
+pub(crate) fn write<'m>(
+    model: &'m Model,
     skeleton: &OrderedSkeleton<'_>,
-    space: &SpaceChange,
     options: &Options,
     warnings: &mut Warnings,
     writer: &mut BlobWriter,
-) -> Result<(), Finding> {
-    let mut clips =
-        cuts::apply(&model.clips, options.cuts.as_deref().unwrap_or_default(), warnings)?;
-    let settings =
-        events::assign(&mut clips, options.clip_settings.as_deref().unwrap_or_default())?;
+) -> Result<Vec<&'m RawClip>, Finding> {
+    let clips = &model.clips;
     if clips.is_empty() {
-        return Ok(());
+        return Ok(Vec::new());
     }
-    let allowance = workload::check(model, &clips)?;
-    let baker = ClipBaker {
-        model,
-        space,
-        skeleton,
-        bound: ErrorBound::new(options, model, skeleton),
-        allowance,
-    };
+    let allowance = workload::check(model, clips)?;
+    let baker =
+        ClipBaker { model, skeleton, bound: ErrorBound::new(options, model, skeleton), allowance };
     let mut section = ClipsWriter::default();
     let mut baked = Vec::new();
-    for (clip, settings) in clips.iter().zip(settings) {
+    for clip in clips {
         match baker.bake(clip, warnings) {
             Ok(Some((segments, error))) => {
                 section.add(clip, &segments, error)?;
-                baked.push((clip, settings));
+                baked.push(clip);
             }
             Ok(None) => {}
             Err(fault) if fault.code == Code::NotFinite => {
@@ -99,7 +85,7 @@ pub(crate) fn write(
         }
     }
     section.write(writer)?;
-    events::write(&baked, writer)
+    Ok(baked)
 }
 
 /// Broken motion never costs the skeleton.
@@ -111,7 +97,6 @@ fn left_out(what: &str, fault: Finding, warnings: &mut Warnings) {
 
 struct ClipBaker<'m> {
     model: &'m Model,
-    space: &'m SpaceChange,
     skeleton: &'m OrderedSkeleton<'m>,
     bound: ErrorBound,
     allowance: KeyAllowance,
@@ -173,7 +158,7 @@ impl<'m> ClipBaker<'m> {
                     index,
                     &self.model.stacks[joint.source.stack],
                     channels,
-                    self.space,
+                    &self.model.space,
                 ));
             }
         }

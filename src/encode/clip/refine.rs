@@ -10,10 +10,10 @@
 //! far each piece really bends, and each is treated alike.
 
 use super::budget::{Budget, Sweep, WorldError};
-use super::motion::Motion;
 use super::samples::{Sample, SamplingFault, Window};
 use super::workload::KeyAllowance;
 use crate::math::Decomposed;
+use crate::model::Motion;
 use crate::model::RawClip;
 
 /// The share of the bound that lines between samples may miss the curves by.

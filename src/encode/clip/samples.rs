@@ -1,9 +1,9 @@
 //! The true transforms of a clip's animated joints, at a list of times.
 
 use super::budget::{Sweep, WorldError};
-use super::motion::Motion;
 use crate::diagnostic::Finding;
 use crate::math::Decomposed;
+use crate::model::Motion;
 
 pub(crate) enum SamplingFault {
     /// The transforms of these joints, in order, do not fit 32-bit numbers.

@@ -4,11 +4,11 @@ use std::iter::Peekable;
 
 use super::budget::{Budget, ErrorBound, Extremes, WorldError};
 use super::key_times::KeyTime;
-use super::motion::{MOST_DEGREES, Motion};
 use super::refine::Refiner;
 use super::samples::{Sample, SamplingFault, Window};
 use super::workload::KeyAllowance;
 use crate::encode::skeleton::OrderedSkeleton;
+use crate::model::{MOST_DEGREES, Motion};
 use crate::model::{RawClip, Side};
 
 /// How many key times a window has. It has fewer where their samples would take too much memory:

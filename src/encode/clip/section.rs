@@ -3,9 +3,9 @@
 use super::budget::WorldError;
 use crate::diagnostic::{Finding, limits};
 use crate::encode::writer::{BlobWriter, TextPool, append, plain};
-use crate::format::clips_v1::{ExactKey, TrackRecord, TrackTarget};
 use crate::format::clips_v2::{ClipRecordV2, ClipsSectionV2, Placement, READ_AHEAD, SegmentRecord};
 use crate::format::records::{ClipFacts, Span};
+use crate::format::tracks::{ExactKey, TrackRecord, TrackTarget};
 use crate::model::RawClip;
 use crate::runtime::clip::v2::segment::Segment;
 

@@ -6,7 +6,6 @@
 
 use super::budget::{Budget, ErrorBound, Extremes, Leverage, LocalError, WorldError};
 use super::key_times;
-use super::motion::Motion;
 use super::refine::RESIDUAL_SHARE;
 use super::samples::SamplingFault;
 use super::sampling::CurveSampler;
@@ -15,6 +14,7 @@ use super::tracks::Track;
 use super::workload::KeyAllowance;
 use crate::encode::skeleton::OrderedSkeleton;
 use crate::math::Component;
+use crate::model::Motion;
 use crate::model::RawClip;
 
 /// What thinning may cost, as a share of a joint's part of the bound, for each of its components.

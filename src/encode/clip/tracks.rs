@@ -7,8 +7,8 @@ use glam::{Vec4, Vec4Swizzles};
 use super::budget::{Budget, LocalError, PACE_PER_CUBED_TURN};
 use super::samples::Window;
 use crate::encode::skeleton::OrderedSkeleton;
-use crate::format::clips_v1::{ExactKey, TrackTarget};
 use crate::format::clips_v2::FIRST_ROWS;
+use crate::format::tracks::{ExactKey, TrackTarget};
 use crate::math::{Component, unit_quaternion};
 use crate::runtime::clip::v2::group::progress;
 

@@ -4,8 +4,8 @@
 
 use std::cell::Cell;
 
-use super::motion::MOST_DEGREES;
 use crate::diagnostic::{Finding, Place, limits};
+use crate::model::MOST_DEGREES;
 use crate::model::{Channel, Model, RawClip};
 
 /// Each key that the file stores allows this many more.

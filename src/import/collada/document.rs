@@ -1,7 +1,7 @@
 //! The parsed document, with the look-ups that every reading step shares.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use roxmltree::NodeId;
@@ -284,7 +284,7 @@ impl<'a> Document<'a> {
         &self,
         name: Option<&str>,
         element: XmlNode<'_>,
-    ) -> Result<Rc<str>, Finding> {
+    ) -> Result<Arc<str>, Finding> {
         let name = name.unwrap_or_default();
         self.check(limits::NAME_BYTES, name.len(), element)?;
         Ok(name.into())

@@ -138,7 +138,6 @@ fn model(document: &Document<'_>, stem: &str, options: &Options) -> Result<Model
         let targets = Targets::new(document, &names, &choice.is_kept);
         found = Channels::read(document, &names, &targets, &skeleton, &choice)?;
         clips = clips::read(document, &found, stem)?;
-        found.extend_curves(document, &clips, options.cuts.as_deref().unwrap_or_default())?;
     }
     let mut surfaces = RawMeshes::default();
     if options.wants_meshes() && !skeleton.joints.is_empty() {
@@ -150,6 +149,7 @@ fn model(document: &Document<'_>, stem: &str, options: &Options) -> Result<Model
     Ok(Model {
         up_axis,
         meters_per_unit,
+        space: Default::default(),
         joints,
         stacks,
         skins,

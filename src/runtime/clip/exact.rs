@@ -4,7 +4,7 @@ use glam::Vec4;
 
 use super::sink::Sink;
 use super::v2::group::progress;
-use crate::format::clips_v1::{ExactKey, TrackRecord};
+use crate::format::tracks::{ExactKey, TrackRecord};
 use crate::math::{Component, unit_quaternion};
 
 /// How many tracks are blended before any of them is normalised.

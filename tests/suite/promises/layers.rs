@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::support::*;
 
 /// Each layer with the rank of its column, and the crates that no other layer may name.
-const LAYERS: [(&str, usize, &[&str]); 14] = [
+const LAYERS: [(&str, usize, &[&str]); 15] = [
     ("cli", 0, &["clap", "serde_json", "notify", "indicatif"]),
     ("build", 0, &[]),
     ("batch", 1, &["walkdir", "rayon", "toml"]),
     ("convert", 2, &[]),
     ("import", 3, &["roxmltree", "zip", "encoding_rs"]),
+    ("prepare", 3, &[]),
     ("encode", 3, &[]),
     ("model", 4, &[]),
     ("options", 5, &[]),

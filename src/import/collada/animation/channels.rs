@@ -12,8 +12,7 @@ use crate::import::collada::document::{Document, IdKind, XmlNode, child, childre
 use crate::import::collada::scene::graph::SceneGraph;
 use crate::import::collada::scene::names::{Names, within};
 use crate::import::collada::skeleton::{ImportedSkeleton, JointChoice};
-use crate::model::{Behavior, Channel, ElementKind, RawClip};
-use crate::options::Cut;
+use crate::model::{Channel, ElementKind};
 
 /// The position of the first number of a matrix's last row.
 const LAST_ROW: usize = 12;
@@ -25,8 +24,6 @@ pub(crate) struct Channels {
     pub offsets: Vec<usize>,
     /// The same for the channels of nodes outside the skeleton.
     pub offsets_outside: Vec<usize>,
-    /// What each channel does before its first key and after its last.
-    behaviors: Vec<[Behavior; 2]>,
 }
 
 fn channel_elements<'a>(document: &Document<'a>) -> impl Iterator<Item = XmlNode<'a>> {
@@ -185,42 +182,10 @@ impl Channels {
             element: target.element,
             first_value: target.first_value,
             curve,
+            behaviors: sampler.behaviors(),
             place,
         });
         self.offsets.push(element.range().start);
-        self.behaviors.push(sampler.behaviors());
-        Ok(())
-    }
-
-    /// Gives each curve with a `pre_behavior` or `post_behavior` keys for all the time that is played.
-    pub(crate) fn extend_curves(
-        &mut self,
-        document: &Document<'_>,
-        clips: &[RawClip],
-        cuts: &[Cut],
-    ) -> Result<(), Finding> {
-        let ranges = clips
-            .iter()
-            .map(|clip| (clip.start, clip.end))
-            .chain(cuts.iter().map(|cut| (cut.start, cut.end)));
-        let Some((start, end)) = ranges.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))) else {
-            return Ok(());
-        };
-        let mut added_values = 0_usize;
-        for (channel, &behaviors) in self.channels.iter_mut().zip(&self.behaviors) {
-            if behaviors == [Behavior::Hold; 2] {
-                continue;
-            }
-            let keys = channel.curve.extended_key_count(behaviors, start..end);
-            limits::CURVE_KEYS.check(keys, channel.place)?;
-            added_values += keys * (1 + channel.curve.width);
-            limits::EXTENDED_VALUES.check(added_values, channel.place)?;
-            if !channel.curve.extend(behaviors, start..end) {
-                document.warn_at(Code::LostMotion, channel.place, || {
-                    "a matrix that turns cannot continue by GRADIENT or CYCLE_RELATIVE, so it holds its end value".into()
-                });
-            }
-        }
         Ok(())
     }
 }

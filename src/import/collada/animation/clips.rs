@@ -45,7 +45,7 @@ pub(crate) fn read(
         for (animation, group) in groups {
             document.check(limits::CLIPS, clips.len() + 1, animation)?;
             let take = whole_clip(&document.name(label(animation), animation)?, group, channels);
-            clips.extend(take.map(|take| RawClip { is_declared: true, ..take }));
+            clips.extend(take.map(|take| RawClip { is_timeline: false, ..take }));
         }
     } else {
         clips.extend(whole_clip("", unclaimed(0..channels.len()), channels));
@@ -140,7 +140,8 @@ fn whole_clip(name: &str, chosen: Vec<usize>, channels: &[Channel]) -> Option<Ra
         end: times.map(|times| times[times.len() - 1]).reduce(f64::max)?,
         place: channels[chosen[0]].place,
         channels: chosen.into(),
-        is_declared: false,
+        is_timeline: true,
+        ..RawClip::default()
     })
 }
 
@@ -163,7 +164,7 @@ fn declared_clip(document: &Document<'_>, element: XmlNode<'_>, whole: RawClip) 
     RawClip {
         start,
         end: end.max(start),
-        is_declared: true,
+        is_timeline: false,
         place: document.place(element),
         ..whole
     }

@@ -4,7 +4,7 @@ use crate::diagnostic::text::{counted, quoted};
 use crate::diagnostic::{Code, Finding, limits};
 use crate::import::collada::document::{Document, XmlNode, is_keyword};
 use crate::import::collada::source::DataSource;
-use crate::model::{Behavior, Curve, Handles, Interpolation, differ};
+use crate::model::{Behavior, Curve, Handles, Interpolation, KeyKind, differ};
 
 /// An interpolation as the file names it. A Hermite segment becomes a Bézier one.
 #[derive(Clone, Copy, PartialEq)]
@@ -77,12 +77,13 @@ impl<'a> Sampler<'_, 'a> {
         times.shrink_to_fit();
         let mut named = self.interpolations(times.len())?;
         // The last key starts no segment. Whole matrices are never eased, only stepped or blended.
-        let eased_until = if width == 16 { 0 } else { times.len() - 1 };
+        let kind = if width == 16 { KeyKind::Matrix } else { KeyKind::Numbers };
+        let eased_until = if kind == KeyKind::Matrix { 0 } else { times.len() - 1 };
         for named in named[eased_until..].iter_mut().filter(|named| is_eased(named)) {
             *named = Named::Plain(Interpolation::Linear);
         }
         let mut curve =
-            Curve { times, width, values, interpolations: Vec::new(), handles: Vec::new() };
+            Curve { kind, times, width, values, interpolations: Vec::new(), handles: Vec::new() };
         if named.iter().any(is_eased) {
             curve.handles = self.handles(&curve, &named)?;
         }

@@ -1,6 +1,6 @@
 //! What each index of a primitive's corners refers to.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use roxmltree::NodeId;
@@ -16,7 +16,7 @@ use crate::import::collada::source::DataSource;
 pub(crate) struct AttributeInput {
     pub offset: usize,
     pub size: usize,
-    pub values: Rc<Vec<f32>>,
+    pub values: Arc<Vec<f32>>,
 }
 
 #[derive(Default)]
@@ -36,7 +36,7 @@ pub(crate) struct MeshSources<'s, 'a> {
     pub budget: &'s MeshBudget,
     /// The inputs inside `<vertices>`.
     pub vertex_inputs: Vec<XmlNode<'a>>,
-    pub parsed: HashMap<(NodeId, usize), Rc<Vec<f32>>>,
+    pub parsed: HashMap<(NodeId, usize), Arc<Vec<f32>>>,
 }
 
 pub(crate) fn has_semantic(input: XmlNode<'_>, semantic: &str) -> bool {

@@ -1,6 +1,6 @@
 //! Decides which geometries become meshes: one per skin, then the rigid ones on joints.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use roxmltree::NodeId;
@@ -20,7 +20,7 @@ use crate::import::collada::text::url::by_url;
 use crate::model::{Attachment, RawMesh, RawMeshes, RawSkin};
 
 /// A geometry, and the material of each of its primitives.
-type DressedGeometry = (usize, Rc<[Option<usize>]>);
+type DressedGeometry = (usize, Arc<[Option<usize>]>);
 
 pub(crate) fn read<'a>(
     document: &Document<'a>,
@@ -108,7 +108,7 @@ impl<'a> MeshReader<'_, 'a> {
     fn push(
         &mut self,
         instance: XmlNode<'a>,
-        name: Rc<str>,
+        name: Arc<str>,
         (geometry, materials): DressedGeometry,
         attachment: Attachment,
     ) {

@@ -73,8 +73,7 @@ pub(crate) fn element<'a>(
             format!("<{name}> needs {} numbers, and has {}", kind.value_count(), numbers.len());
         return Err(document.error(Code::WrongCount, node, message));
     }
-    let mut element = Element { kind, values: [0.0; 16] };
-    element.values[..numbers.len()].copy_from_slice(&numbers);
+    let element = Element::new(kind, &numbers);
     match kind {
         ElementKind::Matrix => drop(matrix(document, node, &numbers)),
         ElementKind::LookAt | ElementKind::Skew if !element.matrix().is_finite() => {

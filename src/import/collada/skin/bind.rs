@@ -1,7 +1,7 @@
 //! Binds the instanced skins to scene nodes, and then to joints.
 
 use std::collections::hash_map::Entry;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use glam::DAffine3;
@@ -19,7 +19,7 @@ use crate::model::{RawSkin, RawSlot};
 
 /// A skin whose slots have been matched to scene nodes.
 pub(crate) struct BoundSkin<'a> {
-    pub controller: Rc<Controller<'a>>,
+    pub controller: Arc<Controller<'a>>,
     /// The `<instance_controller>`, and the node that holds it.
     pub instance: XmlNode<'a>,
     mesh_node: usize,
@@ -41,7 +41,7 @@ pub(crate) fn bind_skins<'a>(
         let controller = match controllers.entry(element.id()) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
-                new.insert(Controller::read(document, names, element)?.map(Rc::new))
+                new.insert(Controller::read(document, names, element)?.map(Arc::new))
             }
         };
         let Some(controller) = controller.clone() else { continue };
@@ -106,7 +106,7 @@ pub(crate) fn finish_skin(
         Some(parent) if document.is_from_new_blender => worlds.of(parent) * controller.bind_shape,
         _ => controller.bind_shape,
     };
-    let slot = |((name, inverse_bind), node): (&(Rc<str>, DAffine3), &Option<usize>)| {
+    let slot = |((name, inverse_bind), node): (&(Arc<str>, DAffine3), &Option<usize>)| {
         if node.is_none() {
             document.warn(Code::UnboundSlot, controller.element, || {
                 format!(

@@ -1,7 +1,7 @@
 //! A `<skin>` as the file writes it, before its joint names are resolved.
 
 use std::borrow::Cow;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use foldhash::HashSet;
 use glam::DAffine3;
@@ -20,11 +20,11 @@ const MOST_WORDS: usize = 16;
 
 pub(crate) struct Controller<'a> {
     pub element: XmlNode<'a>,
-    pub id: Rc<str>,
-    pub geometry_id: Rc<str>,
+    pub id: Arc<str>,
+    pub geometry_id: Arc<str>,
     pub bind_shape: DAffine3,
     /// The name and the inverse bind of each slot.
-    pub slots: Vec<(Rc<str>, DAffine3)>,
+    pub slots: Vec<(Arc<str>, DAffine3)>,
     pub names_are_ids: bool,
 }
 

@@ -3,8 +3,9 @@
 use glam::{Vec3, Vec4};
 
 use super::tables::ClipV1;
-use crate::format::clips_v1::{RotationTrack, TrackTarget, VectorKey, VectorTrack};
+use crate::format::clips_v1::{RotationTrack, VectorKey, VectorTrack};
 use crate::format::records::{Span, table};
+use crate::format::tracks::TrackTarget;
 use crate::math::{Component, unit_quaternion};
 use crate::runtime::clip::exact::play_exact;
 use crate::runtime::clip::sink::Sink;

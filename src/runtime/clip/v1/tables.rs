@@ -1,10 +1,10 @@
 //! One clip's share of the section's arrays.
 
 use crate::format::clips_v1::{
-    ArchivedClipsSectionV1, ClipRecordV1, Constant, ExactKey, RotationTrack, TrackRecord,
-    VectorKey, VectorTrack,
+    ArchivedClipsSectionV1, ClipRecordV1, Constant, RotationTrack, VectorKey, VectorTrack,
 };
 use crate::format::records::table;
+use crate::format::tracks::{ExactKey, TrackRecord};
 
 #[derive(Clone, Copy)]
 pub(crate) struct ClipV1<'a> {

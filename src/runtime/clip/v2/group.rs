@@ -1,6 +1,6 @@
 //! Decodes up to eight tracks at once.
 
-use crate::format::clips_v2::{GroupHeader, Placement, RANGE_UNIT, READ_AHEAD};
+use crate::format::clips_v2::{GroupHeader, Placement, RANGE_UNIT, READ_AHEAD, RowLayout};
 use crate::runtime::block::LANES;
 use crate::runtime::kernel::lanes::{Lanes, scaled};
 
@@ -54,14 +54,14 @@ impl<'a> Group<'a> {
     /// The header's [`rows`](GroupHeader::rows). Loading each byte alone is faster than taking
     /// apart a copy of the array.
     #[inline(always)]
-    fn rows(self) -> [usize; 3] {
-        self.header().rows.each_ref().map(|&row| row.into())
+    fn rows(self) -> [RowLayout; 3] {
+        self.header().rows.each_ref().map(|&row| row)
     }
 
     #[inline(always)]
     pub(crate) fn key_bytes(self) -> usize {
         let [x, y, z] = self.rows();
-        (x >> 4) + (y >> 4) + (z >> 4)
+        x.bytes() + y.bytes() + z.bytes()
     }
 
     /// The first three rows of ranges, each with a number per track. Spare lanes are cleared, since
@@ -100,11 +100,11 @@ impl<'a> Group<'a> {
 
     #[inline(always)]
     pub(crate) fn scalars<L: Lanes>(self, at: FramePosition<'_>) -> Option<L> {
-        let row = usize::from(self.header().rows[0]);
-        let ([from, to], progress) = self.keys_around(at, row >> 4)?;
+        let row = self.header().rows[0];
+        let ([from, to], progress) = self.keys_around(at, row.bytes())?;
         let [least, step, _] = self.ranges::<L>()?;
-        let from = L::unpack(from.first_chunk()?, row);
-        let to = L::unpack(to.first_chunk()?, row);
+        let from = L::unpack(from.first_chunk()?, row.bits_per_number());
+        let to = L::unpack(to.first_chunk()?, row.bits_per_number());
         Some((to - from).fused(L::splat(progress), from).fused(step, least))
     }
 
@@ -114,8 +114,8 @@ impl<'a> Group<'a> {
         let [x_row, y_row, z_row] = self.rows();
         let [x_range, y_range, z_range] = self.ranges()?;
         let [x0, x1] = coordinates::<L>(keys, 0, x_row, x_range)?;
-        let [y0, y1] = coordinates::<L>(keys, x_row >> 4, y_row, y_range)?;
-        let [z0, z1] = coordinates::<L>(keys, (x_row >> 4) + (y_row >> 4), z_row, z_range)?;
+        let [y0, y1] = coordinates::<L>(keys, x_row.bytes(), y_row, y_range)?;
+        let [z0, z1] = coordinates::<L>(keys, x_row.bytes() + y_row.bytes(), z_row, z_range)?;
         Some(interpolate([x0, y0, z0], [x1, y1, z1], progress))
     }
 }
@@ -132,10 +132,11 @@ pub(crate) fn progress(from: f32, to: f32, time: f32) -> f32 {
 fn coordinates<L: Lanes>(
     [from, to]: [&KeyBytes; 2],
     start: usize,
-    bits: usize,
+    row: RowLayout,
     step: L,
 ) -> Option<[L; 2]> {
     let least = step.low_halves() * L::splat(RANGE_UNIT);
+    let bits = row.bits_per_number();
     let from = L::unpack(from.get(start..)?.first_chunk()?, bits);
     let to = L::unpack(to.get(start..)?.first_chunk()?, bits);
     Some([from.fused(step, least), to.fused(step, least)])

@@ -1,9 +1,9 @@
 //! Plays one segment. The baker measures its error with this same code.
 
 use super::group::{FramePosition, Group};
-use crate::format::clips_v1::{ExactKey, TrackRecord};
 use crate::format::clips_v2::{FIRST_ROWS, Placement, READ_AHEAD, SegmentRecord};
 use crate::format::records::all_finite;
+use crate::format::tracks::{ExactKey, TrackRecord};
 use crate::runtime::block::{LANES, ROWS};
 use crate::runtime::clip::exact::play_exact;
 use crate::runtime::clip::sink::Sink;

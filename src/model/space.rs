@@ -3,24 +3,24 @@
 use glam::{DAffine3, DMat3, DVec3};
 
 use crate::math::UpAxis;
-use crate::model::Model;
-use crate::options::Options;
 
+#[derive(Clone, Copy)]
 pub(crate) struct SpaceChange {
-    pub up_axis: UpAxis,
-    pub meters_per_unit: f64,
     /// Only permutes and negates, so it adds no rounding. `None` where the axes stay.
     axes: Option<DMat3>,
     scale: f64,
 }
 
+impl Default for SpaceChange {
+    fn default() -> Self {
+        Self { axes: None, scale: 1.0 }
+    }
+}
+
 impl SpaceChange {
-    pub(crate) fn new(model: &Model, options: &Options) -> Self {
-        let up_axis = options.up.unwrap_or(model.up_axis);
-        let scale = if options.meters == Some(true) { model.meters_per_unit } else { 1.0 };
-        let axes = (up_axis != model.up_axis)
-            .then(|| up_axis.to_y_up().transpose() * model.up_axis.to_y_up());
-        Self { up_axis, meters_per_unit: model.meters_per_unit / scale, axes, scale }
+    pub(crate) fn new(from: UpAxis, to: UpAxis, scale: f64) -> Self {
+        let axes = (to != from).then(|| to.to_y_up().transpose() * from.to_y_up());
+        Self { axes, scale }
     }
 
     /// C M C⁻¹: for a matrix between two spaces that are both converted.

@@ -36,11 +36,11 @@ pub(crate) fn apply(
     Ok(pieces.into_iter().zip(clips).flat_map(or_whole).collect())
 }
 
-/// The clip that a cut names, else the undeclared one, else the only one.
+/// The clip that a cut names, else the timeline, else the only one.
 fn timeline(clips: &[RawClip], cut: &Cut) -> Result<usize, Finding> {
     let found = match &cut.from {
         Some(name) => clips.iter().position(|clip| clip.name == *name),
-        None => clips.iter().position(|clip| !clip.is_declared || clips.len() == 1),
+        None => clips.iter().position(|clip| clip.is_timeline || clips.len() == 1),
     };
     found.ok_or_else(|| {
         let cause = match (&cut.from, clips) {

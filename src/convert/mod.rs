@@ -1,4 +1,6 @@
-//! One source's bytes to one blob's bytes: import, then encode.
+//! One source's bytes to one blob's bytes: import, prepare, then encode.
+
+mod from_scene;
 
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -12,6 +14,7 @@ use crate::import::Importer;
 use crate::math::UpAxis;
 use crate::model::Model;
 use crate::options::Options;
+use crate::prepare::prepare;
 
 /// What became of a source that could be read.
 #[derive(Clone, Debug)]
@@ -108,7 +111,7 @@ fn run(
     options: &Options,
     on_images: &mut dyn FnMut(&mut [NamedImage]),
 ) -> Result<Converted, Diagnostic> {
-    let mut warnings = Warnings::default();
+    let mut warnings = Warnings::about(path);
     options.validate().map_err(|cause| Diagnostic::error(Code::BadOption, path, cause))?;
     let importer =
         Importer::open(source, &mut warnings).map_err(|fault| fault.locate(path, &[]))?;
@@ -116,8 +119,13 @@ fn run(
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     let located = |fault: Finding| fault.locate(path, text);
     let mut model = importer.read(&stem, options, &mut warnings).map_err(located)?;
+    let source_space = SourceSpace {
+        up_axis: options.source_up.unwrap_or(model.up_axis),
+        meters_per_unit: options.source_unit.unwrap_or(model.meters_per_unit),
+    };
     let mut blob = None;
     if !model.joints.is_empty() {
+        prepare(&mut model, options, &mut warnings).map_err(located)?;
         name_images(&mut model, on_images);
         blob = Some(to_blob(&model, options, &mut warnings).map_err(located)?);
     }
@@ -126,9 +134,7 @@ fn run(
         count: *count,
         ..warning.locate(path, text)
     };
-    let reported = warnings.0.iter().filter(|(warning, _)| !options.allows(warning.code));
-    let source_space =
-        SourceSpace { up_axis: model.up_axis, meters_per_unit: model.meters_per_unit };
+    let reported = warnings.firsts.iter().filter(|(warning, _)| !options.allows(warning.code));
     Ok(Converted { blob, warnings: reported.map(locate).collect(), source_space })
 }
 

@@ -4,14 +4,14 @@
 //! only translate and rotate, and scale last of all. Those are composed part by part, which gives
 //! the same transform several times as fast.
 
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DQuat, DVec3};
 
+use super::animation::Channel;
+use super::curve::{Curve, Interpolation, KeyKind, Side};
 use super::curve_player::{CurvePlayer, blend};
-use crate::encode::space::SpaceChange;
+use super::element::{Element, ElementKind, from_rows, turn_about};
+use super::space::SpaceChange;
 use crate::math::{Decomposed, REGULAR, rotate};
-use crate::model::{
-    Channel, Curve, Element, ElementKind, Interpolation, Side, from_rows, turn_about,
-};
 
 /// A stretch that turns further than this is split, so that a full turn cannot hide between two probes.
 pub(crate) const MOST_DEGREES: f64 = 120.0;
@@ -67,7 +67,9 @@ impl<'m> Motion<'m> {
         }
         steps.extend(Step::fixed(fixed, space));
         let is_plain_blend = match &steps[..] {
-            [Step::Driven(_, drivers)] => matches!(&drivers[..], [only] if only.curve.width == 16),
+            [Step::Driven(_, drivers)] => {
+                matches!(&drivers[..], [only] if only.curve.kind == KeyKind::Matrix)
+            }
             steps => steps.iter().all(|step| matches!(step, Step::Fixed { .. })),
         };
         let is_composable = match &steps[steps.iter().take_while(|step| step.is_rigid()).count()..]
@@ -159,6 +161,10 @@ impl<'m> Motion<'m> {
                         ElementKind::Rotate => {
                             local.rotation *= turn_about(self.space.direction(vector), values[3]);
                         }
+                        ElementKind::Quaternion => {
+                            local.rotation *=
+                                DQuat::from_vec4(self.space.direction(vector).extend(values[3]));
+                        }
                         ElementKind::Scale => local.scale *= self.space.scales(vector),
                         _ => {
                             let shift = local.scale * self.space.point(vector);
@@ -238,7 +244,10 @@ impl Step<'_> {
                     && parts.shear.abs_diff_eq(DVec3::ZERO, ROUNDING)
             }
             Self::Driven(element, _) => {
-                matches!(element.kind, ElementKind::Translate | ElementKind::Rotate)
+                matches!(
+                    element.kind,
+                    ElementKind::Translate | ElementKind::Rotate | ElementKind::Quaternion
+                )
             }
         }
     }

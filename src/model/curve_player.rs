@@ -2,8 +2,9 @@
 
 use glam::{DMat4, DQuat};
 
+use super::curve::{Curve, CurveSegment, KeyKind, Side};
+use super::element::from_rows;
 use crate::math::Decomposed;
-use crate::model::{Curve, CurveSegment, Side, from_rows};
 
 pub(crate) struct CurvePlayer<'m> {
     pub curve: &'m Curve,
@@ -39,11 +40,15 @@ impl<'m> CurvePlayer<'m> {
         let curve = self.curve;
         self.keys_passed = curve.keys_passed(time, side, self.keys_passed);
         let (key, progress) = curve.position(time, self.keys_passed);
-        if curve.width == 16 && progress != 0.0 && progress != 1.0 {
-            *values = self.blend_matrices(key, progress);
-            return;
+        let is_between_keys = progress != 0.0 && progress != 1.0;
+        match curve.kind {
+            KeyKind::Matrix if is_between_keys => *values = self.blend_matrices(key, progress),
+            KeyKind::Rotation if is_between_keys => {
+                let [from, to] = [key, key + 1].map(|key| DQuat::from_slice(curve.key(key)));
+                slerp(from, to * 1.0_f64.copysign(from.dot(to)), progress).write_to_slice(values);
+            }
+            _ => curve.evaluate((key, progress), &mut values[self.first_value..]),
         }
-        curve.evaluate((key, progress), &mut values[self.first_value..]);
         if curve.width == 1 && progress != 0.0 {
             self.scalar = Some(curve.segment(key, 0));
         }

@@ -1,7 +1,7 @@
 //! Writes a hand-built scene as a blob.
 
-use super::assemble::to_blob;
 use crate::diagnostic::{Code, Diagnostic, Finding, Warnings, limits};
+use crate::encode::assemble::to_blob;
 use crate::model::{Element, ElementKind, Model, NodeNames, RawJoint, RawMeshes};
 use crate::options::Options;
 use crate::scene::Scene;
@@ -13,7 +13,7 @@ impl Scene {
     pub fn to_blob(&self) -> Result<Vec<u8>, Diagnostic> {
         let blob = model(self)
             .and_then(|model| to_blob(&model, &Options::new(), &mut Warnings::default()));
-        blob.map_err(|fault| fault.locate("scene", &[]))
+        blob.map_err(|fault| fault.locate("scene".as_ref(), &[]))
     }
 }
 
@@ -48,6 +48,7 @@ fn model(scene: &Scene) -> Result<Model, Finding> {
     Ok(Model {
         up_axis: scene.up_axis,
         meters_per_unit,
+        space: Default::default(),
         joints,
         stacks,
         skins: vec![],

@@ -1,0 +1,29 @@
+//! The steps between a reader and the encoder, which are the same for every format.
+
+mod clip_settings;
+mod cuts;
+mod repeats;
+mod space;
+
+use crate::diagnostic::{Finding, Warnings};
+use crate::model::Model;
+use crate::options::Options;
+
+/// Turns a model as a reader filled it in into the one that the options ask for.
+pub(crate) fn prepare(
+    model: &mut Model,
+    options: &Options,
+    warnings: &mut Warnings,
+) -> Result<(), Finding> {
+    space::convert(model, options);
+    if options.clips != Some(false) {
+        let cuts = options.cuts.as_deref().unwrap_or_default();
+        repeats::spell_out(model, cuts, warnings)?;
+        model.clips = cuts::apply(&model.clips, cuts, warnings)?;
+        clip_settings::apply(
+            &mut model.clips,
+            options.clip_settings.as_deref().unwrap_or_default(),
+        )?;
+    }
+    Ok(())
+}
