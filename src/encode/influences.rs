@@ -121,13 +121,13 @@ impl PointInfluences {
 /// Leaves each slot once, with a positive weight, heaviest first.
 fn merge_repeats(influences: &mut Vec<(u16, f64)>) {
     influences.sort_by_key(|&(slot, _)| slot);
-    influences.dedup_by(|repeat, kept| {
-        let is_repeat = repeat.0 == kept.0;
+    influences.dedup_by(|(slot, weight), (kept_slot, kept_weight)| {
+        let is_repeat = slot == kept_slot;
         if is_repeat {
-            kept.1 += repeat.1;
+            *kept_weight += *weight;
         }
         is_repeat
     });
     influences.retain(|&(_, weight)| weight > 0.0);
-    influences.sort_by(|a, b| b.1.total_cmp(&a.1));
+    influences.sort_by(|(_, a), (_, b)| b.total_cmp(a));
 }

@@ -56,13 +56,10 @@ impl Curve {
     pub(crate) fn is_constant(&self) -> bool {
         let first = self.key(0);
         let mut segments = self.interpolations.iter().zip(self.handles.chunks(self.width));
+        let is_level = |(handles, &value): (&Handles, &f64)| handles.values == [value; 2];
         self.values.chunks(self.width).all(|key| key == first)
             && segments.all(|(&interpolation, handles)| {
-                interpolation != Interpolation::Bezier
-                    || handles
-                        .iter()
-                        .zip(first)
-                        .all(|(handles, &value)| handles.values == [value; 2])
+                interpolation != Interpolation::Bezier || handles.iter().zip(first).all(is_level)
             })
     }
 
@@ -118,11 +115,9 @@ impl Curve {
     pub(crate) fn is_cubic_in_time(&self, key: usize) -> bool {
         const SLACK: f64 = 0.05;
 
-        self.handles[key * self.width..][..self.width].iter().all(
-            |&Handles { times: [a, b], .. }| {
-                (a - 1.0 / 3.0).abs() < SLACK && (b - 2.0 / 3.0).abs() < SLACK
-            },
-        )
+        let is_even =
+            |[a, b]: [f64; 2]| (a - 1.0 / 3.0).abs() < SLACK && (b - 2.0 / 3.0).abs() < SLACK;
+        self.handles[key * self.width..][..self.width].iter().all(|handles| is_even(handles.times))
     }
 
     /// How far one value can travel in the segment that starts at a key, at most.

@@ -13,19 +13,19 @@ pub(crate) struct CurvePlayer<'m> {
     keys_passed: usize,
     /// For a curve of single numbers, the segment that was last entered. Most times stay within it.
     scalar: Option<CurveSegment>,
-    /// The whole-matrix segment that was taken apart last.
-    segment: Option<Box<(usize, [Decomposed; 2])>>,
+    /// The whole-matrix segment that was taken apart last: its first key, and both its ends.
+    matrices: Option<(usize, Box<[Decomposed; 2]>)>,
 }
 
 impl<'m> CurvePlayer<'m> {
     pub(crate) fn new(curve: &'m Curve, first_value: usize) -> Self {
-        Self { curve, first_value, keys_passed: 0, scalar: None, segment: None }
+        Self { curve, first_value, keys_passed: 0, scalar: None, matrices: None }
     }
 
     /// The key that starts the segment after a time, unless the curve holds its value there.
     pub(crate) fn segment_after(&mut self, time: f64) -> Option<usize> {
         self.keys_passed = self.curve.keys_passed(time, Side::After, self.keys_passed);
-        self.keys_passed.checked_sub(1).filter(|key| key + 1 < self.curve.times.len())
+        (1..self.curve.times.len()).contains(&self.keys_passed).then(|| self.keys_passed - 1)
     }
 
     #[inline(always)]
@@ -56,11 +56,10 @@ impl<'m> CurvePlayer<'m> {
 
     #[inline(never)]
     fn blend_matrices(&mut self, key: usize, progress: f64) -> [f64; 16] {
-        let segment = match &mut self.segment {
-            Some(segment) if segment.0 == key => segment,
-            stale => stale.insert(Box::new((key, take_apart(self.curve, key)))),
-        };
-        let [from, to] = &segment.1;
+        self.matrices.take_if(|(first_key, _)| *first_key != key);
+        let (_, ends) =
+            self.matrices.get_or_insert_with(|| (key, take_apart(self.curve, key).into()));
+        let [from, to] = &**ends;
         DMat4::from(blend(from, to, progress).to_affine()).transpose().to_cols_array()
     }
 }

@@ -9,7 +9,8 @@ use glam::{DAffine3, DQuat, DVec3};
 use super::animation::Channel;
 use super::curve::{Curve, Interpolation, KeyKind, Side};
 use super::curve_player::{CurvePlayer, blend};
-use super::element::{Element, ElementKind, from_rows, turn_about};
+use super::element::ElementKind::{Matrix, Quaternion, Rotate, Scale, Translate};
+use super::element::{Element, from_rows, turn_about};
 use super::space::SpaceChange;
 use crate::math::{Decomposed, REGULAR, rotate};
 
@@ -72,8 +73,8 @@ impl<'m> Motion<'m> {
             }
             steps => steps.iter().all(|step| matches!(step, Step::Fixed { .. })),
         };
-        let is_composable = match &steps[steps.iter().take_while(|step| step.is_rigid()).count()..]
-        {
+        let rigid_steps = steps.iter().take_while(|step| step.is_rigid()).count();
+        let is_composable = match &steps[rigid_steps..] {
             [Step::Fixed { matrix, .. }] => matrix.is_finite(),
             after_rigid => after_rigid.iter().all(Step::keeps_axes),
         };
@@ -139,7 +140,7 @@ impl<'m> Motion<'m> {
     #[inline(always)]
     fn multiplied(&self) -> DAffine3 {
         self.space.convert(match &self.steps[..] {
-            [Step::Driven(Element { kind: ElementKind::Matrix, values }, _)] => from_rows(values),
+            [Step::Driven(Element { kind: Matrix, values }, _)] => from_rows(values),
             steps => steps.iter().fold(DAffine3::IDENTITY, |product, step| product * step.matrix()),
         })
     }
@@ -157,15 +158,11 @@ impl<'m> Motion<'m> {
                 }
                 Step::Driven(Element { kind, values }, _) => {
                     let vector = DVec3::from_slice(values);
+                    let axis = || self.space.direction(vector);
                     match kind {
-                        ElementKind::Rotate => {
-                            local.rotation *= turn_about(self.space.direction(vector), values[3]);
-                        }
-                        ElementKind::Quaternion => {
-                            local.rotation *=
-                                DQuat::from_vec4(self.space.direction(vector).extend(values[3]));
-                        }
-                        ElementKind::Scale => local.scale *= self.space.scales(vector),
+                        Rotate => local.rotation *= turn_about(axis(), values[3]),
+                        Quaternion => local.rotation *= DQuat::from_vec4(axis().extend(values[3])),
+                        Scale => local.scale *= self.space.scales(vector),
                         _ => {
                             let shift = local.scale * self.space.point(vector);
                             local.translation += rotate(local.rotation, shift);
@@ -243,12 +240,7 @@ impl Step<'_> {
                 parts.scale.abs_diff_eq(DVec3::ONE, ROUNDING)
                     && parts.shear.abs_diff_eq(DVec3::ZERO, ROUNDING)
             }
-            Self::Driven(element, _) => {
-                matches!(
-                    element.kind,
-                    ElementKind::Translate | ElementKind::Rotate | ElementKind::Quaternion
-                )
-            }
+            Self::Driven(element, _) => matches!(element.kind, Translate | Rotate | Quaternion),
         }
     }
 
@@ -259,9 +251,7 @@ impl Step<'_> {
                 parts.rotation.xyz().abs_diff_eq(DVec3::ZERO, ROUNDING)
                     && parts.shear.abs_diff_eq(DVec3::ZERO, ROUNDING)
             }
-            Self::Driven(element, _) => {
-                matches!(element.kind, ElementKind::Translate | ElementKind::Scale)
-            }
+            Self::Driven(element, _) => matches!(element.kind, Translate | Scale),
         }
     }
 }

@@ -1,49 +1,15 @@
-//! The error bound, and how errors in joints add up to errors in the world.
+//! How errors in joints add up to errors in the world, and how much error each joint may have.
 
 use glam::DVec3;
 
+use super::bound::WorldError;
 use crate::encode::skeleton::OrderedSkeleton;
 use crate::math::Decomposed;
-use crate::model::Model;
-use crate::options::Options;
 
-/// The default bound: in percent of the rig's size, and in degrees.
-const DEFAULT_BOUND: (f64, f64) = (0.05, 0.1);
-/// Curves can only be followed, not stored, so even `lossless` has a bound.
-const LOSSLESS_BOUND: (f64, f64) = (0.005, 0.01);
-/// A rig that is smaller than this share of its travel is a point, and its travel is its size.
-const LEAST_SIZE: f64 = 1e-5;
-/// In a rig without typed joints, a top node this many sizes from the others only places them.
-const FAR: f64 = 2.0;
 /// An error in scale is relative, but not to less than this share of the joint's largest scale.
 const LEAST_SCALE: f64 = 1e-2;
 /// A normalised blend differs from a turn at an even pace by θ³ / 240 at most, for a turn of θ.
 pub(crate) const PACE_PER_CUBED_TURN: f64 = 1.0 / 240.0;
-
-/// An error in world space: a distance, and an angle in radians.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct WorldError {
-    pub position: f64,
-    pub angle: f64,
-}
-
-impl WorldError {
-    pub(crate) fn scaled(self, factor: f64) -> Self {
-        Self { position: self.position * factor, angle: self.angle * factor }
-    }
-
-    pub(crate) fn plus(self, other: Self) -> Self {
-        Self { position: self.position + other.position, angle: self.angle + other.angle }
-    }
-
-    pub(crate) fn max(self, other: Self) -> Self {
-        Self { position: self.position.max(other.position), angle: self.angle.max(other.angle) }
-    }
-
-    pub(crate) fn ratio_to(self, bound: Self) -> f64 {
-        (self.position / bound.position).max(self.angle / bound.angle)
-    }
-}
 
 /// An error in one joint's local transform.
 #[derive(Clone, Copy, Default)]
@@ -60,76 +26,6 @@ pub(crate) struct Sweep {
     pub turn: f64,
     /// The most that normalised blends can miss turns at an even pace by.
     pub pace: WorldError,
-}
-
-/// What the options ask for.
-pub(crate) struct ErrorBound {
-    share_of_size: f64,
-    pub angle: f64,
-    rest_size: f64,
-    pub is_lossless: bool,
-}
-
-impl ErrorBound {
-    pub(crate) fn new(options: &Options, model: &Model, skeleton: &OrderedSkeleton<'_>) -> Self {
-        let is_lossless = options.lossless == Some(true);
-        let given = (
-            options.max_position_error.unwrap_or(DEFAULT_BOUND.0),
-            options.max_angle_error.unwrap_or(DEFAULT_BOUND.1),
-        );
-        let (percent, degrees) = if is_lossless { LOSSLESS_BOUND } else { given };
-        Self {
-            share_of_size: percent / 100.0,
-            angle: degrees.to_radians(),
-            rest_size: rest_size(model, skeleton),
-            is_lossless,
-        }
-    }
-
-    /// About how many times as many samples a curve needs as it does at the default bound.
-    pub(crate) fn density(&self) -> f64 {
-        let (percent, degrees) = DEFAULT_BOUND;
-        let finer = (percent / 100.0 / self.share_of_size).max(degrees.to_radians() / self.angle);
-        finer.sqrt()
-    }
-
-    /// The bound in the rig's units. `travel` is the longest translation that a joint is given.
-    pub(crate) fn in_units(&self, travel: f64) -> WorldError {
-        let size = [self.rest_size, travel]
-            .into_iter()
-            .find(|&size| size > travel * LEAST_SIZE && size > 1e-20);
-        WorldError { position: size.unwrap_or(1.0) * self.share_of_size, angle: self.angle }
-    }
-}
-
-/// The longest side of the box around the bones at rest, without the plain nodes above them.
-fn rest_size(model: &Model, skeleton: &OrderedSkeleton<'_>) -> f64 {
-    let joints = &skeleton.joints;
-    let size_of = |points: &mut dyn Iterator<Item = usize>| {
-        let grow = |(low, high): (DVec3, DVec3), joint: usize| {
-            (low.min(joints[joint].world.translation), high.max(joints[joint].world.translation))
-        };
-        let (low, high) = points.fold((DVec3::INFINITY, DVec3::NEG_INFINITY), grow);
-        (high - low).max_element().max(0.0)
-    };
-    let mut is_bone: Vec<bool> = joints.iter().map(|joint| joint.source.is_typed_joint).collect();
-    for joint in model.skins.iter().flat_map(|skin| &skin.slots).filter_map(|slot| slot.joint) {
-        is_bone[skeleton.positions[joint]] = true;
-    }
-    for (index, joint) in joints.iter().enumerate() {
-        is_bone[index] |= joint.parent.is_some_and(|parent| is_bone[parent]);
-    }
-    let whole = size_of(&mut (0..joints.len()));
-    let bones = size_of(&mut (0..joints.len()).filter(|&joint| is_bone[joint]));
-    if bones > whole * LEAST_SIZE {
-        return bones;
-    }
-    // Joints are breadth first, so the nodes that only place a character are among the first few.
-    let without_top = (1..joints.len().min(8)).map(|skipped| size_of(&mut (skipped..joints.len())));
-    without_top
-        .into_iter()
-        .find(|&size| size * (1.0 + FAR) < whole && size > whole * LEAST_SIZE)
-        .unwrap_or(whole)
 }
 
 /// The largest translation and scale that a joint has within some time.
@@ -263,8 +159,8 @@ impl Budget {
     }
 
     /// For each animated joint, the largest sum of these counts on any chain through it.
-    pub(crate) fn longest_chains(&self, counts: &[usize]) -> Vec<usize> {
-        let mut sums = counts.to_vec();
+    pub(crate) fn longest_chains(&self, counts: Vec<usize>) -> Vec<usize> {
+        let mut sums = counts;
         for (position, joint) in self.joints.iter().enumerate() {
             sums[position] += joint.parent.map_or(0, |parent| sums[parent]);
         }

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::budget::WorldError;
-use super::samples::{Sample, Window};
+use crate::encode::clip::bound::WorldError;
+use crate::encode::clip::sampling::window::{Sample, Window};
 use crate::math::Decomposed;
 
 /// Where a chain turns by more radians than this between two samples, its joints' errors can line
@@ -28,12 +28,7 @@ impl<'w> Instant<'w> {
     /// The instants within a range of samples. The moment before a jump cannot be played, so it is
     /// compared at the time just before.
     pub(crate) fn all(window: &'w Window, samples: Range<usize>, bound: WorldError) -> Vec<Self> {
-        let at = |sample: &'w Sample| Self {
-            time: sample.time,
-            from: sample,
-            to: sample,
-            progress: 0.0,
-        };
+        let at = |from: &'w Sample| Self { time: from.time, from, to: from, progress: 0.0 };
         let mut instants = Vec::with_capacity(samples.len());
         for index in samples.start..samples.end - 1 {
             let (from, to) = (&window.samples[index], &window.samples[index + 1]);

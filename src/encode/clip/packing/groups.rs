@@ -3,6 +3,7 @@
 use glam::{Vec3, Vec4};
 
 use super::bundle::{Bundle, LaneValues};
+use super::frames::span;
 use super::tracks::{Strand, range, thin};
 use crate::format::clips_v2::{GroupHeader, MOST_BITS, Placement, RANGE_UNIT, RowLayout};
 use crate::runtime::Kernel;
@@ -49,13 +50,8 @@ impl<'t> StoredStrand<'t> {
         }
         let steps = ((most - least) / step).ceil().to_array();
         let bits = steps.map(|steps| u32::BITS - (steps as u32).leading_zeros());
-        bits.iter().all(|&bits| bits <= MOST_BITS).then_some(Self {
-            strand,
-            sign,
-            least,
-            most,
-            bits,
-        })
+        let fits = bits.iter().all(|&bits| bits <= MOST_BITS);
+        fits.then_some(Self { strand, sign, least, most, bits })
     }
 
     /// The step that spreads a row's range over all numbers of this many bits.
@@ -96,29 +92,20 @@ impl PackedGroup {
     }
 }
 
-/// `frames` are positions among the window's samples, whose `times` are given.
-pub(crate) fn pack(
-    strands: &[StoredStrand<'_>],
-    frames: &[usize],
-    times: &[f32],
-    share: f32,
-) -> PackedGroup {
+/// `frames` are positions among the window's samples.
+pub(crate) fn pack(strands: &[StoredStrand<'_>], frames: &[usize], share: f32) -> PackedGroup {
     let is_rotation = strands[0].strand.is_rotation();
     let row_count = if is_rotation { 3 } else { 1 };
     let bits =
         [0, 1, 2].map(|row| strands.iter().map(|strand| strand.bits[row]).max().unwrap_or(0));
-    let steps: Vec<Vec3> = strands
-        .iter()
-        .map(|strand| [0, 1, 2].map(|row| strand.step(row, bits[row])).into())
-        .collect();
     let plain: Vec<_> = strands.iter().map(|stored| stored.strand).collect();
-    let bundle = Bundle::new(&plain, frames[0]..frames[frames.len() - 1] + 1, times, share);
+    let bundle = Bundle::new(&plain, span(frames), share);
     let mut grid = Grid { largest: bits.map(|bits| ((1 << bits) - 1) as f32), ..Grid::default() };
-    for (lane, (strand, step)) in strands.iter().zip(&steps).enumerate() {
+    for (lane, strand) in strands.iter().enumerate() {
         grid.signs[lane] = strand.sign;
-        for row in 0..3 {
+        for (row, &bits) in bits.iter().enumerate() {
             grid.least[row][lane] = strand.least[row];
-            grid.steps[row][lane] = step[row];
+            grid.steps[row][lane] = strand.step(row, bits);
         }
     }
     let mut keys = Vec::new();
@@ -128,13 +115,12 @@ pub(crate) fn pack(
     if !is_rotation {
         out.extend(strands.iter().flat_map(|strand| strand.least.x.to_le_bytes()));
     }
-    for row in 0..row_count {
-        out.extend(steps.iter().flat_map(|step| step[row].to_le_bytes()));
+    for steps in &grid.steps[..row_count] {
+        out.extend(steps[..strands.len()].iter().flat_map(|step| step.to_le_bytes()));
     }
     let placements_start = size_of::<GroupHeader>() + out.len();
-    out.extend_from_slice(bytemuck::cast_slice(&placements(
-        plain.iter().map(|strand| (strand.track.joint, strand.row())),
-    )));
+    let targets = plain.iter().map(|strand| (strand.track.joint, strand.row()));
+    out.extend_from_slice(bytemuck::cast_slice(&placements(targets)));
     let keys_start = size_of::<GroupHeader>() + out.len();
     let row_bytes = bits.map(|bits| (bits as usize * strands.len()).div_ceil(8));
     for (_, counts) in &keys {
@@ -217,19 +203,22 @@ impl KernelJob for KeyChoice<'_> {
     fn run<L: Lanes>(self) {
         let Self { bundle, grid, frames, keys } = self;
         let sample = |frame: usize| frames[frame] - frames[0];
-        let mut rounded = Vec::with_capacity(frames.len());
+        let (mut counts, mut values) =
+            (Vec::with_capacity(frames.len()), Vec::with_capacity(frames.len()));
         for frame in 0..frames.len() {
-            rounded.push(grid.round::<L>(&bundle.truth[sample(frame)], bundle.is_rotation));
+            let (count, value) = grid.round::<L>(&bundle.truth[sample(frame)], bundle.is_rotation);
+            counts.push(count);
+            values.push(value);
         }
         let kept = thin(
             0..frames.len(),
             #[inline(always)]
             |from, to| {
-                let ends = [&rounded[from].1, &rounded[to].1];
+                let ends = [&values[from], &values[to]];
                 bundle.line::<L>([sample(from), sample(to)], ends).holds()
             },
         );
-        keys.extend(kept.into_iter().map(|frame| (frame, rounded[frame].0)));
+        keys.extend(kept.into_iter().map(|frame| (frame, counts[frame])));
     }
 }
 
@@ -242,16 +231,11 @@ pub(crate) fn placement_order(joint: usize, row: usize) -> (usize, usize, usize)
 pub(crate) fn placements(targets: impl IntoIterator<Item = (usize, usize)>) -> Vec<Placement> {
     let mut placements: Vec<Placement> = Vec::new();
     for (joint, row) in targets {
-        let lanes = 1 << (joint % LANES);
+        let block = ((joint / LANES) as u16).to_le_bytes();
+        let (row, lanes) = (row as u8, 1 << (joint % LANES));
         match placements.last_mut() {
-            Some(last) if (last.block(), usize::from(last.row)) == (joint / LANES, row) => {
-                last.lanes |= lanes
-            }
-            _ => placements.push(Placement {
-                block: ((joint / LANES) as u16).to_le_bytes(),
-                row: row as u8,
-                lanes,
-            }),
+            Some(last) if last.block == block && last.row == row => last.lanes |= lanes,
+            _ => placements.push(Placement { block, row, lanes }),
         }
     }
     placements

@@ -1,6 +1,6 @@
 //! Lays finished segments out as the clips section.
 
-use super::budget::WorldError;
+use super::bound::WorldError;
 use crate::diagnostic::{Finding, limits};
 use crate::encode::writer::{BlobWriter, TextPool, append, plain};
 use crate::format::clips_v2::{ClipRecordV2, ClipsSectionV2, Placement, READ_AHEAD, SegmentRecord};
@@ -8,6 +8,14 @@ use crate::format::records::{ClipFacts, Span};
 use crate::format::tracks::{ExactKey, TrackRecord, TrackTarget};
 use crate::model::RawClip;
 use crate::runtime::clip::v2::segment::Segment;
+
+#[derive(Default)]
+pub(crate) struct BakedClip {
+    pub segments: Vec<SegmentData>,
+    pub error: WorldError,
+    /// In the rig's units.
+    pub bound: WorldError,
+}
 
 /// One segment, before it has a place in the section.
 #[derive(Default)]
@@ -48,12 +56,10 @@ impl SegmentArrays {
             bytemuck::cast_slice::<_, u8>(&segment.constant_values),
         ]
         .concat();
-        let earlier = self
-            .segments
-            .last()
-            .map(|last| last.constants)
-            .filter(|&start| self.data[start as usize..].starts_with(&constants));
-        let constants = earlier.unwrap_or_else(|| append(&mut self.data, constants).start);
+        let constants = match self.segments.last().map(|last| last.constants) {
+            Some(start) if self.data[start as usize..].starts_with(&constants) => start,
+            _ => append(&mut self.data, constants).start,
+        };
 
         let (start, end) = (segment.times[0], segment.times[segment.times.len() - 1]);
         let rate = (segment.times.len() - 1) as f32 / (end - start);
@@ -102,12 +108,8 @@ pub(crate) struct ClipsWriter<'c> {
 }
 
 impl<'c> ClipsWriter<'c> {
-    pub(crate) fn add(
-        &mut self,
-        clip: &'c RawClip,
-        segments: &[SegmentData],
-        error: WorldError,
-    ) -> Result<(), Finding> {
+    pub(crate) fn add(&mut self, clip: &'c RawClip, baked: &BakedClip) -> Result<(), Finding> {
+        let BakedClip { segments, error, .. } = baked;
         let bytes_before = self.arrays.bytes();
         let start = self.arrays.segments.len() as u32;
         segments.iter().for_each(|segment| self.arrays.add(segment));

@@ -6,11 +6,12 @@
 
 use std::ops::{Add, Div, Mul, Sub};
 
-use glam::DAffine3;
+use glam::{DAffine3, DVec3};
 
-use super::budget::{Budget, WorldError, larger};
 use super::instants::Instant;
 use crate::diagnostic::Finding;
+use crate::encode::clip::bound::WorldError;
+use crate::encode::clip::budget::{Budget, larger};
 use crate::encode::skeleton::OrderedSkeleton;
 use crate::runtime::Kernel;
 use crate::runtime::block::{LANES, ROWS, Row};
@@ -36,7 +37,7 @@ pub(crate) struct TrueJoint {
 }
 
 pub(crate) struct Truth<'m> {
-    skeleton: &'m OrderedSkeleton<'m>,
+    pub skeleton: &'m OrderedSkeleton<'m>,
     /// The least squared axis length of each joint.
     least_axes: Vec<f64>,
     /// For each eight instants: their times, and all joints.
@@ -50,7 +51,7 @@ impl<'m> Truth<'m> {
     pub(crate) fn new(skeleton: &'m OrderedSkeleton<'m>) -> Self {
         // A joint that rests collapsed is measured as if it were of its file's own size.
         let least_axis = |world| {
-            let squared = longest_axes(&splat_matrix(world)).0[0];
+            let Wide([squared, ..]) = longest_axes(&splat_matrix(world));
             LEAST_AXIS * LEAST_AXIS * if squared > 1e-24 { squared } else { 1.0 }
         };
         let least_axes = skeleton.joints.iter().map(|joint| least_axis(&joint.world)).collect();
@@ -66,16 +67,9 @@ impl<'m> Truth<'m> {
         self.times.clear();
         self.joints.clear();
         self.joints.reserve(instants.len().div_ceil(LANES) * self.skeleton.joints.len());
-        let mut overflowing = None;
-        Kernel::Auto.run(TruePosing {
-            truth: self,
-            instants,
-            budget,
-            overflowing: &mut overflowing,
-        });
-        overflowing.map_or(Ok(()), |joint| {
-            Err(self.skeleton.joints[joint].overflow("animated world matrix"))
-        })
+        let mut result = Ok(());
+        Kernel::Auto.run(TruePosing { truth: self, instants, budget, result: &mut result });
+        result
     }
 
     /// Eight times at once, and each joint at those times.
@@ -98,14 +92,14 @@ struct TruePosing<'p, 'm> {
     truth: &'p mut Truth<'m>,
     instants: &'p [Instant<'p>],
     budget: &'p Budget,
-    overflowing: &'p mut Option<usize>,
+    result: &'p mut Result<(), Finding>,
 }
 
 impl KernelJob for TruePosing<'_, '_> {
     /// The lanes go unused. As a job, this is compiled for the CPU's widest vectors.
     #[inline(always)]
     fn run<L: Lanes>(self) {
-        let Self { truth, instants, budget, overflowing } = self;
+        let Self { truth, instants, budget, result } = self;
         let joints = &truth.skeleton.joints;
         // The identity, and then each joint's.
         let mut worlds = vec![splat_matrix(&DAffine3::IDENTITY); 1 + joints.len()];
@@ -118,19 +112,15 @@ impl KernelJob for TruePosing<'_, '_> {
                 let (earlier, later) = worlds.split_at_mut(1 + index);
                 let parent = &earlier[joint.parent.map_or(0, |parent| 1 + parent)];
                 let world = &mut later[0];
-                match animated.next_if(|(_, next)| next.joint == index) {
-                    Some((position, _)) => {
-                        multiply(parent, &local_matrices(&instants, position), world)
-                    }
-                    None => multiply(parent, &splat_matrix(&joint.local), world),
+                if let Some((position, _)) = animated.next_if(|(_, next)| next.joint == index) {
+                    multiply(parent, &local_matrices(&instants, position), world);
+                } else {
+                    multiply(parent, &splat_matrix(&joint.local), world);
                 }
                 let (axis, distance) = (longest_axes(world), squared_length(world[3]));
-                if !(axis + distance)
-                    .0
-                    .iter()
-                    .fold(true, |all, &size| all & (size < MOST_SQUARED_SIZE))
-                {
-                    *overflowing = Some(index);
+                let Wide(sizes) = axis + distance;
+                if !sizes.iter().fold(true, |all, &size| all & (size < MOST_SQUARED_SIZE)) {
+                    *result = Err(joint.overflow("animated world matrix"));
                     return;
                 }
                 reach = reach.max(distance);
@@ -199,8 +189,7 @@ fn narrowed(world: &Matrices<Wide>, squared_axis: Wide) -> TrueJoint {
 
 #[inline(always)]
 fn splat_matrix(matrix: &DAffine3) -> Matrices<Wide> {
-    let column =
-        |column: glam::DVec3| [Wide::splat(column.x), Wide::splat(column.y), Wide::splat(column.z)];
+    let column = |it: DVec3| [Wide::splat(it.x), Wide::splat(it.y), Wide::splat(it.z)];
     let axes = &matrix.matrix3;
     [column(axes.x_axis), column(axes.y_axis), column(axes.z_axis), column(matrix.translation)]
 }

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use glam::{Vec4, Vec4Swizzles};
 
-use super::budget::{Budget, LocalError, PACE_PER_CUBED_TURN};
-use super::samples::Window;
+use crate::encode::clip::budget::{Budget, Leverage, PACE_PER_CUBED_TURN};
+use crate::encode::clip::sampling::window::Window;
 use crate::encode::skeleton::OrderedSkeleton;
 use crate::format::clips_v2::FIRST_ROWS;
 use crate::format::tracks::{ExactKey, TrackTarget};
@@ -16,9 +16,11 @@ use crate::runtime::clip::v2::group::progress;
 const NOISE_SHARE: f32 = 0.02;
 /// The three numbers of a vector share its tolerance. They seldom miss by all of it at once.
 const AXIS_SHARE: f32 = 0.8;
+const FEW_INTERVALS: usize = 3;
 
 /// One component of one joint.
-pub(crate) struct Track {
+pub(crate) struct Track<'w> {
+    pub window: &'w Window,
     pub joint: usize,
     pub component: Component,
     pub rest: Vec4,
@@ -30,84 +32,68 @@ pub(crate) struct Track {
     finest: f32,
 }
 
-impl Track {
+impl<'w> Track<'w> {
     /// The components that leave their rest values.
     ///
     /// Errors of different tracks seldom peak together, so a chain's tracks share the bound as
     /// squares. That is a guess, which the measurement then checks.
     pub(crate) fn all(
         skeleton: &OrderedSkeleton<'_>,
-        window: &Window,
+        window: &'w Window,
         budget: &Budget,
     ) -> Vec<Self> {
-        let mut tracks = Vec::new();
-        let mut moving = vec![0; budget.joints.len()];
-        for (position, moving) in moving.iter_mut().enumerate() {
-            for track in Self::of_joint(skeleton, window, budget, position) {
-                let all = 0..track.values.len();
-                *moving += usize::from(!track.stays_near(track.values[0], all, NOISE_SHARE));
-                tracks.push((position, track));
-            }
+        let of_joint = |position| Self::of_joint(skeleton, window, budget, position);
+        let mut by_joint: Vec<_> = (0..budget.joints.len()).map(of_joint).collect();
+        let moves = |track: &&Self| !track.stays_near(track.values[0], &track.values, NOISE_SHARE);
+        let moving = by_joint.iter().map(|tracks| tracks.iter().filter(moves).count());
+        let chains = budget.longest_chains(moving.collect());
+        for (tracks, chain) in by_joint.iter_mut().zip(chains) {
+            tracks.iter_mut().for_each(|track| track.tolerance /= (chain.max(1) as f32).sqrt());
         }
-        let chains = budget.longest_chains(&moving);
-        let shared = tracks.into_iter().map(|(position, track)| Self {
-            tolerance: track.tolerance / (chains[position].max(1) as f32).sqrt(),
-            ..track
-        });
-        shared.collect()
+        by_joint.into_iter().flatten().collect()
     }
 
     /// The components of one animated joint that leave their rest values, each with all of the
     /// bound as its tolerance.
     pub(crate) fn of_joint(
         skeleton: &OrderedSkeleton<'_>,
-        window: &Window,
+        window: &'w Window,
         budget: &Budget,
         position: usize,
-    ) -> impl Iterator<Item = Self> {
+    ) -> Vec<Self> {
         let mut values = Component::ALL.map(|_| vec![Vec4::ZERO; window.samples.len()]);
         for (index, sample) in window.samples.iter().enumerate() {
             for (values, component) in values.iter_mut().zip(Component::ALL) {
                 values[index] = sample.transforms[position].get(component).as_vec4();
             }
         }
-        (Component::ALL.into_iter().zip(values))
-            .map(move |(component, values)| {
-                Self::new(skeleton, budget, position, component, values)
-            })
-            .filter(|track| !track.stays_near(track.rest, 0..track.values.len(), 0.0))
-    }
-
-    fn new(
-        skeleton: &OrderedSkeleton<'_>,
-        budget: &Budget,
-        position: usize,
-        component: Component,
-        values: Vec<Vec4>,
-    ) -> Self {
-        let leverage = &budget.joints[position];
-        let size = |error: LocalError| match component {
-            Component::Translation => error.translation as f32,
-            Component::Rotation | Component::Shear => error.angle as f32,
-            Component::Scale => {
-                let smallest = values.iter().fold(Vec4::MAX, |least, scale| least.min(scale.abs()));
-                let smallest = smallest.truncate().min_element();
-                (error.angle as f32 * smallest.max(leverage.least_scale as f32)).max(1e-15)
-            }
-        };
-        let rest = skeleton.joints[leverage.joint].rest.get(component).as_vec4();
-        let (tolerance, finest) =
-            (size(budget.tolerance(position, 1.0)), size(budget.tolerance(position, 0.0)));
-        Self { joint: leverage.joint, component, rest, tolerance, finest, values }
+        let Leverage { joint, least_scale, .. } = budget.joints[position];
+        let errors = [1.0, 0.0].map(|share| budget.tolerance(position, share));
+        let mut tracks = Vec::new();
+        for (component, values) in Component::ALL.into_iter().zip(values) {
+            let [tolerance, finest] = match component {
+                Component::Translation => errors.map(|error| error.translation as f32),
+                Component::Rotation | Component::Shear => errors.map(|error| error.angle as f32),
+                Component::Scale => {
+                    let least = values.iter().fold(Vec4::MAX, |least, it| least.min(it.abs()));
+                    let smallest = least.truncate().min_element().max(least_scale as f32);
+                    errors.map(|error| (error.angle as f32 * smallest).max(1e-15))
+                }
+            };
+            let rest = skeleton.joints[joint].rest.get(component).as_vec4();
+            tracks.push(Self { window, joint, component, rest, values, tolerance, finest });
+        }
+        tracks.retain(|track| !track.stays_near(track.rest, &track.values, 0.0));
+        tracks
     }
 
     pub(crate) fn tolerance(&self, share: f32) -> f32 {
         (self.tolerance * share).max(self.finest)
     }
 
-    fn stays_near(&self, value: Vec4, samples: Range<usize>, share: f32) -> bool {
+    fn stays_near(&self, value: Vec4, truths: &[Vec4], share: f32) -> bool {
         let limit = self.tolerance(share) * self.tolerance(share);
-        self.values[samples].iter().all(|&truth| self.squared_error(value, truth) <= limit)
+        truths.iter().all(|&truth| self.squared_error(value, truth) <= limit)
     }
 
     /// A rotation must have unit length.
@@ -134,13 +120,13 @@ impl Track {
         share: f32,
     ) -> impl Iterator<Item = (Strand<'_>, Option<Vec4>)> {
         let strand = |axis| Strand { track: self, axis };
-        let values = &self.values[samples.clone()];
+        let values = &self.values[samples];
         let mut constants = [None; 3];
         let is_rotation = self.component == Component::Rotation;
         if is_rotation {
             constants[0] = [self.rest, values[values.len() / 2]]
                 .into_iter()
-                .find(|&value| self.stays_near(value, samples.clone(), share));
+                .find(|&value| self.stays_near(value, values, share));
         } else {
             let (least, most) = range(values.iter().copied());
             let tolerance = strand(0).tolerance(share);
@@ -155,15 +141,10 @@ impl Track {
         (0..if is_rotation { 1 } else { 3 }).map(strand).zip(constants)
     }
 
-    pub(crate) fn target(&self) -> TrackTarget {
-        TrackTarget { joint: self.joint as u16, component: self.component as u16 }
-    }
-
     /// The samples that the track needs as 32-bit keys. With `keeps_keys`, a key of the source is
     /// dropped only if the line passes through it.
     pub(crate) fn exact_keys(
         &self,
-        window: &Window,
         samples: Range<usize>,
         share: f32,
         keeps_keys: bool,
@@ -171,9 +152,9 @@ impl Track {
         let tolerance = self.tolerance(share);
         let holds = |from: usize, to: usize| {
             let is_near = |between: usize| {
-                let is_kept = keeps_keys && window.samples[between].is_key;
+                let is_kept = keeps_keys && self.window.samples[between].is_key;
                 let limit = if is_kept { 2.0 * self.finest } else { tolerance };
-                self.squared_miss(window, [from, to], between) <= limit * limit
+                self.squared_miss([from, to], between) <= limit * limit
             };
             let is_even = || {
                 let squared_turn = self.squared_error(self.values[from], self.values[to]);
@@ -185,26 +166,26 @@ impl Track {
         thin(samples, holds)
     }
 
-    pub(crate) fn stored_keys(&self, window: &Window, keys: &[usize]) -> Vec<ExactKey> {
-        let stored = |&key: &usize| ExactKey {
-            time: window.samples[key].time,
-            value: self.values[key].into(),
-        };
-        keys.iter().map(stored).collect()
+    /// The track with 32-bit keys at these samples.
+    pub(crate) fn stored(&self, keys: &[usize]) -> (TrackTarget, Vec<ExactKey>) {
+        let target = TrackTarget { joint: self.joint as u16, component: self.component as u16 };
+        let key =
+            |&at: &usize| ExactKey { time: self.window.times[at], value: self.values[at].into() };
+        (target, keys.iter().map(key).collect())
     }
 
     /// The most that the lines between these keys miss a sample by.
-    pub(crate) fn largest_miss(&self, window: &Window, keys: &[usize]) -> f32 {
+    pub(crate) fn largest_miss(&self, keys: &[usize]) -> f32 {
         let misses = keys.array_windows().flat_map(|&[from, to]| {
-            (from + 1..to).map(move |between| self.squared_miss(window, [from, to], between))
+            (from + 1..to).map(move |between| self.squared_miss([from, to], between))
         });
         misses.fold(0.0, f32::max).sqrt()
     }
 
     #[inline(always)]
-    fn squared_miss(&self, window: &Window, [from, to]: [usize; 2], between: usize) -> f32 {
-        let time = |sample: usize| window.samples[sample].time;
-        let progress = progress(time(from), time(to), time(between));
+    fn squared_miss(&self, [from, to]: [usize; 2], between: usize) -> f32 {
+        let times = &self.window.times;
+        let progress = progress(times[from], times[to], times[between]);
         let line = self.values[from] * (1.0 - progress) + self.values[to] * progress;
         let played =
             if self.component == Component::Rotation { unit_quaternion(line) } else { line };
@@ -221,12 +202,13 @@ pub(crate) fn range(values: impl Iterator<Item = Vec4>) -> (Vec4, Vec4) {
     (least + 0.0, most + 0.0)
 }
 
-/// A normalised blend runs at an uneven pace, but is on time at its middle. A line over very few
-/// intervals therefore has no sample that shows this error.
+/// A normalised blend runs at an uneven pace, but is on time at its middle. A line over
+/// [`FEW_INTERVALS`] therefore has no sample that shows this error.
 #[inline]
 pub(crate) fn hidden_pace_error(intervals: usize, squared_turn: f32) -> f32 {
-    if intervals <= 3 {
-        squared_turn * squared_turn.sqrt() * PACE_PER_CUBED_TURN as f32
+    let per_cubed_turn = PACE_PER_CUBED_TURN as f32;
+    if intervals <= FEW_INTERVALS {
+        squared_turn * squared_turn.sqrt() * per_cubed_turn
     } else {
         0.0
     }
@@ -235,7 +217,7 @@ pub(crate) fn hidden_pace_error(intervals: usize, squared_turn: f32) -> f32 {
 /// What fills one lane of a group: a rotation, or one number of a vector.
 #[derive(Clone, Copy)]
 pub(crate) struct Strand<'t> {
-    pub track: &'t Track,
+    pub track: &'t Track<'t>,
     pub axis: usize,
 }
 

@@ -5,11 +5,10 @@
 
 use glam::Vec4;
 
-use super::budget::WorldError;
-use super::section::SegmentData;
 use super::truth::{Matrices, Truth, multiply, squared_length};
 use super::unfused::Unfused;
-use crate::encode::skeleton::OrderedSkeleton;
+use crate::encode::clip::bound::WorldError;
+use crate::encode::clip::writer::SegmentData;
 use crate::format::clips_v2::{FIRST_ROWS, Placement};
 use crate::math::Component;
 use crate::runtime::Kernel;
@@ -20,27 +19,15 @@ use crate::runtime::kernel::affine;
 use crate::runtime::kernel::lanes::{KernelJob, Lanes, SetBits, copy_lane, stored};
 
 /// The largest error of any joint at any of the truth's instants.
-pub(crate) fn error(
-    skeleton: &OrderedSkeleton<'_>,
-    segment: &SegmentData,
-    truth: &Truth<'_>,
-    bound: WorldError,
-) -> WorldError {
+pub(crate) fn error(segment: &SegmentData, truth: &Truth<'_>, bound: WorldError) -> WorldError {
     let arrays = segment.alone();
     let segment = arrays.last_segment();
     let mut error = WorldError::default();
-    Kernel::Auto.run(Comparison {
-        skeleton,
-        segment,
-        truth,
-        unit: bound.position,
-        error: &mut error,
-    });
+    Kernel::Auto.run(Comparison { segment, truth, unit: bound.position, error: &mut error });
     error
 }
 
 struct Comparison<'c> {
-    skeleton: &'c OrderedSkeleton<'c>,
     segment: Segment<'c>,
     truth: &'c Truth<'c>,
     /// Distances are squared as multiples of this, which keeps them within 32-bit numbers.
@@ -58,7 +45,7 @@ impl KernelJob for Comparison<'_> {
 impl Comparison<'_> {
     #[inline(always)]
     fn compare<L: Lanes + affine::MulAdd>(self) {
-        let joints = &self.skeleton.joints;
+        let joints = &self.truth.skeleton.joints;
         // A segment writes the same numbers at every time, so the rest pose is set only once.
         let mut locals = vec![PoseBlock::EMPTY; joints.len()];
         for (local, joint) in locals.iter_mut().zip(joints) {

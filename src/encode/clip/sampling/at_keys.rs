@@ -2,14 +2,13 @@
 
 use std::iter::Peekable;
 
-use super::budget::{Budget, ErrorBound, Extremes, WorldError};
+use super::between_keys;
 use super::key_times::KeyTime;
-use super::refine::Refiner;
-use super::samples::{Sample, SamplingFault, Window};
-use super::workload::KeyAllowance;
-use crate::encode::skeleton::OrderedSkeleton;
-use crate::model::{MOST_DEGREES, Motion};
-use crate::model::{RawClip, Side};
+use super::window::{Sample, SamplingFault, Window};
+use super::workload::ClipJob;
+use crate::encode::clip::bound::WorldError;
+use crate::encode::clip::budget::{Budget, Extremes};
+use crate::model::{MOST_DEGREES, Motion, Side};
 
 /// How many key times a window has. It has fewer where their samples would take too much memory:
 /// for a large skeleton, or a fine bound.
@@ -18,66 +17,43 @@ const LEAST_WINDOW_KEYS: usize = 16;
 const WINDOW_TRANSFORMS: usize = 100_000;
 
 pub(crate) struct CurveSampler<'s, 'm> {
-    skeleton: &'s OrderedSkeleton<'m>,
+    job: ClipJob<'s>,
     motions: &'s mut [Motion<'m>],
-    clip: &'s RawClip,
     times: Peekable<std::vec::IntoIter<KeyTime>>,
     /// The times that split the current interval's fast turns, latest first.
     splits: Vec<f64>,
     is_sharp: bool,
     last: Option<Sample>,
-    options: &'s ErrorBound,
-    /// Set by the first window.
+    /// In the rig's units. Set by the first window.
     bound: Option<WorldError>,
-    allowance: &'s KeyAllowance,
 }
 
 impl<'s, 'm> CurveSampler<'s, 'm> {
     pub(crate) fn new(
-        skeleton: &'s OrderedSkeleton<'m>,
+        job: ClipJob<'s>,
         motions: &'s mut [Motion<'m>],
-        clip: &'s RawClip,
         times: Vec<KeyTime>,
-        options: &'s ErrorBound,
-        allowance: &'s KeyAllowance,
     ) -> Self {
-        Self {
-            skeleton,
-            motions,
-            clip,
-            times: times.into_iter().peekable(),
-            splits: Vec::new(),
-            is_sharp: false,
-            last: None,
-            options,
-            bound: None,
-            allowance,
-        }
-    }
-
-    pub(crate) fn bound(&self) -> WorldError {
-        self.bound.unwrap_or_default()
+        let times = times.into_iter().peekable();
+        Self { job, motions, times, splits: Vec::new(), is_sharp: false, last: None, bound: None }
     }
 
     pub(crate) fn next_window(&mut self) -> Result<Option<(Window, Budget)>, SamplingFault> {
-        let fitting = (WINDOW_TRANSFORMS / self.skeleton.joints.len()).min(WINDOW_KEYS);
-        let count = (fitting as f64 / self.options.density().max(1.0)).round() as usize;
+        let fitting = (WINDOW_TRANSFORMS / self.job.skeleton.joints.len()).min(WINDOW_KEYS);
+        let count = (fitting as f64 / self.job.bound.density().max(1.0)).round() as usize;
         let keys = self.key_samples(count.max(LEAST_WINDOW_KEYS))?;
         if keys.is_empty() {
             return Ok(None);
         }
-        let extremes =
-            |position: usize| Extremes::of(keys.iter().map(|sample| &sample.transforms[position]));
-        let animated: Vec<_> = self
-            .motions
-            .iter()
-            .enumerate()
-            .map(|(position, motion)| (motion.joint, extremes(position)))
-            .collect();
-        let budget = Budget::new(self.skeleton, &animated, |travel| {
-            *self.bound.get_or_insert(self.options.in_units(travel))
+        let mut animated = Vec::new();
+        for (position, motion) in self.motions.iter().enumerate() {
+            let transforms = keys.iter().map(|sample| &sample.transforms[position]);
+            animated.push((motion.joint, Extremes::of(transforms)));
+        }
+        let budget = Budget::new(self.job.skeleton, &animated, |travel| {
+            *self.bound.get_or_insert(self.job.bound.in_units(travel))
         });
-        Ok(Some((self.refine(keys, &budget)?, budget)))
+        Ok(Some((between_keys::refine(self.job, self.motions, keys, &budget)?, budget)))
     }
 
     /// Evaluates about `count` more key times. Gives nothing once there are no more.
@@ -100,10 +76,8 @@ impl<'s, 'm> CurveSampler<'s, 'm> {
                 self.is_sharp |= stretch.is_sharp;
             }
             let pieces = (degrees / MOST_DEGREES).ceil().clamp(1.0, 1e9) as usize;
-            self.allowance.spend(
-                (pieces + usize::from(jumps)).saturating_mul(self.motions.len()),
-                self.clip.place,
-            )?;
+            let keys = (pieces + usize::from(jumps)).saturating_mul(self.motions.len());
+            self.job.allowance.spend(keys, self.job.clip.place)?;
             self.splits.extend(
                 (1..pieces).rev().map(|piece| time + (next - time) * piece as f64 / pieces as f64),
             );
@@ -132,36 +106,23 @@ impl<'s, 'm> CurveSampler<'s, 'm> {
         /// No joint is expected to turn faster, in radians per second, for a tenth of the bound.
         const FASTEST_TURN: f64 = 300.0;
 
-        let stored = (time - self.clip.start) as f32;
-        let rounded = self.clip.start + f64::from(stored);
-        let is_far = (rounded - time).abs() * FASTEST_TURN > self.options.angle * 0.1;
+        let ClipJob { skeleton, clip, bound, .. } = self.job;
+        let stored = (time - clip.start) as f32;
+        let rounded = clip.start + f64::from(stored);
+        let is_far = (rounded - time).abs() * FASTEST_TURN > bound.angle * 0.1;
         // Rounding must not carry the time across a jump.
         let meets_neighbor = samples.last().is_some_and(|last| last.time == stored)
-            || self.times.peek().is_some_and(|next| (next.time - self.clip.start) as f32 == stored);
+            || self.times.peek().is_some_and(|next| (next.time - clip.start) as f32 == stored);
         let time = if is_far && !is_exact && !meets_neighbor { rounded } else { time };
-        let transforms = self.motions.iter_mut().enumerate().map(|(position, motion)| {
-            let near = samples.last().map_or(&self.skeleton.joints[motion.joint].rest, |last| {
-                &last.transforms[position]
-            });
-            motion.at(time, side, near)
-        });
-        let sample = Sample {
-            time: stored,
-            is_key: true,
-            is_sharp: self.is_sharp,
-            transforms: transforms.collect(),
-            ..Sample::default()
-        };
+        let mut sample =
+            Sample { time: stored, is_key: true, is_sharp: self.is_sharp, ..Sample::default() };
+        sample.transforms.reserve_exact(self.motions.len());
+        for (position, motion) in self.motions.iter_mut().enumerate() {
+            let rest = &skeleton.joints[motion.joint].rest;
+            let near = samples.last().map_or(rest, |last| &last.transforms[position]);
+            sample.transforms.push(motion.at(time, side, near));
+        }
         samples.push(sample.checked(self.motions)?);
         Ok(())
-    }
-
-    pub(crate) fn refine(
-        &mut self,
-        keys: Vec<Sample>,
-        budget: &Budget,
-    ) -> Result<Window, SamplingFault> {
-        let Self { motions, clip, allowance, .. } = self;
-        Refiner { motions, clip, budget, allowance }.refine(keys)
     }
 }

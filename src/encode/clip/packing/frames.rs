@@ -18,22 +18,22 @@ const FAR_OFF: f32 = 100.0;
 const MOST_UNEVEN_SPLIT: usize = 32;
 
 /// The first and the last of the samples are among the frames.
-pub(crate) fn choose(
-    tracks: &[Track],
-    times: &[f32],
-    samples: Range<usize>,
-    share: f32,
-) -> Vec<usize> {
+pub(crate) fn choose(tracks: &[Track<'_>], samples: Range<usize>, share: f32) -> Vec<usize> {
     let strands = tracks.iter().flat_map(|track| track.strands(samples.clone(), share));
     let moving = strands.filter(|(_, constant)| constant.is_none()).map(|(strand, _)| strand);
     let (rotations, numbers): (Vec<_>, Vec<_>) =
         moving.partition(|strand: &Strand<'_>| strand.is_rotation());
     let bundles: Vec<_> = (rotations.chunks(LANES).chain(numbers.chunks(LANES)))
-        .map(|strands| Bundle::new(strands, samples.clone(), times, share))
+        .map(|strands| Bundle::new(strands, samples.clone(), share))
         .collect();
     let mut frames = vec![0];
     Kernel::Auto.run(Splitting { bundles: &bundles, last: samples.len() - 1, frames: &mut frames });
     frames.into_iter().map(|frame| samples.start + frame).collect()
+}
+
+/// The samples from the first of these frames to the last.
+pub(crate) fn span(frames: &[usize]) -> Range<usize> {
+    frames[0]..frames[frames.len() - 1] + 1
 }
 
 struct Splitting<'s> {

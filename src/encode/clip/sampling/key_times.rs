@@ -1,7 +1,6 @@
 //! The times at which a clip's curves have keys.
 
-use crate::model::Motion;
-use crate::model::{Curve, Interpolation, RawClip};
+use crate::model::{Curve, Interpolation, Motion, RawClip};
 
 #[derive(Clone, Copy)]
 pub(crate) struct KeyTime {
@@ -13,8 +12,7 @@ pub(crate) struct KeyTime {
 
 /// The clip's ends and all key times between them, and how many keys the curves have there.
 pub(crate) fn of_motions(motions: &[Motion<'_>], clip: &RawClip) -> (Vec<KeyTime>, usize) {
-    let mut times =
-        vec![KeyTime { time: clip.start, jumps: false }, KeyTime { time: clip.end, jumps: false }];
+    let mut times = Vec::from([clip.start, clip.end].map(|time| KeyTime { time, jumps: false }));
     let mut own_keys = 0;
     let mut previous: &[f64] = &[];
     for curve in motions.iter().flat_map(Motion::curves) {
@@ -22,7 +20,8 @@ pub(crate) fn of_motions(motions: &[Motion<'_>], clip: &RawClip) -> (Vec<KeyTime
             ..curve.times.partition_point(|&time| time <= clip.end);
         own_keys += keys.len() + 2;
         // Most curves have the same times as the one before, and add only their jumps.
-        let is_repeat = std::mem::replace(&mut previous, &curve.times[keys.clone()]) == previous;
+        let is_repeat = curve.times[keys.clone()] == *previous;
+        previous = &curve.times[keys.clone()];
         let own = keys.map(|key| KeyTime { time: curve.times[key], jumps: jumps_at(curve, key) });
         times.extend(own.filter(|key| key.jumps || !is_repeat));
     }

@@ -5,32 +5,44 @@
 use std::cell::Cell;
 
 use crate::diagnostic::{Finding, Place, limits};
-use crate::model::MOST_DEGREES;
-use crate::model::{Channel, Model, RawClip};
+use crate::encode::clip::bound::ErrorBound;
+use crate::encode::skeleton::OrderedSkeleton;
+use crate::model::{Channel, MOST_DEGREES, Model, RawClip};
 
 /// Each key that the file stores allows this many more.
 const KEYS_PER_SOURCE_KEY: usize = 100;
 
+/// One clip to bake, with the bounds on its error and on its work.
+#[derive(Clone, Copy)]
+pub(crate) struct ClipJob<'j> {
+    pub skeleton: &'j OrderedSkeleton<'j>,
+    pub clip: &'j RawClip,
+    pub bound: &'j ErrorBound,
+    pub allowance: &'j KeyAllowance,
+}
+
 /// How many more transforms may be evaluated.
-pub(crate) struct KeyAllowance(Cell<usize>);
+pub(crate) struct KeyAllowance {
+    left: Cell<usize>,
+}
 
 impl KeyAllowance {
     pub(crate) fn spend(&self, keys: usize, place: Place) -> Result<(), Finding> {
-        self.0
-            .set(self.0.get().checked_sub(keys).ok_or_else(|| limits::FILE_KEYS.exceeded(place))?);
+        let left = self.left.get().checked_sub(keys);
+        self.left.set(left.ok_or_else(|| limits::FILE_KEYS.exceeded(place))?);
         Ok(())
     }
 }
 
 /// Counts what can be known in advance, so that a refusal is quick.
-pub(crate) fn check(model: &Model, clips: &[RawClip]) -> Result<KeyAllowance, Finding> {
+pub(crate) fn check(model: &Model) -> Result<KeyAllowance, Finding> {
     let source_keys: usize = model.channels.iter().map(|channel| channel.curve.times.len()).sum();
     let allowed =
         source_keys.saturating_mul(KEYS_PER_SOURCE_KEY).saturating_add(limits::FILE_KEYS.most);
-    let estimate = KeyAllowance(Cell::new(allowed));
+    let estimate = KeyAllowance { left: Cell::new(allowed) };
     let mut copies = vec![0_usize; model.stacks.len()];
     model.joints.iter().for_each(|joint| copies[joint.stack] += 1);
-    for clip in clips {
+    for clip in &model.clips {
         // Every joint costs time in every clip, keyed or not.
         estimate.spend(model.joints.len(), clip.place)?;
         for channel in clip.channels.iter().map(|&channel| &model.channels[channel]) {
@@ -39,7 +51,7 @@ pub(crate) fn check(model: &Model, clips: &[RawClip]) -> Result<KeyAllowance, Fi
             estimate.spend(keys.saturating_mul(copies[channel.stack]), clip.place)?;
         }
     }
-    Ok(KeyAllowance(Cell::new(allowed)))
+    Ok(KeyAllowance { left: Cell::new(allowed) })
 }
 
 /// A channel's keys within a clip, with those that its turns will be split by.

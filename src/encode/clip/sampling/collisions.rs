@@ -8,13 +8,10 @@ use crate::model::{Channel, RawClip, Side, differ};
 pub(crate) fn warn(channels: &[&Channel], clip: &RawClip, warnings: &mut Warnings) {
     for (position, earlier) in channels.iter().enumerate() {
         let winner = |value: usize| {
-            let drives = |later: &&&Channel| {
-                later.element == earlier.element && later.values().contains(&value)
-            };
-            channels[position + 1..]
-                .iter()
-                .rfind(drives)
-                .filter(|later| disagree(earlier, later, value, clip))
+            let mut later = channels[position + 1..].iter();
+            let last =
+                later.rfind(|it| it.element == earlier.element && it.values().contains(&value))?;
+            disagree(earlier, last, value, clip).then_some(last)
         };
         if let Some(later) = earlier.values().find_map(winner) {
             warnings.add(Code::CollidingChannels, later.place, || {

@@ -9,12 +9,12 @@
 //! for: with n pieces the bend shrinks by n², and the error of pace by n³. The new samples show how
 //! far each piece really bends, and each is treated alike.
 
-use super::budget::{Budget, Sweep, WorldError};
-use super::samples::{Sample, SamplingFault, Window};
-use super::workload::KeyAllowance;
+use super::window::{Sample, SamplingFault, Window};
+use super::workload::ClipJob;
+use crate::encode::clip::bound::WorldError;
+use crate::encode::clip::budget::{Budget, Sweep};
 use crate::math::Decomposed;
 use crate::model::Motion;
-use crate::model::RawClip;
 
 /// The share of the bound that lines between samples may miss the curves by.
 pub(crate) const RESIDUAL_SHARE: f64 = 0.1;
@@ -33,11 +33,12 @@ const SHORTEST_PIECE: f32 = 2e-7;
 /// No bound is followed more closely than 32-bit numbers could play it.
 const FINEST_ANGLE: f64 = 1e-5;
 
-pub(crate) struct Refiner<'r, 'm> {
-    pub motions: &'r mut [Motion<'m>],
-    pub clip: &'r RawClip,
-    pub budget: &'r Budget,
-    pub allowance: &'r KeyAllowance,
+struct Refiner<'r, 'm> {
+    motions: &'r mut [Motion<'m>],
+    clip_start: f64,
+    budget: &'r Budget,
+    /// [`SMOOTH_PEAK`] or [`SHARP_PEAK`], for the current interval between keys.
+    peak: f64,
 }
 
 /// What is known of how far the curves bend away from the line over an interval.
@@ -60,60 +61,61 @@ enum IntervalPlan {
     TooShort,
 }
 
-impl Refiner<'_, '_> {
-    pub(crate) fn refine(mut self, keys: Vec<Sample>) -> Result<Window, SamplingFault> {
-        let mut window =
-            Window { samples: Vec::with_capacity(keys.len()), residual: WorldError::default() };
-        let mut keys = keys.into_iter();
-        let mut from = keys.next().unwrap_or_default();
-        // The intervals that are still to do, latest first: the end of each, and its bend.
-        let mut pending = Vec::new();
-        for key in keys {
-            let peak = if from.is_sharp { SHARP_PEAK } else { SMOOTH_PEAK };
-            let shortest = (key.time - from.time) * SHORTEST_PIECE;
-            pending.push((key, Bend::Unknown { is_sharp: from.is_sharp }));
-            while let Some((to, bend)) = pending.pop() {
-                from.sweep = self.budget.sweep(from.pairs(&to));
-                let plan = if to.time - from.time > shortest {
-                    self.judge(&from, &to, bend, peak)?
-                } else {
-                    IntervalPlan::TooShort
-                };
-                match plan {
-                    IntervalPlan::Cut(inner, bends) => {
-                        self.allowance.spend(inner.len() * self.motions.len(), self.clip.place)?;
-                        let ends = std::iter::once(to).chain(inner.into_iter().rev());
-                        pending.extend(ends.zip(bends.into_iter().rev()));
-                        continue;
-                    }
-                    IntervalPlan::Keep(miss) => window.residual = window.residual.max(miss),
-                    IntervalPlan::TooShort if self.needs_jump(&from, &to) => {
-                        from.sweep = Sweep::default();
-                        let held = Sample { time: to.time, is_key: false, ..from.clone() };
-                        window.samples.push(std::mem::replace(&mut from, held));
-                    }
-                    IntervalPlan::TooShort => {}
+pub(crate) fn refine(
+    job: ClipJob<'_>,
+    motions: &mut [Motion<'_>],
+    keys: Vec<Sample>,
+    budget: &Budget,
+) -> Result<Window, SamplingFault> {
+    let mut samples = Vec::with_capacity(keys.len());
+    let mut residual = WorldError::default();
+    let mut keys = keys.into_iter();
+    let mut from = keys.next().unwrap_or_default();
+    // The intervals that are still to do, latest first: the end of each, and its bend.
+    let mut pending = Vec::new();
+    for key in keys {
+        let peak = if from.is_sharp { SHARP_PEAK } else { SMOOTH_PEAK };
+        let mut refiner = Refiner { motions, clip_start: job.clip.start, budget, peak };
+        let shortest = (key.time - from.time) * SHORTEST_PIECE;
+        pending.push((key, Bend::Unknown { is_sharp: from.is_sharp }));
+        while let Some((to, bend)) = pending.pop() {
+            from.sweep = budget.sweep(from.pairs(&to));
+            let can_cut = to.time - from.time > shortest;
+            match if can_cut { refiner.plan(&from, &to, bend)? } else { IntervalPlan::TooShort } {
+                IntervalPlan::Cut(inner, bends) => {
+                    job.allowance.spend(inner.len() * budget.joints.len(), job.clip.place)?;
+                    let ends = std::iter::once(to).chain(inner.into_iter().rev());
+                    pending.extend(ends.zip(bends.into_iter().rev()));
+                    continue;
                 }
-                window.samples.push(std::mem::replace(&mut from, to));
+                IntervalPlan::Keep(miss) => residual = residual.max(miss),
+                IntervalPlan::TooShort if refiner.needs_jump(&from, &to) => {
+                    from.sweep = Sweep::default();
+                    let held = Sample { time: to.time, is_key: false, ..from.clone() };
+                    samples.push(std::mem::replace(&mut from, held));
+                }
+                IntervalPlan::TooShort => {}
             }
+            samples.push(std::mem::replace(&mut from, to));
         }
-        window.samples.push(from);
-        Ok(window)
     }
+    samples.push(from);
+    Ok(Window { times: samples.iter().map(|sample| sample.time).collect(), samples, residual })
+}
 
-    fn judge(
+impl Refiner<'_, '_> {
+    fn plan(
         &mut self,
         from: &Sample,
         to: &Sample,
         bend: Bend,
-        peak: f64,
     ) -> Result<IntervalPlan, SamplingFault> {
         let is_blend = (self.motions.iter().zip(from.pairs(to)))
             .all(|(motion, (from, to))| motion.blends_between(from, to));
         let bend = match bend {
             _ if is_blend => WorldError::default(),
             Bend::AtMost(bend) => bend,
-            Bend::Unknown { is_sharp } => return self.probe(from, to, is_sharp, peak),
+            Bend::Unknown { is_sharp } => return self.probe(from, to, is_sharp),
         };
         let miss_in = |pieces: usize| {
             let pieces = pieces as f64;
@@ -129,23 +131,23 @@ impl Refiner<'_, '_> {
         };
         let inner = self.samples_at(from, to, &times)?;
         let bends = if is_blend {
-            vec![WorldError::default(); inner.len() + 1]
+            vec![Bend::AtMost(WorldError::default()); inner.len() + 1]
         } else if let [middle] = &inner[..] {
             // One sample cannot show an ease, so what was known of the whole interval still counts.
-            vec![self.bend_at([from, middle, to], peak).max(bend.scaled(0.25)); 2]
+            vec![Bend::AtMost(self.bend_at([from, middle, to]).max(bend.scaled(0.25))); 2]
         } else {
             let all: Vec<_> = [from].into_iter().chain(&inner).chain([to]).collect();
-            self.bends_of_pieces(&all, &self.inner_bends(&all, peak), peak)
+            self.bends_of_pieces(&all, &self.inner_bends(&all))
         };
-        Ok(IntervalPlan::Cut(inner, bends.into_iter().map(Bend::AtMost).collect()))
+        Ok(IntervalPlan::Cut(inner, bends))
     }
 
+    /// Samples an interval at its thirds, to find out how far it bends.
     fn probe(
         &mut self,
         from: &Sample,
         to: &Sample,
         is_sharp: bool,
-        peak: f64,
     ) -> Result<IntervalPlan, SamplingFault> {
         let Some(times) = inner_times(from, to, PROBED_PIECES) else {
             // A lone time within the interval can still be played, so it gets a sample.
@@ -155,7 +157,7 @@ impl Refiner<'_, '_> {
         };
         let inner = self.samples_at(from, to, &times)?;
         let all = [from, &inner[0], &inner[1], to];
-        let inner_bends = self.inner_bends(&all, peak);
+        let inner_bends = self.inner_bends(&all);
         let whole = inner_bends[0].max(inner_bends[1]).scaled(PROBED_PIECES.pow(2) as f64);
         let miss = whole.plus(from.sweep.pace);
         if self.allows(miss) {
@@ -164,7 +166,7 @@ impl Refiner<'_, '_> {
         let bends = if is_sharp {
             vec![Bend::Unknown { is_sharp: false }; PROBED_PIECES]
         } else {
-            self.bends_of_pieces(&all, &inner_bends, peak).into_iter().map(Bend::AtMost).collect()
+            self.bends_of_pieces(&all, &inner_bends)
         };
         Ok(IntervalPlan::Cut(inner, bends))
     }
@@ -192,7 +194,7 @@ impl Refiner<'_, '_> {
     ) -> Result<Vec<Sample>, SamplingFault> {
         let sample_at = |&time: &f32| {
             let progress = from.progress(to, time);
-            let source_time = self.clip.start + f64::from(time);
+            let source_time = self.clip_start + f64::from(time);
             let transforms = (self.motions.iter_mut().zip(from.pairs(to)))
                 .map(|(motion, (from, to))| motion.between(source_time, [from, to], progress));
             Sample { time, transforms: transforms.collect(), ..Sample::default() }
@@ -202,44 +204,34 @@ impl Refiner<'_, '_> {
     }
 
     /// The bend at each of these evenly spaced samples but the first and the last.
-    fn inner_bends(&self, all: &[&Sample], peak: f64) -> Vec<WorldError> {
-        all.array_windows().map(|&three| self.bend_at(three, peak)).collect()
+    fn inner_bends(&self, all: &[&Sample]) -> Vec<WorldError> {
+        all.array_windows().map(|&three| self.bend_at(three)).collect()
     }
 
     /// The bend of each piece between four or more samples. An inner piece takes the larger bend
     /// of its ends. An outer piece continues the trend of the two nearest bends to its own middle.
-    fn bends_of_pieces(
-        &self,
-        all: &[&Sample],
-        inner_bends: &[WorldError],
-        peak: f64,
-    ) -> Vec<WorldError> {
+    fn bends_of_pieces(&self, all: &[&Sample], inner_bends: &[WorldError]) -> Vec<Bend> {
         let outer = |[end, near, far, beyond]: [&Sample; 4]| {
             let offsets = offsets([end, near, far]).zip(offsets([near, far, beyond]));
-            self.bend_of(offsets.map(|(near, far)| near.lerp(&far, -0.5)), near, peak)
+            self.bend_of(offsets.map(|(near, far)| near.lerp(&far, -0.5)), near)
         };
         let last = all.len() - 1;
         let first_bend = outer([0, 1, 2, 3].map(|step| all[step])).max(inner_bends[0]);
         let last_bend = outer([0, 1, 2, 3].map(|step| all[last - step])).max(inner_bends[last - 2]);
         let inner = inner_bends.array_windows().map(|&[start, end]| start.max(end));
-        [first_bend].into_iter().chain(inner).chain([last_bend]).collect()
+        [first_bend].into_iter().chain(inner).chain([last_bend]).map(Bend::AtMost).collect()
     }
 
-    fn bend_at(&self, three: [&Sample; 3], peak: f64) -> WorldError {
-        self.bend_of(offsets(three), three[1], peak)
+    fn bend_at(&self, three: [&Sample; 3]) -> WorldError {
+        self.bend_of(offsets(three), three[1])
     }
 
     /// How far the curves can miss a line over one piece, given how far they miss a line over two.
     /// For a parabola that is a quarter.
-    fn bend_of(
-        &self,
-        offsets: impl Iterator<Item = Decomposed>,
-        near: &Sample,
-        peak: f64,
-    ) -> WorldError {
+    fn bend_of(&self, offsets: impl Iterator<Item = Decomposed>, near: &Sample) -> WorldError {
         let errors = (self.budget.joints.iter().zip(&near.transforms).zip(offsets))
             .map(|((joint, truth), offset)| joint.local_error(&offset, truth));
-        self.budget.worst_case(errors).scaled(peak / 4.0)
+        self.budget.worst_case(errors).scaled(self.peak / 4.0)
     }
 }
 

@@ -24,13 +24,7 @@ pub(crate) struct Bundle<'t> {
 }
 
 impl<'t> Bundle<'t> {
-    /// `times` are those of the whole window.
-    pub(crate) fn new(
-        strands: &[Strand<'_>],
-        samples: Range<usize>,
-        times: &'t [f32],
-        share: f32,
-    ) -> Self {
+    pub(crate) fn new(strands: &[Strand<'t>], samples: Range<usize>, share: f32) -> Self {
         let is_rotation = strands[0].is_rotation();
         let mut truth =
             vec![[[0.0; LANES], [0.0; LANES], [0.0; LANES], [1.0; LANES]]; samples.len()];
@@ -48,7 +42,7 @@ impl<'t> Bundle<'t> {
                 }
             }
         }
-        Self { is_rotation, truth, times: &times[samples], strictness }
+        Self { is_rotation, truth, times: &strands[0].track.window.times[samples], strictness }
     }
 
     /// The line between values at two samples, which the runtime would take the short way.
@@ -94,14 +88,14 @@ impl<L: Lanes> LaneLine<'_, L> {
     /// The largest miss, and the sample that has it.
     #[inline(always)]
     pub(crate) fn worst(&self) -> (f32, usize) {
-        let mut worst = (largest(self.hidden_misses()), self.middle());
+        let (mut worst_miss, mut worst_sample) = (largest(self.hidden_misses()), self.middle());
         for sample in self.from + 1..self.to {
             let miss = largest(self.misses(sample));
-            if miss > worst.0 {
-                worst = (miss, sample);
+            if miss > worst_miss {
+                (worst_miss, worst_sample) = (miss, sample);
             }
         }
-        worst
+        (worst_miss, worst_sample)
     }
 
     fn middle(&self) -> usize {

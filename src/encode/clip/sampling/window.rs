@@ -1,7 +1,8 @@
 //! The true transforms of a clip's animated joints, at a list of times.
 
-use super::budget::{Sweep, WorldError};
 use crate::diagnostic::Finding;
+use crate::encode::clip::bound::WorldError;
+use crate::encode::clip::budget::Sweep;
 use crate::math::Decomposed;
 use crate::model::Motion;
 
@@ -59,6 +60,8 @@ impl Sample {
 /// A stretch of a clip, with at least two samples. It starts with the last sample of the one before.
 pub(crate) struct Window {
     pub samples: Vec<Sample>,
+    /// Those of the samples, side by side.
+    pub times: Vec<f32>,
     /// How far the curves can be from the lines between the samples.
     pub residual: WorldError,
 }
