@@ -10,10 +10,7 @@ use crate::format::plain::Plain;
 use crate::format::records::{NO_JOINT, StoredMatrix};
 use crate::format::skeleton_v1::{ShearRecord, SkeletonFacts, SkeletonSection};
 use crate::math::Decomposed;
-use crate::model::{Model, RawJoint, product};
-
-/// Shear below this is the rounding of the source's digits.
-const NEGLIGIBLE_SHEAR: f64 = 1e-5;
+use crate::model::{Model, NEGLIGIBLE_SHEAR, RawJoint, product};
 
 pub(crate) struct OrderedJoint<'m> {
     pub source: &'m RawJoint,

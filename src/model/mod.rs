@@ -20,7 +20,7 @@ pub(crate) use extrapolation::Behavior;
 pub(crate) use mesh::{
     Attachment, RawGeometry, RawMaterial, RawMesh, RawMeshes, RawPrimitive, RawTexture, RawWeights,
 };
-pub(crate) use motion::{MOST_DEGREES, Motion};
+pub(crate) use motion::{MOST_DEGREES, Motion, NEGLIGIBLE_SHEAR};
 pub(crate) use skeleton::{NodeNames, RawJoint, RawSkin, RawSlot};
 pub(crate) use space::SpaceChange;
 

@@ -16,8 +16,9 @@ use crate::math::{Decomposed, REGULAR, rotate};
 
 /// A stretch that turns further than this is split, so that a full turn cannot hide between two probes.
 pub(crate) const MOST_DEGREES: f64 = 120.0;
-/// Less shear than this is the rounding of the source's digits.
-const NEGLIGIBLE_SHEAR: f64 = 1e-4;
+/// Less shear than this is the rounding of the source's digits. A rest pose drops it, so it must
+/// stay far below the lossless bound on angles, 1.7e-4 radians, even when added up along a chain.
+pub(crate) const NEGLIGIBLE_SHEAR: f64 = 1e-5;
 /// Less than this is the rounding of our own arithmetic.
 const ROUNDING: f64 = 1e-12;
 
