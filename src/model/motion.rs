@@ -148,8 +148,11 @@ impl<'m> Motion<'m> {
 
     #[inline(always)]
     fn composed(&self) -> Decomposed {
-        let mut local = Decomposed::IDENTITY;
-        for step in &self.steps {
+        let (mut local, later_steps) = match &self.steps[..] {
+            [Step::Fixed { parts, .. }, later @ ..] => (*parts, later),
+            all => (Decomposed::IDENTITY, all),
+        };
+        for step in later_steps {
             match step {
                 Step::Fixed { parts, .. } => {
                     local.translation += rotate(local.rotation, local.scale * parts.translation);

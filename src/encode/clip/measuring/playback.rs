@@ -9,7 +9,7 @@ use super::truth::{Matrices, Truth, multiply, squared_length};
 use super::unfused::Unfused;
 use crate::encode::clip::bound::WorldError;
 use crate::encode::clip::writer::SegmentData;
-use crate::format::clips_v2::{FIRST_ROWS, Placement};
+use crate::format::clips_v2::{FIRST_ROWS, Placement, SegmentRecord};
 use crate::math::Component;
 use crate::runtime::Kernel;
 use crate::runtime::block::{self, LANES, PoseBlock};
@@ -58,10 +58,14 @@ impl Comparison<'_> {
         let mut worlds = vec![identity; 1 + joints.len()];
         let per_unit = L::splat(self.unit.recip() as f32);
         let (mut most_distance, mut most_tips) = (zero, zero);
+        let mut segment = self.segment;
+        let without_constants = SegmentRecord { constant_placements: 0, ..*segment.record };
         for (times, true_joints) in self.truth.poses() {
             for (lane, &time) in times.iter().enumerate() {
-                self.segment.play::<L>(time, &mut OneInstant { locals: &mut locals, lane });
+                segment.play::<L>(time, &mut OneInstant { locals: &mut locals, lane });
             }
+            // The constants are now in every lane.
+            segment.record = &without_constants;
             for (index, (local, truth)) in locals.iter().zip(true_joints).enumerate() {
                 let (earlier, later) = worlds.split_at_mut(1 + index);
                 let parent = &earlier[joints[index].parent.map_or(0, |parent| 1 + parent)];

@@ -61,16 +61,17 @@ impl<'w> Track<'w> {
         budget: &Budget,
         position: usize,
     ) -> Vec<Self> {
-        let mut values = Component::ALL.map(|_| vec![Vec4::ZERO; window.samples.len()]);
-        for (index, sample) in window.samples.iter().enumerate() {
-            for (values, component) in values.iter_mut().zip(Component::ALL) {
-                values[index] = sample.transforms[position].get(component).as_vec4();
-            }
-        }
         let Leverage { joint, least_scale, .. } = budget.joints[position];
         let errors = [1.0, 0.0].map(|share| budget.tolerance(position, share));
         let mut tracks = Vec::new();
-        for (component, values) in Component::ALL.into_iter().zip(values) {
+        for component in Component::ALL {
+            let rest = skeleton.joints[joint].rest.get(component).as_vec4();
+            let transforms = window.samples.iter().map(|sample| &sample.transforms[position]);
+            let values = transforms.map(|transform| transform.get(component).as_vec4());
+            if values.clone().all(|value| value == rest) {
+                continue;
+            }
+            let values: Vec<_> = values.collect();
             let [tolerance, finest] = match component {
                 Component::Translation => errors.map(|error| error.translation as f32),
                 Component::Rotation | Component::Shear => errors.map(|error| error.angle as f32),
@@ -80,7 +81,6 @@ impl<'w> Track<'w> {
                     errors.map(|error| (error.angle as f32 * smallest).max(1e-15))
                 }
             };
-            let rest = skeleton.joints[joint].rest.get(component).as_vec4();
             tracks.push(Self { window, joint, component, rest, values, tolerance, finest });
         }
         tracks.retain(|track| !track.stays_near(track.rest, &track.values, 0.0));

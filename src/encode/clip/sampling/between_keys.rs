@@ -51,6 +51,14 @@ enum Bend {
     AtMost(WorldError),
 }
 
+/// How far a sample lies from the line between its neighbours.
+struct Deviation<'s> {
+    sample: &'s Sample,
+    /// One per animated joint.
+    offsets: Vec<Decomposed>,
+    bend: WorldError,
+}
+
 /// What to do with an interval.
 enum IntervalPlan {
     /// Its line is good enough, and misses by this much.
@@ -134,10 +142,15 @@ impl Refiner<'_, '_> {
             vec![Bend::AtMost(WorldError::default()); inner.len() + 1]
         } else if let [middle] = &inner[..] {
             // One sample cannot show an ease, so what was known of the whole interval still counts.
-            vec![Bend::AtMost(self.bend_at([from, middle, to]).max(bend.scaled(0.25))); 2]
+            vec![
+                Bend::AtMost(
+                    self.bend_of(offsets([from, middle, to]), middle).max(bend.scaled(0.25))
+                );
+                2
+            ]
         } else {
             let all: Vec<_> = [from].into_iter().chain(&inner).chain([to]).collect();
-            self.bends_of_pieces(&all, &self.inner_bends(&all))
+            self.bends_of_pieces(&self.deviations(&all))
         };
         Ok(IntervalPlan::Cut(inner, bends))
     }
@@ -156,9 +169,8 @@ impl Refiner<'_, '_> {
             return Ok(IntervalPlan::Cut(self.samples_at(from, to, &middle)?, bends));
         };
         let inner = self.samples_at(from, to, &times)?;
-        let all = [from, &inner[0], &inner[1], to];
-        let inner_bends = self.inner_bends(&all);
-        let whole = inner_bends[0].max(inner_bends[1]).scaled(PROBED_PIECES.pow(2) as f64);
+        let thirds = self.deviations(&[from, &inner[0], &inner[1], to]);
+        let whole = thirds[0].bend.max(thirds[1].bend).scaled(PROBED_PIECES.pow(2) as f64);
         let miss = whole.plus(from.sweep.pace);
         if self.allows(miss) {
             return Ok(IntervalPlan::Keep(miss));
@@ -166,7 +178,7 @@ impl Refiner<'_, '_> {
         let bends = if is_sharp {
             vec![Bend::Unknown { is_sharp: false }; PROBED_PIECES]
         } else {
-            self.bends_of_pieces(&all, &inner_bends)
+            self.bends_of_pieces(&thirds)
         };
         Ok(IntervalPlan::Cut(inner, bends))
     }
@@ -203,27 +215,27 @@ impl Refiner<'_, '_> {
         times.iter().map(sample_at).collect()
     }
 
-    /// The bend at each of these evenly spaced samples but the first and the last.
-    fn inner_bends(&self, all: &[&Sample]) -> Vec<WorldError> {
-        all.array_windows().map(|&three| self.bend_at(three)).collect()
-    }
-
-    /// The bend of each piece between four or more samples. An inner piece takes the larger bend
-    /// of its ends. An outer piece continues the trend of the two nearest bends to its own middle.
-    fn bends_of_pieces(&self, all: &[&Sample], inner_bends: &[WorldError]) -> Vec<Bend> {
-        let outer = |[end, near, far, beyond]: [&Sample; 4]| {
-            let offsets = offsets([end, near, far]).zip(offsets([near, far, beyond]));
-            self.bend_of(offsets.map(|(near, far)| near.lerp(&far, -0.5)), near)
+    /// Those of each of these evenly spaced samples but the first and the last.
+    fn deviations<'s>(&self, all: &[&'s Sample]) -> Vec<Deviation<'s>> {
+        let deviation = |&[before, sample, after]: &[&'s Sample; 3]| {
+            let offsets: Vec<_> = offsets([before, sample, after]).collect();
+            Deviation { sample, bend: self.bend_of(offsets.iter().copied(), sample), offsets }
         };
-        let last = all.len() - 1;
-        let first_bend = outer([0, 1, 2, 3].map(|step| all[step])).max(inner_bends[0]);
-        let last_bend = outer([0, 1, 2, 3].map(|step| all[last - step])).max(inner_bends[last - 2]);
-        let inner = inner_bends.array_windows().map(|&[start, end]| start.max(end));
-        [first_bend].into_iter().chain(inner).chain([last_bend]).map(Bend::AtMost).collect()
+        all.array_windows().map(deviation).collect()
     }
 
-    fn bend_at(&self, three: [&Sample; 3]) -> WorldError {
-        self.bend_of(offsets(three), three[1])
+    /// The bend of each piece around two or more inner samples. An inner piece takes the larger bend
+    /// of its ends. An outer piece continues the trend of the two nearest samples to its own middle.
+    fn bends_of_pieces(&self, inner: &[Deviation<'_>]) -> Vec<Bend> {
+        let outer = |near: &Deviation<'_>, far: &Deviation<'_>| {
+            let trend =
+                near.offsets.iter().zip(&far.offsets).map(|(near, far)| near.lerp(far, -0.5));
+            self.bend_of(trend, near.sample).max(near.bend)
+        };
+        let first = outer(&inner[0], &inner[1]);
+        let last = outer(&inner[inner.len() - 1], &inner[inner.len() - 2]);
+        let between = inner.array_windows().map(|[start, end]| start.bend.max(end.bend));
+        [first].into_iter().chain(between).chain([last]).map(Bend::AtMost).collect()
     }
 
     /// How far the curves can miss a line over one piece, given how far they miss a line over two.
