@@ -183,15 +183,16 @@ fn cubic([p0, p1, p2, p3]: [f64; 4], s: f64) -> f64 {
 /// kept inside a bracket, since time can stand still at a handle.
 #[inline]
 fn parameter([a, b]: [f64; 2], progress: f64) -> f64 {
+    // The time's cubic, by powers of the parameter.
+    let (linear, square, cube) = (3.0 * a, 3.0 * (b - 2.0 * a), 1.0 + 3.0 * (a - b));
     let (mut low, mut high, mut s) = (0.0, 1.0, progress);
     for _ in 0..48 {
-        let excess = cubic([0.0, a, b, 1.0], s) - progress;
+        let excess = ((cube * s + square) * s + linear) * s - progress;
         if excess.abs() < 1e-10 {
             break;
         }
         (low, high) = if excess < 0.0 { (s, high) } else { (low, s) };
-        let r = 1.0 - s;
-        let next = s - excess / (3.0 * (r * r * a + 2.0 * r * s * (b - a) + s * s * (1.0 - b)));
+        let next = s - excess / ((3.0 * cube * s + 2.0 * square) * s + linear);
         s = if low < next && next < high { next } else { (low + high) / 2.0 };
     }
     s

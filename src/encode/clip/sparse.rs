@@ -16,7 +16,8 @@ use crate::math::Component;
 use crate::model::Motion;
 
 /// What thinning may cost, as a share of a joint's part of the bound, for each of its components.
-const THINNING_SHARE: f32 = 0.18;
+/// Four of these, and a residual each for position and angle, must stay below 1.
+const THINNING_SHARE: f32 = 0.155;
 
 pub(crate) fn bake(
     job: ClipJob<'_>,

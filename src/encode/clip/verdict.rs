@@ -9,7 +9,7 @@ use super::packing::segment::Stage;
 /// Each further attempt aims for this part of the bound.
 const AIM: f64 = 0.92;
 /// An attempt that passes with more than this part of the bound is kept.
-const GOOD_ENOUGH: f64 = 0.75;
+const GOOD_ENOUGH: f64 = 0.6;
 /// So is one that adds no more than this part of the bound to the residual.
 const NEXT_TO_NOTHING: f64 = 0.01;
 /// The least and the most that the share is multiplied by between two attempts.

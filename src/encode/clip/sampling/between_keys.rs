@@ -17,7 +17,7 @@ use crate::math::Decomposed;
 use crate::model::Motion;
 
 /// The share of the bound that lines between samples may miss the curves by.
-pub(crate) const RESIDUAL_SHARE: f64 = 0.1;
+pub(crate) const RESIDUAL_SHARE: f64 = 0.15;
 /// A curve is taken to miss a line by this much more than a parabola through its samples would.
 const SMOOTH_PEAK: f64 = 1.15;
 /// The same for a curve that can have a corner between its samples.
@@ -30,8 +30,8 @@ const MOST_PIECES: usize = 12;
 const COARSE_PIECES: usize = 4;
 /// A piece is not cut once it is this share of the interval between two keys.
 const SHORTEST_PIECE: f32 = 2e-7;
-/// No bound is followed more closely than 32-bit numbers could play it.
-const FINEST_ANGLE: f64 = 1e-5;
+/// No curve is followed more closely than 32-bit numbers could play it. In radians.
+const FINEST_ANGLE: f64 = 1e-6;
 
 struct Refiner<'r, 'm> {
     motions: &'r mut [Motion<'m>],
@@ -185,7 +185,7 @@ impl Refiner<'_, '_> {
 
     fn allows(&self, miss: WorldError) -> bool {
         let bound = self.budget.bound;
-        miss.ratio_to(bound) <= RESIDUAL_SHARE * FINEST_ANGLE.max(bound.angle) / bound.angle
+        miss.ratio_to(bound) <= RESIDUAL_SHARE.max(FINEST_ANGLE / bound.angle)
     }
 
     /// Where a scale passes zero, two nearly equal matrices can come apart in different ways, and
