@@ -131,3 +131,52 @@ fn merge_repeats(influences: &mut Vec<(u16, f64)>) {
     influences.retain(|&(_, weight)| weight > 0.0);
     influences.sort_by(|(_, a), (_, b)| b.total_cmp(a));
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SLOT_COUNT: u16 = 10;
+
+    fn of_one_point(influences: &[(u32, f32)], most: usize) -> PointInfluences {
+        let geometry = RawGeometry {
+            points: vec![[0.0; 3]],
+            vertex_points: vec![0],
+            ..RawGeometry::default()
+        };
+        let weights =
+            RawWeights { ends: vec![influences.len() as u32], influences: influences.to_vec() };
+        PointInfluences::new(&geometry, &weights, SLOT_COUNT, most)
+    }
+
+    #[test]
+    fn repeats_add_up_and_the_heaviest_takes_what_rounding_leaves() {
+        let set = of_one_point(&[(3, 2.0), (5, 3.0), (3, 2.0), (7, 0.0), (1, 1.0)], 4).set(0, 0);
+        assert_eq!(set.slots, [3, 5, 1, 0]);
+        // 3/8 and 1/8 of 65,535 are 24,575.6 and 8,191.9.
+        assert_eq!(set.weights, [32_769, 24_575, 8_191, 0]);
+    }
+
+    #[test]
+    fn the_lightest_go_into_a_second_set_or_are_reported_as_lost() {
+        let five = [(0, 1.0), (1, 2.0), (2, 3.0), (3, 4.0), (4, 10.0)];
+        let all = of_one_point(&five, 8);
+        assert_eq!((all.most_sets, all.weight_lost), (2, 0.0));
+        assert_eq!(all.set(0, 1).weights, [FULL_WEIGHT / 20, 0, 0, 0]);
+        let two = of_one_point(&five, 2);
+        assert_eq!((two.set(0, 0).slots, two.weight_lost), ([4, 3, 0, 0], 0.3));
+        assert_eq!(two.set(0, 1).weights, [0; 4]);
+    }
+
+    #[test]
+    fn a_point_without_a_joint_follows_the_bind_shape() {
+        for (influences, unweighted) in [(&[][..], 1), (&[(2, 0.0)], 1), (&[(u32::MAX, 0.5)], 0)] {
+            let point = of_one_point(influences, 4);
+            assert_eq!((point.unweighted, point.needs_extra_slot), (unweighted, true));
+            assert_eq!(
+                (point.set(0, 0).slots[0], point.set(0, 0).weights[0]),
+                (SLOT_COUNT, FULL_WEIGHT)
+            );
+        }
+    }
+}

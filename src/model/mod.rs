@@ -39,3 +39,6 @@ pub(crate) struct Model {
     pub clips: Vec<RawClip>,
     pub surfaces: RawMeshes,
 }
+
+#[cfg(test)]
+pub(crate) use motion::tests;

@@ -259,3 +259,128 @@ impl Step<'_> {
         }
     }
 }
+
+#[cfg(test)]
+pub(crate) mod tests {
+    use glam::DMat4;
+
+    use super::*;
+    use crate::math::UpAxis;
+    use crate::model::{Behavior, Handles};
+
+    /// Linear keys for some values of one element.
+    pub(crate) fn channel(
+        element: usize,
+        first_value: usize,
+        times: &[f64],
+        values: &[f64],
+    ) -> Channel {
+        let curve = Curve {
+            times: times.to_vec(),
+            width: values.len() / times.len(),
+            values: values.to_vec(),
+            interpolations: vec![Interpolation::Linear; times.len()],
+            ..Curve::default()
+        };
+        Channel {
+            stack: 0,
+            element,
+            first_value,
+            curve,
+            behaviors: [Behavior::Hold; 2],
+            place: None,
+        }
+    }
+
+    /// Compares the motion with an answer from 0 to 1 seconds, as it is and turned from Z up to Y up.
+    fn assert_follows(stack: &[Element], channels: &[&Channel], answer: impl Fn(f64) -> DAffine3) {
+        let z_to_y = DAffine3::from_rotation_x(-90.0_f64.to_radians())
+            * DAffine3::from_scale(DVec3::splat(2.0));
+        let spaces = [
+            (SpaceChange::default(), DAffine3::IDENTITY),
+            (SpaceChange::new(UpAxis::Z, UpAxis::Y, 2.0), z_to_y),
+        ];
+        for (space, change) in spaces {
+            let mut motion = Motion::new(0, stack, channels, &space);
+            for time in [0.0, 0.3, 0.4, 1.0, 0.75, 0.1] {
+                let found = motion.at(time, Side::After, &Decomposed::IDENTITY).to_affine();
+                let expected = change * answer(time) * change.inverse();
+                assert!(found.abs_diff_eq(expected, 1e-8), "at {time}: {found} is not {expected}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_stack_is_the_product_of_its_elements_in_any_order() {
+        let elements = [
+            Element::new(Translate, &[1.0, 2.0, 3.0]),
+            Element::new(Rotate, &[0.0, 2.0, 0.0, 0.0]),
+            Element::new(Rotate, &[1.0, 0.0, 0.0, 30.0]),
+            Element::new(Scale, &[1.0, 2.0, 3.0]),
+        ];
+        for order in [[0, 1, 2, 3], [2, 1, 0, 3], [1, 2, 3, 0], [3, 2, 1, 0]] {
+            let place = |element| order.iter().position(|&it| it == element).unwrap();
+            let turn = channel(place(1), 3, &[0.0, 1.0], &[0.0, 100.0]);
+            // It ends mirrored.
+            let scale = channel(place(3), 0, &[0.0, 1.0], &[1.0, -1.0]);
+            assert_follows(&order.map(|it| elements[it]), &[&turn, &scale], |time| {
+                let matrices = [
+                    DAffine3::from_translation(DVec3::new(1.0, 2.0, 3.0)),
+                    DAffine3::from_rotation_y((100.0 * time).to_radians()),
+                    DAffine3::from_rotation_x(30.0_f64.to_radians()),
+                    DAffine3::from_scale(DVec3::new(1.0 - 2.0 * time, 2.0, 3.0)),
+                ];
+                order.iter().map(|&it| &matrices[it]).product()
+            });
+        }
+    }
+
+    #[test]
+    fn quaternion_and_matrix_keys_turn_the_short_way_at_an_even_pace() {
+        let start = DQuat::from_rotation_x(0.4);
+        let rotation = |time: f64| start * DQuat::from_rotation_z(2.0 * time);
+        let answer = |time| DAffine3::from_rotation_translation(rotation(time), DVec3::Y * time);
+
+        let slide = channel(0, 0, &[0.0, 1.0], &[0.0, 0.0, 0.0, 0.0, 1.0, 0.0]);
+        let mut turn =
+            channel(1, 0, &[0.0, 1.0], &[start.to_array(), (-rotation(1.0)).to_array()].concat());
+        turn.curve.kind = KeyKind::Rotation;
+        assert_follows(
+            &[Element::new(Translate, &[]), Element::new(Quaternion, &[])],
+            &[&slide, &turn],
+            answer,
+        );
+
+        let times = [0.0, 0.5, 1.0];
+        let rows = times.map(|time| DMat4::from(answer(time)).transpose().to_cols_array());
+        let mut matrices = channel(0, 0, &times, rows.as_flattened());
+        matrices.curve.kind = KeyKind::Matrix;
+        assert_follows(&[Element::new(Matrix, &[])], &[&matrices], answer);
+    }
+
+    #[test]
+    fn a_bezier_whose_time_stands_still_is_solved_for_its_parameter() {
+        // Its time is the cube of the parameter, and its value is three times the parameter.
+        let mut eased = channel(0, 0, &[0.0, 1.0], &[0.0, 3.0]);
+        eased.curve.interpolations.fill(Interpolation::Bezier);
+        eased.curve.handles = vec![Handles { times: [0.0, 0.0], values: [1.0, 2.0] }; 2];
+        let answer = |time: f64| DAffine3::from_translation(DVec3::X * 3.0 * time.cbrt());
+        assert_follows(&[Element::new(Translate, &[])], &[&eased], answer);
+    }
+
+    #[test]
+    fn a_jump_has_two_sides_and_a_stretch_counts_its_share_of_a_turn() {
+        let turn = channel(0, 3, &[0.0, 4.0, 4.0], &[0.0, 720.0, 90.0]);
+        let space = SpaceChange::default();
+        let mut motion =
+            Motion::new(0, &[Element::new(Rotate, &[0.0, 0.0, 1.0])], &[&turn], &space);
+        assert_eq!(
+            [(1.0, 2.0), (4.0, 5.0)].map(|(from, to)| motion.stretch(from, to).degrees),
+            [180.0, 0.0]
+        );
+        for (side, x_axis) in [(Side::Before, DVec3::X), (Side::After, DVec3::Y)] {
+            let rotation = motion.at(4.0, side, &Decomposed::IDENTITY).rotation;
+            assert!((rotation * DVec3::X).abs_diff_eq(x_axis, 1e-12));
+        }
+    }
+}

@@ -191,3 +191,83 @@ impl Budget {
 pub(crate) fn larger(a: f64, b: f64) -> f64 {
     if b > a { b } else { a }
 }
+
+#[cfg(test)]
+pub(crate) mod tests {
+    use glam::DQuat;
+
+    use super::*;
+    use crate::model::{Element, ElementKind, Model, RawJoint};
+
+    pub(crate) const BOUND: WorldError = WorldError { position: 1e-3, angle: 1e-3 };
+
+    /// Joints with these parents, each one unit along X from its parent.
+    pub(crate) fn model(parents: &[Option<usize>]) -> Model {
+        let joint = |&parent| RawJoint {
+            names: Default::default(),
+            parent,
+            is_typed_joint: true,
+            stack: 0,
+            place: None,
+        };
+        Model {
+            up_axis: crate::math::UpAxis::Y,
+            meters_per_unit: 1.0,
+            space: Default::default(),
+            joints: parents.iter().map(joint).collect(),
+            stacks: vec![vec![Element::new(ElementKind::Translate, &[1.0, 0.0, 0.0])]],
+            skins: Vec::new(),
+            channels: Vec::new(),
+            clips: Vec::new(),
+            surfaces: Default::default(),
+        }
+    }
+
+    /// The budget where these joints are animated, and reach this scale.
+    pub(crate) fn budget(skeleton: &OrderedSkeleton<'_>, joints: &[usize], scale: f64) -> Budget {
+        let animated: Vec<_> =
+            joints.iter().map(|&joint| (joint, Extremes { translation: 1.0, scale })).collect();
+        Budget::new(skeleton, &animated, |_| BOUND)
+    }
+
+    /// Joint 1 is a leaf, and joints 2, 3 and 4 are a chain.
+    const FORK: [Option<usize>; 5] = [None, Some(0), Some(0), Some(2), Some(3)];
+
+    #[test]
+    fn a_lever_is_the_longest_scaled_chain_below_a_joint() {
+        let model = model(&FORK);
+        let budget = budget(&OrderedSkeleton::new(&model).unwrap(), &[0, 1, 3], 2.0);
+        let facts: Vec<_> =
+            budget.joints.iter().map(|it| (it.parent, it.outer_scale, it.lever)).collect();
+        assert_eq!(facts, [(None, 1.0, 2.0 + 2.0 + 4.0), (Some(0), 2.0, 0.0), (Some(0), 2.0, 4.0)]);
+        assert_eq!(budget.tolerance(0, 1.0).angle, BOUND.position / 8.0);
+        assert_eq!(budget.tolerance(1, 1.0).angle, BOUND.angle);
+        assert_eq!(budget.tolerance(1, 1.0).translation, BOUND.position / 2.0);
+    }
+
+    #[test]
+    fn errors_add_up_along_chains_and_not_across_them() {
+        let model = model(&FORK);
+        let budget = budget(&OrderedSkeleton::new(&model).unwrap(), &[0, 1, 2, 3, 4], 1.0);
+        let worst = budget.worst_case([LocalError { translation: 0.5, angle: 0.25 }; 5]);
+        assert_eq!((worst.position, worst.angle), (4.0 * 0.5 + (3.0 + 2.0 + 1.0) * 0.25, 1.0));
+        assert_eq!(budget.longest_chains(vec![1, 5, 1, 0, 2]), [6, 6, 4, 4, 4]);
+    }
+
+    #[test]
+    fn the_error_of_pace_covers_what_a_normalised_blend_misses() {
+        let model = model(&[None]);
+        let budget = budget(&OrderedSkeleton::new(&model).unwrap(), &[0], 1.0);
+        for angle in [0.1, 0.5, 1.5] {
+            let to = Decomposed { rotation: DQuat::from_rotation_z(angle), ..Decomposed::IDENTITY };
+            let miss = |step| {
+                let progress = f64::from(step) / 100.0;
+                let blend = Decomposed::IDENTITY.lerp(&to, progress).rotation;
+                (2.0 * blend.z.atan2(blend.w) - angle * progress).abs()
+            };
+            let largest = (0..100).map(miss).fold(0.0, f64::max);
+            let pace = budget.sweep([(&Decomposed::IDENTITY, &to)].into_iter()).pace.angle;
+            assert!((largest..1.25 * largest).contains(&pace), "{largest} {pace}");
+        }
+    }
+}

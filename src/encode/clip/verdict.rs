@@ -97,3 +97,69 @@ impl ShareSearch {
             && (stage.failed() >= PATIENT_STAGES || error.ratio_to(bound) > HOPELESS)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// An error of this many bounds.
+    fn error(position: f64) -> WorldError {
+        WorldError { position, angle: 0.0 }
+    }
+
+    fn search(stage: Stage, residual: f64, rounding: f64) -> ShareSearch {
+        let bound = WorldError { position: 1.0, angle: 1.0 };
+        ShareSearch::new(stage, bound, error(residual), error(rounding))
+    }
+
+    #[test]
+    fn the_next_share_aims_just_below_the_bound() {
+        let first = |excess| search(Stage::Packed(0), 0.12, 0.0).judge(1.0, error(excess));
+        assert_eq!(first(0.9), Verdict::Accept);
+        // 0.8 of the bound is to be had above the residual. These use 1.6, 0.1 and far more.
+        assert_eq!(first(1.72), Verdict::Tighten(0.5));
+        assert_eq!(first(0.22), Verdict::Loosen(2.0));
+        assert_eq!(first(1000.0), Verdict::Tighten(0.1));
+    }
+
+    #[test]
+    fn a_small_error_is_accepted_where_a_larger_share_saves_nothing() {
+        assert_eq!(search(Stage::Packed(0), 0.1, 0.0).judge(1.0, error(0.105)), Verdict::Accept);
+        assert_eq!(search(Stage::Exact(3), 0.1, 0.0).judge(1.0, error(0.3)), Verdict::Accept);
+        assert_eq!(search(Stage::Lossless(0), 0.1, 0.0).judge(1.0, error(0.3)), Verdict::Accept);
+    }
+
+    #[test]
+    fn an_overshoot_is_bisected_and_the_next_pass_is_kept() {
+        let mut search = search(Stage::Packed(0), 0.0, 0.0);
+        assert_eq!(search.judge(1.0, error(0.3)), Verdict::Loosen(2.0));
+        assert_eq!(search.judge(2.0, error(1.2)), Verdict::Tighten(1.5));
+        assert_eq!(search.judge(1.5, error(0.4)), Verdict::Accept);
+    }
+
+    #[test]
+    fn an_error_that_stays_ends_the_stage_unless_rounding_explains_it() {
+        let second = |stage, rounding, excess| {
+            let mut search = search(stage, 0.0, rounding);
+            search.judge(2.0, error(excess));
+            search.judge(1.0, error(excess))
+        };
+        assert_eq!(second(Stage::Packed(0), 0.0, 1.05), Verdict::NextStage(0.8));
+        assert_eq!(second(Stage::Packed(0), 0.0, 3.68), Verdict::NextStage(0.25));
+        assert_eq!(second(Stage::Packed(0), 5.0, 3.68), Verdict::Accept);
+        // Close to the bound, finer frames are tried first.
+        assert_eq!(second(Stage::Packed(0), 5.0, 1.84), Verdict::NextStage(0.5));
+        assert_eq!(second(Stage::Exact(3), 5.0, 1.84), Verdict::Accept);
+    }
+
+    #[test]
+    fn keys_turn_exact_after_three_stages_and_the_seventh_accepts_any_error() {
+        use Stage::{Exact, Packed};
+        let stages: Vec<_> =
+            std::iter::successors(Some(Packed(0)), |it| Some(it.next())).take(7).collect();
+        assert_eq!(stages[..4], [Packed(0), Packed(1), Packed(2), Exact(3)]);
+        let accepts =
+            |&stage: &Stage| search(stage, 0.0, 0.0).judge(1.0, error(9.0)) == Verdict::Accept;
+        assert_eq!(stages.iter().position(accepts), Some(6));
+    }
+}

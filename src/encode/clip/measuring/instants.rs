@@ -63,3 +63,19 @@ impl<'w> Instant<'w> {
         from.lerp(&self.to.transforms[position], self.progress)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::encode::clip::budget::tests::BOUND;
+    use crate::encode::clip::packing::tracks::tests::window;
+
+    #[test]
+    fn fast_turns_get_instants_between_samples_and_jumps_one_just_before() {
+        let mut window = window(4);
+        window.samples[0].sweep.turn = 3.5 * MOST_TURN;
+        window.samples[3].time = 2.0;
+        let times: Vec<_> = Instant::all(&window, 0..4, BOUND).iter().map(|it| it.time).collect();
+        assert_eq!(times, [0.0, 0.25, 0.5, 0.75, 1.0, 2.0_f32.next_down(), 2.0]);
+    }
+}

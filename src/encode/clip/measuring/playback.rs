@@ -130,3 +130,44 @@ impl Sink for OneInstant<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use glam::DQuat;
+
+    use super::*;
+    use crate::encode::clip::budget::tests::{BOUND, budget, model};
+    use crate::encode::clip::measuring::instants::Instant;
+    use crate::encode::clip::packing::segment::{Stage, encode};
+    use crate::encode::clip::packing::tracks::{Track, tests::window};
+    use crate::encode::skeleton::OrderedSkeleton;
+    use crate::math::Decomposed;
+
+    #[test]
+    fn a_missed_turn_is_measured_at_the_tip_at_whichever_instant_it_lies() {
+        let model = model(&[None, Some(0), Some(1)]);
+        let skeleton = OrderedSkeleton::new(&model).unwrap();
+        let budget = budget(&skeleton, &[0], 1.0);
+        let turned = |radians| {
+            vec![Decomposed {
+                rotation: DQuat::from_rotation_z(radians),
+                ..skeleton.joints[0].rest
+            }]
+        };
+        for missed in [0, 7, 8, 19] {
+            // The segment holds the root at one angle, which is not that of its rest pose.
+            let mut window = window(20);
+            window.samples.iter_mut().for_each(|sample| sample.transforms = turned(0.5));
+            let tracks = Track::all(&skeleton, &window, &budget);
+            let segment = encode(&window, &tracks, &[0, 19], 1.0, Stage::Packed(0));
+            window.samples[missed].transforms = turned(0.51);
+            let mut truth = Truth::new(&skeleton);
+            truth.compute(&Instant::all(&window, 0..20, BOUND), &budget).unwrap();
+            let WorldError { position, angle } = error(&segment, &truth, BOUND);
+            assert!(
+                (position - 0.02).abs() < 1e-5 && (angle - 0.01).abs() < 1e-5,
+                "{position} {angle}"
+            );
+        }
+    }
+}

@@ -257,3 +257,46 @@ macro_rules! operators {
     )*};
 }
 operators!(Add::add, Sub::sub, Mul::mul, Div::div);
+
+#[cfg(test)]
+mod tests {
+    use glam::{DMat3, DQuat, Vec3};
+
+    use super::*;
+    use crate::encode::clip::budget::tests::{BOUND, budget, model};
+    use crate::encode::clip::packing::tracks::tests::window;
+    use crate::math::Decomposed;
+
+    #[test]
+    fn world_matrices_are_the_products_of_the_local_ones() {
+        let local = |time: f64| Decomposed {
+            translation: DVec3::new(time, 2.0, -1.0),
+            rotation: DQuat::from_scaled_axis(DVec3::new(0.3, -0.2, 0.1) * time),
+            scale: DVec3::new(1.5, -0.5, 1.0),
+            shear: DVec3::new(0.1, 0.2, 0.3),
+        };
+        let mut window = window(11);
+        window.samples.iter_mut().for_each(|it| it.transforms = vec![local(it.time.into()); 2]);
+        let model = model(&[None, Some(0), Some(1)]);
+        let skeleton = OrderedSkeleton::new(&model).unwrap();
+        let mut truth = Truth::new(&skeleton);
+        truth
+            .compute(&Instant::all(&window, 0..11, BOUND), &budget(&skeleton, &[0, 2], 1.5))
+            .unwrap();
+
+        assert_eq!(truth.poses().count(), 2);
+        let shear = DMat3::from_cols_array(&[1.0, 0.0, 0.0, 0.1, 1.0, 0.0, 0.2, 0.3, 1.0]);
+        for (times, joints) in truth.poses() {
+            for (lane, &time) in times.iter().enumerate() {
+                let Decomposed { translation, rotation, scale, .. } = local(time.into());
+                let moved = DAffine3::from_scale_rotation_translation(scale, rotation, translation)
+                    * DAffine3::from_mat3(shear);
+                let expected = moved * DAffine3::from_translation(DVec3::X) * moved;
+                for (rows, column) in joints[2].world.iter().zip(expected.to_cols_array_2d()) {
+                    let found = Vec3::from(rows.map(|row| row[lane])).as_dvec3();
+                    assert!(found.abs_diff_eq(column.into(), 1e-5), "{found} {column:?}");
+                }
+            }
+        }
+    }
+}

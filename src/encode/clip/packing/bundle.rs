@@ -140,3 +140,25 @@ fn largest(lanes: impl Lanes) -> f32 {
     let [low, high]: [Vec4; 2] = bytemuck::cast(lanes.to_row());
     low.max(high).max_element()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::encode::clip::packing::tracks::tests::{TOLERANCE, turn, window};
+    use crate::runtime::kernel::lanes::PortableLanes;
+
+    #[test]
+    fn a_miss_is_the_angle_from_the_line_in_tolerances_squared() {
+        let window = window(6);
+        for (bump, holds) in [(0.5, true), (3.0, false)] {
+            let track = turn(&window, |time| if time == 4.0 { bump * TOLERANCE } else { 0.0 });
+            let bundle = Bundle::new(&[Strand { track: &track, axis: 0 }], 0..6, 1.0);
+            // The same rotation, with the other sign.
+            let end = bundle.truth[5].map(|row| row.map(|number| -number));
+            let line = bundle.line::<PortableLanes>([0, 5], [&bundle.truth[0], &end]);
+            let (miss, sample) = line.worst();
+            assert!((miss - bump * bump).abs() < 1e-2, "{miss}");
+            assert_eq!((sample, line.holds()), (4, holds));
+        }
+    }
+}

@@ -68,3 +68,20 @@ impl KernelJob for Splitting<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::encode::clip::packing::tracks::tests::{slide, turn, window};
+
+    #[test]
+    fn the_frames_are_the_corners_of_all_tracks() {
+        let window = window(21);
+        let tracks = [
+            slide(&window, |time| (time - 5.0).abs()),
+            turn(&window, |time| 0.02 * time.min(12.0)),
+        ];
+        assert_eq!(choose(&tracks, 0..21, 1.0), [0, 5, 12, 20]);
+        assert_eq!(choose(&tracks, 6..12, 1.0), [6, 11]);
+    }
+}

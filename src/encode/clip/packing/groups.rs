@@ -240,3 +240,38 @@ pub(crate) fn placements(targets: impl IntoIterator<Item = (usize, usize)>) -> V
     }
     placements
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::encode::clip::packing::tracks::tests::{slide, window};
+
+    #[test]
+    fn a_tent_is_three_keys_of_the_bits_that_its_height_needs() {
+        let window = window(5);
+        let frames = [0, 1, 2, 3, 4];
+        let tent =
+            |height: f32| slide(&window, move |time| height * (1.0 - (time - 2.0).abs() / 2.0));
+        // A height of 1 is 90 steps of 0.0112, and 1000 is more than 15 bits count.
+        let (low, high) = (tent(1.0), tent(1000.0));
+        assert!(StoredStrand::new(Strand { track: &high, axis: 0 }, &frames, 1.0).is_none());
+        let stored = StoredStrand::new(Strand { track: &low, axis: 0 }, &frames, 1.0).unwrap();
+        let group = pack(&[stored], &frames, 1.0);
+        assert_eq!(
+            ({ group.header.key_mask }, group.header.rows[0].bits_per_number()),
+            (0b10101, 7)
+        );
+        assert!(group.body.ends_with(&[0, 127, 0]));
+
+        let mut written = Vec::new();
+        group.write(0b11101, &mut written);
+        assert_eq!(written[..8], 0b1011_u64.to_le_bytes());
+    }
+
+    #[test]
+    fn joints_of_one_block_share_a_placement_for_each_row() {
+        let found = placements([(1, 0), (6, 0), (6, 3), (9, 3)]);
+        let found: Vec<_> = found.iter().map(|it| (it.block(), it.row, it.lanes)).collect();
+        assert_eq!(found, [(0, 0, 0b100_0010), (0, 3, 0b100_0000), (1, 3, 0b10)]);
+    }
+}

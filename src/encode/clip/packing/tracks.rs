@@ -262,3 +262,73 @@ pub(crate) fn thin(candidates: Range<usize>, holds: impl Fn(usize, usize) -> boo
     }
     kept
 }
+
+#[cfg(test)]
+pub(crate) mod tests {
+    use glam::Quat;
+
+    use super::*;
+    use crate::encode::clip::sampling::window::Sample;
+
+    pub(crate) const TOLERANCE: f32 = 0.01;
+
+    /// One sample each second.
+    pub(crate) fn window(length: usize) -> Window {
+        let times: Vec<_> = (0..length).map(|time| time as f32).collect();
+        let samples = times.iter().map(|&time| Sample { time, ..Sample::default() }).collect();
+        Window { samples, times, residual: Default::default() }
+    }
+
+    fn track(
+        window: &Window,
+        component: Component,
+        rest: Vec4,
+        value: impl Fn(f32) -> Vec4,
+    ) -> Track<'_> {
+        let values = window.times.iter().map(|&time| value(time)).collect();
+        Track { window, joint: 0, component, rest, values, tolerance: TOLERANCE, finest: 1e-7 }
+    }
+
+    /// A translation along X.
+    pub(crate) fn slide(window: &Window, x: impl Fn(f32) -> f32) -> Track<'_> {
+        track(window, Component::Translation, Vec4::ZERO, |time| Vec4::X * x(time))
+    }
+
+    /// A rotation about Z.
+    pub(crate) fn turn(window: &Window, radians: impl Fn(f32) -> f32) -> Track<'_> {
+        track(window, Component::Rotation, Vec4::W, |time| {
+            Quat::from_rotation_z(radians(time)).into()
+        })
+    }
+
+    #[test]
+    fn thinning_goes_as_far_as_each_line_holds() {
+        for reach in 1..20 {
+            let expected: Vec<_> = (3..40).step_by(reach).chain([40]).collect();
+            assert_eq!(thin(3..41, |from, to| to - from <= reach), expected);
+        }
+    }
+
+    #[test]
+    fn a_parabola_gets_keys_as_far_apart_as_its_sag_allows() {
+        // A chord over n seconds sags by n² / 4000: 0.009 for six, and 0.012 for seven.
+        let window = window(19);
+        let track = slide(&window, |time| time * time / 1000.0);
+        let keys = track.exact_keys(0..19, 1.0, false);
+        assert_eq!(keys, [0, 6, 12, 18]);
+        assert!((track.largest_miss(&keys) - 0.009).abs() < 1e-6);
+    }
+
+    #[test]
+    fn a_number_that_barely_moves_is_its_rest_value_or_its_middle() {
+        let window = window(2);
+        let constant = |from: f32, to: f32| {
+            let track = slide(&window, |time| if time == 0.0 { from } else { to });
+            let (_, constant) = track.strands(0..2, 1.0).next().unwrap();
+            constant.map(|value| value.x)
+        };
+        assert_eq!(constant(0.001, 0.005), Some(0.0));
+        assert_eq!(constant(1.0, 1.0 + 1.0 / 128.0), Some(1.0 + 1.0 / 256.0));
+        assert_eq!(constant(1.0, 1.1), None);
+    }
+}

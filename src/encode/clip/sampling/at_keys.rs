@@ -126,3 +126,53 @@ impl<'s, 'm> CurveSampler<'s, 'm> {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use glam::DQuat;
+
+    use super::*;
+    use crate::encode::clip::bound::ErrorBound;
+    use crate::encode::clip::budget::tests::model;
+    use crate::encode::clip::sampling::{key_times, workload};
+    use crate::encode::skeleton::OrderedSkeleton;
+    use crate::model::tests::channel;
+    use crate::model::{Element, ElementKind, Handles, Interpolation, RawClip};
+
+    /// Both keys are the same rotation, and the ease does not bend at its middle.
+    #[test]
+    fn lines_between_samples_follow_two_eased_turns_within_the_residual() {
+        let mut spin = channel(0, 3, &[0.0, 1.0], &[0.0, 720.0]);
+        spin.curve.interpolations.fill(Interpolation::Bezier);
+        spin.curve.handles =
+            vec![Handles { times: [1.0 / 3.0, 2.0 / 3.0], values: [0.0, 720.0] }; 2];
+        let smoothstep = |time: f64| (720.0 * time * time * (3.0 - 2.0 * time)).to_radians();
+
+        let model = model(&[None, Some(0)]);
+        let skeleton = &OrderedSkeleton::new(&model).unwrap();
+        let clip = &RawClip { end: 1.0, ..RawClip::default() };
+        let bound = &ErrorBound::new(&Default::default(), &model, skeleton);
+        let job = ClipJob { skeleton, clip, bound, allowance: &workload::check(&model).unwrap() };
+        let stack = [Element::new(ElementKind::Rotate, &[0.0, 0.0, 1.0])];
+        let mut motions = [Motion::new(0, &stack, &[&spin], &model.space)];
+        let (times, _) = key_times::of_motions(&motions, clip);
+        let (window, budget) =
+            CurveSampler::new(job, &mut motions, times).next_window().unwrap().unwrap();
+
+        let mut largest = 0.0_f64;
+        for [from, to] in window.samples.array_windows() {
+            for progress in [0.0, 0.2, 0.5, 0.8] {
+                let time = f64::from(from.time) + f64::from(to.time - from.time) * progress;
+                let line =
+                    from.transforms[0].lerp(&to.transforms[0], progress).rotation.normalize();
+                let miss = line * DQuat::from_rotation_z(-smoothstep(time));
+                largest = largest.max(2.0 * miss.z.abs());
+            }
+        }
+        assert!(
+            (0.5 * window.residual.angle..=window.residual.angle).contains(&largest),
+            "{largest}"
+        );
+        assert!(window.residual.ratio_to(budget.bound) <= between_keys::RESIDUAL_SHARE);
+    }
+}

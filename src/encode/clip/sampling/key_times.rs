@@ -40,3 +40,28 @@ fn jumps_at(curve: &Curve, key: usize) -> bool {
         || curve.times[earlier] == curve.times[key];
     arrives_at_once && curve.key(earlier) != curve.key(key)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::tests::channel;
+    use crate::model::{Element, ElementKind, SpaceChange};
+
+    #[test]
+    fn times_are_merged_and_cut_to_the_clip_and_know_their_jumps() {
+        let smooth = channel(0, 0, &[0.0, 1.0, 2.0, 9.0], &[0.0, 1.0, 0.0, 1.0]);
+        let mut stepped = channel(0, 1, &[0.0, 2.0, 3.0], &[0.0, 5.0, 5.0]);
+        stepped.curve.interpolations.fill(Interpolation::Step);
+        let space = SpaceChange::default();
+        let motion = Motion::new(
+            0,
+            &[Element::new(ElementKind::Translate, &[])],
+            &[&smooth, &stepped],
+            &space,
+        );
+        let (times, _) =
+            of_motions(&[motion], &RawClip { start: 0.5, end: 4.0, ..RawClip::default() });
+        let times: Vec<_> = times.iter().map(|key| (key.time, key.jumps)).collect();
+        assert_eq!(times, [(0.5, false), (1.0, false), (2.0, true), (3.0, false), (4.0, false)]);
+    }
+}

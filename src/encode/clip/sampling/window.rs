@@ -6,6 +6,7 @@ use crate::encode::clip::budget::Sweep;
 use crate::math::Decomposed;
 use crate::model::Motion;
 
+#[derive(Debug)]
 pub(crate) enum SamplingFault {
     /// The transforms of these joints, in order, do not fit 32-bit numbers.
     Overflow(Vec<usize>),
