@@ -15,10 +15,10 @@ use super::packing::segment::{self, Stage};
 use super::packing::tracks::Track;
 use super::sampling::at_keys::CurveSampler;
 use super::sampling::key_times::KeyTime;
-use super::sampling::window::SamplingFault;
+use super::sampling::window::{SamplingFault, Window};
 use super::sampling::workload::ClipJob;
-use super::verdict::{ShareSearch, Verdict};
-use super::writer::BakedClip;
+use super::verdict::{ShareSearch, ShareVerdict};
+use super::writer::{BakedClip, SegmentData};
 use crate::format::clips_v2::MOST_FRAMES;
 use crate::model::Motion;
 
@@ -42,6 +42,11 @@ struct Draft {
     share: f32,
 }
 
+enum SearchOutcome {
+    Passed { segment: SegmentData, share: f32, error: WorldError },
+    Failed { next_share: f32 },
+}
+
 pub(crate) fn bake(
     job: ClipJob<'_>,
     motions: &mut [Motion<'_>],
@@ -53,44 +58,58 @@ pub(crate) fn bake(
     let mut inherited_share = FIRST_SHARE;
     let first_stage = if job.bound.is_lossless { Stage::Lossless(0) } else { Stage::Packed(0) };
     while let Some((window, budget)) = sampler.next_window()? {
-        let bound = budget.bound;
-        baked.bound = bound;
+        baked.bound = budget.bound;
         let tracks = Track::all(job.skeleton, &window, &budget);
         let mut pending = drafts(&tracks, 0..window.samples.len(), first_stage, FIRST_SHARE);
-        while let Some(Draft { frames, stage, share }) = pending.pop() {
-            truth.compute(&Instant::all(&window, frames::span(&frames), bound), &budget)?;
-            let mut share = if stage == first_stage { inherited_share } else { share };
-            let mut search = ShareSearch::new(stage, bound, window.residual, truth.rounding());
-            let mut best = None;
-            for _ in 0..ATTEMPTS {
-                let segment = segment::encode(&window, &tracks, &frames, share, stage);
-                let error =
-                    reported(playback::error(&segment, &truth, bound), window.residual, bound);
-                let verdict = search.judge(share, error);
-                if let Verdict::Accept | Verdict::Loosen(_) = verdict {
-                    best = Some((segment, share, error));
-                }
-                match verdict {
-                    Verdict::Accept => break,
-                    Verdict::Loosen(next) | Verdict::Tighten(next) => share = next,
-                    Verdict::NextStage(next) => {
-                        share = next;
-                        break;
+        while let Some(mut draft) = pending.pop() {
+            let samples = frames::span(&draft.frames);
+            if draft.stage == first_stage {
+                draft.share = inherited_share;
+            }
+            truth.compute(&Instant::all(&window, samples.clone(), budget.bound), &budget)?;
+            match search(&draft, &window, &tracks, &truth, budget.bound) {
+                SearchOutcome::Passed { segment, share, error } => {
+                    if draft.stage == first_stage {
+                        inherited_share = share.min(MOST_INHERITED_SHARE);
                     }
+                    baked.segments.push(segment);
+                    baked.error = baked.error.max(error);
+                }
+                SearchOutcome::Failed { next_share } => {
+                    pending.extend(drafts(&tracks, samples, draft.stage.next(), next_share));
                 }
             }
-            let Some((segment, share, error)) = best else {
-                pending.extend(drafts(&tracks, frames::span(&frames), stage.next(), share));
-                continue;
-            };
-            if stage == first_stage {
-                inherited_share = share.min(MOST_INHERITED_SHARE);
-            }
-            baked.segments.push(segment);
-            baked.error = baked.error.max(error);
         }
     }
     Ok(baked)
+}
+
+/// Encodes and measures a draft with one share after another, and keeps the last that passes.
+fn search(
+    draft: &Draft,
+    window: &Window,
+    tracks: &[Track<'_>],
+    truth: &Truth<'_>,
+    bound: WorldError,
+) -> SearchOutcome {
+    let mut search = ShareSearch::new(draft.stage, bound, window.residual, truth.rounding());
+    let mut share = draft.share;
+    let mut passed = None;
+    for _ in 0..ATTEMPTS {
+        let segment = segment::encode(window, tracks, &draft.frames, share, draft.stage);
+        let measured = playback::error(&segment, truth, bound).scaled(MARGIN);
+        let error = measured.plus(window.residual).plus(bound.scaled(LEAST_REPORTED));
+        match search.judge(share, error) {
+            ShareVerdict::Accept => return SearchOutcome::Passed { segment, share, error },
+            ShareVerdict::NextStage(next_share) => return SearchOutcome::Failed { next_share },
+            ShareVerdict::Tighten(smaller) => share = smaller,
+            ShareVerdict::Loosen(larger) => {
+                passed = Some(SearchOutcome::Passed { segment, share, error });
+                share = larger;
+            }
+        }
+    }
+    passed.unwrap_or(SearchOutcome::Failed { next_share: share })
 }
 
 /// Chooses frames for some samples, and cuts them into equal segments, latest first. 32-bit keys
@@ -104,9 +123,4 @@ fn drafts(tracks: &[Track<'_>], samples: Range<usize>, stage: Stage, share: f32)
     let count = intervals.div_ceil(MOST_FRAMES - 1);
     let part = |index: usize| &frames[index * intervals / count..=(index + 1) * intervals / count];
     (0..count).rev().map(|index| Draft { frames: part(index).to_vec(), stage, share }).collect()
-}
-
-/// The measured error, with all that a measurement cannot see.
-fn reported(measured: WorldError, residual: WorldError, bound: WorldError) -> WorldError {
-    measured.scaled(MARGIN).plus(residual).plus(bound.scaled(LEAST_REPORTED))
 }

@@ -7,7 +7,9 @@
 //! 3. `measuring` plays each segment with the runtime's decoder, and compares it with the samples.
 //!
 //! `compress` repeats the last two until the `verdict` is that a segment is within the `bound`.
-//! `sparse` stands in for it where the joints have too few key times in common.
+//! `writer` then lays the segments out in the blob.
+//!
+//! `sparse` stands in for `compress` where the joints have too few key times in common.
 
 mod bound;
 mod budget;

@@ -30,7 +30,7 @@ const MOST_STAGES: usize = 6;
 
 /// What to do after an attempt. Each number is the share to go on with.
 #[derive(Debug, PartialEq)]
-pub(crate) enum Verdict {
+pub(crate) enum ShareVerdict {
     Accept,
     /// It is within the bound, but a larger share may be too.
     Loosen(f32),
@@ -63,7 +63,7 @@ impl ShareSearch {
         Self { stage, bound, residual, rounding, passed_share: None, last_excess: None }
     }
 
-    pub(crate) fn judge(&mut self, share: f32, error: WorldError) -> Verdict {
+    pub(crate) fn judge(&mut self, share: f32, error: WorldError) -> ShareVerdict {
         let excess = error.ratio_to(self.bound);
         let last_excess = self.last_excess.replace(excess);
         let change = (AIM - self.residual) / (excess - self.residual);
@@ -73,18 +73,22 @@ impl ShareSearch {
             let has_room = excess <= GOOD_ENOUGH && last_excess.is_none_or(|last| last <= 1.0);
             let can_shrink =
                 matches!(self.stage, Stage::Packed(_)) && excess > self.residual + NEXT_TO_NOTHING;
-            return if has_room && can_shrink { Verdict::Loosen(aimed) } else { Verdict::Accept };
+            return if has_room && can_shrink {
+                ShareVerdict::Loosen(aimed)
+            } else {
+                ShareVerdict::Accept
+            };
         }
         if let Some(passed_share) = self.passed_share {
-            return Verdict::Tighten((passed_share + share) / 2.0);
+            return ShareVerdict::Tighten((passed_share + share) / 2.0);
         }
         let is_stalled = last_excess.is_some_and(|last| excess > STALLED * last);
         if self.stage.failed() >= MOST_STAGES || (is_stalled && self.is_rounding(error)) {
-            Verdict::Accept
+            ShareVerdict::Accept
         } else if is_stalled {
-            Verdict::NextStage(aimed.min(share * STALLED_SHARE))
+            ShareVerdict::NextStage(aimed.min(share * STALLED_SHARE))
         } else {
-            Verdict::Tighten(aimed)
+            ShareVerdict::Tighten(aimed)
         }
     }
 
@@ -115,26 +119,32 @@ mod tests {
     #[test]
     fn the_next_share_aims_just_below_the_bound() {
         let first = |excess| search(Stage::Packed(0), 0.12, 0.0).judge(1.0, error(excess));
-        assert_eq!(first(0.9), Verdict::Accept);
+        assert_eq!(first(0.9), ShareVerdict::Accept);
         // 0.8 of the bound is to be had above the residual. These use 1.6, 0.1 and far more.
-        assert_eq!(first(1.72), Verdict::Tighten(0.5));
-        assert_eq!(first(0.22), Verdict::Loosen(2.0));
-        assert_eq!(first(1000.0), Verdict::Tighten(0.1));
+        assert_eq!(first(1.72), ShareVerdict::Tighten(0.5));
+        assert_eq!(first(0.22), ShareVerdict::Loosen(2.0));
+        assert_eq!(first(1000.0), ShareVerdict::Tighten(0.1));
     }
 
     #[test]
     fn a_small_error_is_accepted_where_a_larger_share_saves_nothing() {
-        assert_eq!(search(Stage::Packed(0), 0.1, 0.0).judge(1.0, error(0.105)), Verdict::Accept);
-        assert_eq!(search(Stage::Exact(3), 0.1, 0.0).judge(1.0, error(0.3)), Verdict::Accept);
-        assert_eq!(search(Stage::Lossless(0), 0.1, 0.0).judge(1.0, error(0.3)), Verdict::Accept);
+        assert_eq!(
+            search(Stage::Packed(0), 0.1, 0.0).judge(1.0, error(0.105)),
+            ShareVerdict::Accept
+        );
+        assert_eq!(search(Stage::Exact(3), 0.1, 0.0).judge(1.0, error(0.3)), ShareVerdict::Accept);
+        assert_eq!(
+            search(Stage::Lossless(0), 0.1, 0.0).judge(1.0, error(0.3)),
+            ShareVerdict::Accept
+        );
     }
 
     #[test]
     fn an_overshoot_is_bisected_and_the_next_pass_is_kept() {
         let mut search = search(Stage::Packed(0), 0.0, 0.0);
-        assert_eq!(search.judge(1.0, error(0.3)), Verdict::Loosen(2.0));
-        assert_eq!(search.judge(2.0, error(1.2)), Verdict::Tighten(1.5));
-        assert_eq!(search.judge(1.5, error(0.4)), Verdict::Accept);
+        assert_eq!(search.judge(1.0, error(0.3)), ShareVerdict::Loosen(2.0));
+        assert_eq!(search.judge(2.0, error(1.2)), ShareVerdict::Tighten(1.5));
+        assert_eq!(search.judge(1.5, error(0.4)), ShareVerdict::Accept);
     }
 
     #[test]
@@ -144,12 +154,12 @@ mod tests {
             search.judge(2.0, error(excess));
             search.judge(1.0, error(excess))
         };
-        assert_eq!(second(Stage::Packed(0), 0.0, 1.05), Verdict::NextStage(0.8));
-        assert_eq!(second(Stage::Packed(0), 0.0, 3.68), Verdict::NextStage(0.25));
-        assert_eq!(second(Stage::Packed(0), 5.0, 3.68), Verdict::Accept);
+        assert_eq!(second(Stage::Packed(0), 0.0, 1.05), ShareVerdict::NextStage(0.8));
+        assert_eq!(second(Stage::Packed(0), 0.0, 3.68), ShareVerdict::NextStage(0.25));
+        assert_eq!(second(Stage::Packed(0), 5.0, 3.68), ShareVerdict::Accept);
         // Close to the bound, finer frames are tried first.
-        assert_eq!(second(Stage::Packed(0), 5.0, 1.84), Verdict::NextStage(0.5));
-        assert_eq!(second(Stage::Exact(3), 5.0, 1.84), Verdict::Accept);
+        assert_eq!(second(Stage::Packed(0), 5.0, 1.84), ShareVerdict::NextStage(0.5));
+        assert_eq!(second(Stage::Exact(3), 5.0, 1.84), ShareVerdict::Accept);
     }
 
     #[test]
@@ -159,7 +169,7 @@ mod tests {
             std::iter::successors(Some(Packed(0)), |it| Some(it.next())).take(7).collect();
         assert_eq!(stages[..4], [Packed(0), Packed(1), Packed(2), Exact(3)]);
         let accepts =
-            |&stage: &Stage| search(stage, 0.0, 0.0).judge(1.0, error(9.0)) == Verdict::Accept;
+            |&stage: &Stage| search(stage, 0.0, 0.0).judge(1.0, error(9.0)) == ShareVerdict::Accept;
         assert_eq!(stages.iter().position(accepts), Some(6));
     }
 }
