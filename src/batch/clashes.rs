@@ -9,6 +9,7 @@ use super::kinds::{is_config, is_source};
 use super::source::SourceFile;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::images::names::is_image;
+use crate::import::is_bvh;
 
 /// The sources that would write one output on a file system that ignores letter case, or whose
 /// blob would stand where another's folder must.
@@ -75,7 +76,12 @@ impl InputFiles {
         let Some(target) = real_path(output).ok().filter(|target| target.is_file()) else {
             return Ok(());
         };
-        if is_source(&target) || is_config(&target) || is_image(&target) || self.contains(&target) {
+        if is_source(&target)
+            || is_config(&target)
+            || is_image(&target)
+            || is_bvh(&target)
+            || self.contains(&target)
+        {
             let message = format!("this output would replace the input {}", target.display());
             return Err(Diagnostic::error(Code::OutputClash, output, message));
         }

@@ -1,8 +1,8 @@
 //! Writes a hand-built scene as a blob.
 
-use crate::diagnostic::{Code, Diagnostic, Finding, Warnings, limits};
+use crate::diagnostic::{Code, Diagnostic, Finding, Warnings};
 use crate::encode::assemble::to_blob;
-use crate::model::{Element, ElementKind, Model, NodeNames, RawJoint, RawMeshes};
+use crate::model::{Element, ElementKind, Model, NodeNames, RawJoint};
 use crate::options::Options;
 use crate::scene::Scene;
 
@@ -19,21 +19,15 @@ impl Scene {
 
 fn model(scene: &Scene) -> Result<Model, Finding> {
     let nodes = scene.nodes();
-    limits::JOINTS.check(nodes.len(), None)?;
     if nodes.is_empty() {
         return Err(Finding::new(Code::NoSkeleton, None, "the scene has no nodes"));
     }
     let meters_per_unit = f64::from(scene.meters_per_unit);
-    Options::new()
-        .source_unit(meters_per_unit)
-        .validate()
-        .map_err(|cause| Finding::new(Code::BadUnit, None, cause))?;
     let (mut joints, mut stacks, mut positions) = (Vec::new(), Vec::new(), vec![0; nodes.len()]);
     for (position, index) in scene.parents_first().into_iter().enumerate() {
         let node = &nodes[index.get()];
         positions[index.get()] = position;
         let names = [node.sid(), node.id(), node.name()].map(Option::unwrap_or_default);
-        names.iter().try_for_each(|name| limits::NAME_BYTES.check(name.len(), None))?;
         let values = node.local_matrix().transpose().to_cols_array().map(f64::from);
         stacks.push(vec![Element { kind: ElementKind::Matrix, values }]);
         let [sid, id, name] = names.map(Into::into);
@@ -45,15 +39,8 @@ fn model(scene: &Scene) -> Result<Model, Finding> {
             place: None,
         });
     }
-    Ok(Model {
-        up_axis: scene.up_axis,
-        meters_per_unit,
-        space: Default::default(),
-        joints,
-        stacks,
-        skins: vec![],
-        channels: vec![],
-        clips: vec![],
-        surfaces: RawMeshes::default(),
-    })
+    let model =
+        Model { up_axis: scene.up_axis, meters_per_unit, joints, stacks, ..Model::default() };
+    model.validate()?;
+    Ok(model)
 }

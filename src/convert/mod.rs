@@ -10,11 +10,11 @@ use crate::diagnostic::{Code, Diagnostic, Finding, Severity, Warnings};
 use crate::encode::assemble::to_blob;
 use crate::images::stored_paths::stored_paths;
 use crate::images::written_path::WrittenPath;
-use crate::import::Importer;
+use crate::import::{Importer, ReadRequest};
 use crate::math::UpAxis;
 use crate::model::Model;
 use crate::options::Options;
-use crate::prepare::prepare;
+use crate::prepare::{choose_joints, prepare};
 
 /// What became of a source that could be read.
 #[derive(Clone, Debug)]
@@ -35,9 +35,10 @@ pub(crate) struct SourceSpace {
     pub meters_per_unit: f64,
 }
 
-/// Converts the bytes of a `.dae` or `.zae` in memory.
+/// Converts the bytes of a `.dae`, `.zae` or `.bvh` in memory.
 ///
-/// `path` is never opened. It labels the diagnostics, and its stem names an undeclared clip.
+/// `path` is never opened. It labels the diagnostics, its stem names an undeclared clip, and the
+/// extension `.bvh` chooses that format.
 ///
 /// ```
 /// let source = std::fs::read("samples/characters/humanoid.dae")?;
@@ -49,7 +50,7 @@ pub(crate) struct SourceSpace {
 ///
 /// # Errors
 ///
-/// If an option is wrong, or the source is no COLLADA, is broken beyond repair or is past a limit.
+/// If an option is wrong, or the source is not in its format, is broken beyond repair or is past a limit.
 pub fn convert(
     source: &[u8],
     path: impl AsRef<Path>,
@@ -114,11 +115,20 @@ fn run(
     let mut warnings = Warnings::about(path);
     options.validate().map_err(|cause| Diagnostic::error(Code::BadOption, path, cause))?;
     let importer =
-        Importer::open(source, &mut warnings).map_err(|fault| fault.locate(path, &[]))?;
+        Importer::open(source, path, &mut warnings).map_err(|fault| fault.locate(path, &[]))?;
     let text = importer.text();
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     let located = |fault: Finding| fault.locate(path, text);
-    let mut model = importer.read(&stem, options, &mut warnings).map_err(located)?;
+    let request = ReadRequest {
+        stem: &stem,
+        wants_clips: options.clips != Some(false),
+        wants_meshes: options.wants_meshes(),
+        wants_up_axis: options.source_up.is_none(),
+        wants_unit: options.source_unit.is_none(),
+        choose_joints: &|outline| choose_joints(outline, options),
+    };
+    let mut model = importer.read(&request, &mut warnings).map_err(located)?;
+    model.validate().map_err(located)?;
     let source_space = SourceSpace {
         up_axis: options.source_up.unwrap_or(model.up_axis),
         meters_per_unit: options.source_unit.unwrap_or(model.meters_per_unit),

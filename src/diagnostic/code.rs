@@ -66,6 +66,8 @@ codes! {
     Error BinaryPlist = "binary-plist",
     /// The file is something else than COLLADA.
     Error NotCollada = "not-collada",
+    /// A BVH file does not have that format's structure.
+    Error BadBvh = "bad-bvh",
     /// The file is cut short.
     Error Truncated = "truncated",
     /// The XML is broken beyond a safe repair.

@@ -249,11 +249,9 @@ impl<'m> MeshArrays<'m> {
         record: &mut MeshRecord,
     ) -> Result<(), Finding> {
         let mut first_uses = HashMap::default();
-        let ranks: Vec<_> = mesh
-            .materials
-            .iter()
-            .enumerate()
-            .map(|(primitive, material)| *first_uses.entry(material).or_insert(primitive))
+        let material_of = |primitive: usize| mesh.materials[geometry.primitives[primitive].list];
+        let ranks: Vec<_> = (0..geometry.primitives.len())
+            .map(|primitive| *first_uses.entry(material_of(primitive)).or_insert(primitive))
             .collect();
         let mut order: Vec<usize> = (0..ranks.len()).collect();
         order.sort_by_key(|&primitive| ranks[primitive]);
@@ -266,7 +264,7 @@ impl<'m> MeshArrays<'m> {
                 .map(|&primitive| geometry.primitives[primitive].indices.len() as u32)
                 .sum::<u32>();
             PartRecord {
-                material: mesh.materials[primitives[0]].map_or(NONE, |material| material as u32),
+                material: material_of(primitives[0]).map_or(NONE, |material| material as u32),
                 indices: Span { start, end },
             }
         });

@@ -10,7 +10,7 @@ use crate::format::plain::Plain;
 use crate::format::records::{NO_JOINT, StoredMatrix};
 use crate::format::skeleton_v1::{ShearRecord, SkeletonFacts, SkeletonSection};
 use crate::math::Decomposed;
-use crate::model::{Model, RawJoint, product};
+use crate::model::{Model, RawJoint};
 
 /// Shear below this is the rounding of the source's digits.
 const NEGLIGIBLE_SHEAR: f64 = 1e-5;
@@ -48,17 +48,16 @@ pub(crate) struct OrderedSkeleton<'m> {
 
 impl<'m> OrderedSkeleton<'m> {
     pub(crate) fn new(model: &'m Model) -> Result<Self, Finding> {
-        let locals: Vec<_> =
-            model.stacks.iter().map(|stack| model.space.convert(product(stack))).collect();
+        let locals = model.rest_pose();
+        let worlds = model.to_world(&locals);
         let mut skeleton = Self {
             joints: Vec::with_capacity(model.joints.len()),
             positions: vec![0; model.joints.len()],
         };
         for index in breadth_first(&model.joints) {
             let source = &model.joints[index];
-            let (local, parent) =
-                (locals[source.stack], source.parent.map(|parent| skeleton.positions[parent]));
-            let world = parent.map_or(local, |parent| skeleton.joints[parent].world * local);
+            let (local, world) = (locals[index], worlds[index]);
+            let parent = source.parent.map(|parent| skeleton.positions[parent]);
             let mut rest = Decomposed::from_affine(&local, &Decomposed::IDENTITY);
             if rest.shear.abs().max_element() < NEGLIGIBLE_SHEAR {
                 rest.shear = DVec3::ZERO;

@@ -1,26 +1,44 @@
-//! Chooses the reader for a source, and gets a model from it.
-//!
-//! COLLADA is the only format today. A second reader would stand beside it, and be chosen here.
+//! Chooses the reader for a source, and gets a model from it. A reader only fills in data.
 
+mod bvh;
 mod collada;
+mod git_lfs;
+mod request;
 
 use std::borrow::Cow;
+use std::path::Path;
 
 use crate::diagnostic::{Finding, Warnings, limits};
 use crate::model::Model;
-use crate::options::Options;
 pub(crate) use collada::text::archive::{Zae, is_archive};
-pub(crate) use collada::text::sniff::GIT_LFS_POINTER;
+pub(crate) use git_lfs::GIT_LFS_POINTER;
+pub(crate) use request::ReadRequest;
+
+pub(crate) fn is_bvh(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bvh"))
+}
+
+type ReadFunction = fn(&[u8], &ReadRequest<'_>, &mut Warnings) -> Result<Model, Finding>;
 
 /// A source whose container has been opened, and whose text has been decoded.
 pub(crate) struct Importer<'a> {
     text: Cow<'a, [u8]>,
+    read: ReadFunction,
 }
 
 impl<'a> Importer<'a> {
-    pub(crate) fn open(file: &'a [u8], warnings: &mut Warnings) -> Result<Self, Finding> {
+    /// A file is BVH if its extension says so, and else COLLADA.
+    pub(crate) fn open(
+        file: &'a [u8],
+        path: &Path,
+        warnings: &mut Warnings,
+    ) -> Result<Self, Finding> {
         limits::FILE_BYTES.check(file.len(), None)?;
-        Ok(Self { text: collada::text::decode(file, warnings)? })
+        git_lfs::refuse_pointer(file)?;
+        if is_bvh(path) {
+            return Ok(Self { text: bvh::decode(file, warnings), read: bvh::read });
+        }
+        Ok(Self { text: collada::text::decode(file, warnings)?, read: collada::read })
     }
 
     /// The text in which the places of findings are offsets.
@@ -28,14 +46,12 @@ impl<'a> Importer<'a> {
         &self.text
     }
 
-    /// A model without joints means that the source has no skeleton. `stem` names clips that
-    /// have no name of their own.
+    /// A model without joints means that the source has no skeleton.
     pub(crate) fn read(
         &self,
-        stem: &str,
-        options: &Options,
+        request: &ReadRequest<'_>,
         warnings: &mut Warnings,
     ) -> Result<Model, Finding> {
-        collada::read(&self.text, stem, options, warnings)
+        (self.read)(&self.text, request, warnings)
     }
 }

@@ -3,13 +3,16 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::polygons::PolygonMesh;
 use crate::diagnostic::Place;
 use crate::runtime::Wrap;
 
-/// Meshes refer to the other three lists by position, since they can share entries.
+/// Meshes refer to the other lists by position, since they can share entries.
 #[derive(Default)]
 pub(crate) struct RawMeshes {
     pub meshes: Vec<RawMesh>,
+    /// What a reader fills in. Preparing the model turns each into the geometry of the same number.
+    pub polygon_meshes: Vec<PolygonMesh>,
     pub geometries: Vec<RawGeometry>,
     pub weights: Vec<RawWeights>,
     pub materials: Vec<RawMaterial>,
@@ -20,7 +23,7 @@ pub(crate) struct RawMesh {
     pub name: Arc<str>,
     pub geometry: usize,
     pub attachment: Attachment,
-    /// For each of the geometry's primitives.
+    /// For each of the geometry's lists of faces.
     pub materials: Arc<[Option<usize>]>,
     pub place: Place,
 }
@@ -43,7 +46,6 @@ pub(crate) struct RawGeometry {
     pub attributes: Vec<f32>,
     pub uv_set_count: usize,
     pub has_colors: bool,
-    pub is_double_sided: bool,
     pub indices: Vec<u32>,
     pub primitives: Vec<RawPrimitive>,
 }
@@ -64,11 +66,9 @@ impl RawGeometry {
     }
 }
 
-/// Triangles with one material symbol.
+/// The triangles that one list of faces gave.
 pub(crate) struct RawPrimitive {
-    pub symbol: Option<String>,
-    /// What the source calls each set of coordinates.
-    pub uv_labels: Vec<u32>,
+    pub list: usize,
     pub indices: Range<usize>,
 }
 
@@ -99,11 +99,17 @@ pub(crate) struct RawMaterial {
     pub textures: [Option<RawTexture>; 4],
 }
 
+/// Plain white.
+impl Default for RawMaterial {
+    fn default() -> Self {
+        let (id, name, textures) = Default::default();
+        Self { id, name, color: [1.0; 4], opacity: 1.0, is_double_sided: false, textures }
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct RawTexture {
     pub path: Arc<str>,
-    /// What the material calls its coordinates. Each placement says which set that is.
-    pub uv_symbol: Arc<str>,
     pub uv_set: usize,
     pub wrap: [Wrap; 2],
 }

@@ -1,5 +1,8 @@
-//! What an importer produces and the encoder consumes: nodes, skins and curves in f64.
+//! What a reader fills in and the encoder consumes: joints, skins, meshes and curves, in f64.
 //! Nothing here knows a file format.
+//!
+//! A joint's local matrix is the product of a stack of elements, whose values curves can drive.
+//! Keys of translation, rotation and scale are the usual stack: three elements, with a curve each.
 
 mod animation;
 mod curve;
@@ -8,34 +11,25 @@ mod element;
 mod extrapolation;
 mod mesh;
 mod motion;
+mod outline;
+mod polygons;
 mod skeleton;
 mod space;
-
-use crate::math::UpAxis;
+mod validate;
+mod whole;
 
 pub(crate) use animation::{Channel, RawClip, RawEvent};
 pub(crate) use curve::{Curve, Handles, Interpolation, KeyKind, Side, differ};
-pub(crate) use element::{Element, ElementKind, from_rows, product};
+pub(crate) use element::{Element, ElementKind, from_rows, product, turn_about};
 pub(crate) use extrapolation::Behavior;
 pub(crate) use mesh::{
     Attachment, RawGeometry, RawMaterial, RawMesh, RawMeshes, RawPrimitive, RawTexture, RawWeights,
 };
 pub(crate) use motion::{MOST_DEGREES, Motion};
+pub(crate) use outline::{JointChoice, Outline, OutlineNode};
+pub(crate) use polygons::{
+    AttributeInput, CornerLayout, FaceList, FaceShape, HoledPolygon, PolygonMesh,
+};
 pub(crate) use skeleton::{NodeNames, RawJoint, RawSkin, RawSlot};
 pub(crate) use space::SpaceChange;
-
-pub(crate) struct Model {
-    pub up_axis: UpAxis,
-    pub meters_per_unit: f64,
-    /// From the space of the stacks and curves, which keep the source's numbers, to the model's.
-    pub space: SpaceChange,
-    /// A parent precedes its children, and siblings keep the source's order.
-    pub joints: Vec<RawJoint>,
-    /// The copies of an instanced node share one stack, so a channel moves them all.
-    pub stacks: Vec<Vec<Element>>,
-    pub skins: Vec<RawSkin>,
-    /// Of two channels on one value, the later wins.
-    pub channels: Vec<Channel>,
-    pub clips: Vec<RawClip>,
-    pub surfaces: RawMeshes,
-}
+pub(crate) use whole::Model;

@@ -2,12 +2,15 @@
 
 mod clip_settings;
 mod cuts;
+mod joints;
 mod repeats;
 mod space;
+mod triangles;
 
 use crate::diagnostic::{Finding, Warnings};
 use crate::model::Model;
 use crate::options::Options;
+pub(crate) use joints::choose_joints;
 
 /// Turns a model as a reader filled it in into the one that the options ask for.
 pub(crate) fn prepare(
@@ -16,6 +19,7 @@ pub(crate) fn prepare(
     warnings: &mut Warnings,
 ) -> Result<(), Finding> {
     space::convert(model, options);
+    triangles::convert(&mut model.surfaces, warnings);
     if options.clips != Some(false) {
         let cuts = options.cuts.as_deref().unwrap_or_default();
         repeats::spell_out(model, cuts, warnings)?;

@@ -4,19 +4,23 @@ use super::document::{Document, XmlNode, child, children, is, is_keyword};
 use super::numbers;
 use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding};
+use crate::import::request::ReadRequest;
 use crate::math::UpAxis;
-use crate::options::{Options, is_positive};
+use crate::options::is_positive;
 
-/// What the user overrides is not even read, so an override rescues a broken declaration.
-pub(crate) fn read(document: &Document<'_>, options: &Options) -> Result<(UpAxis, f64), Finding> {
+/// The up axis and the unit. One that is not declared or not wanted has its default.
+pub(crate) fn read(
+    document: &Document<'_>,
+    request: &ReadRequest<'_>,
+) -> Result<(UpAxis, f64), Finding> {
     let declared = |name| children(document.root, "asset").find_map(|asset| child(asset, name));
-    let up_axis = match (options.source_up, declared("up_axis")) {
-        (None, Some(element)) => up_axis(document, element)?,
-        (given, _) => given.unwrap_or_default(),
+    let up_axis = match declared("up_axis") {
+        Some(element) if request.wants_up_axis => up_axis(document, element)?,
+        _ => UpAxis::Y,
     };
-    let unit = match (options.source_unit, declared("unit")) {
-        (None, Some(element)) => unit(document, element)?,
-        (given, _) => given.unwrap_or(1.0),
+    let unit = match declared("unit") {
+        Some(element) if request.wants_unit => unit(document, element)?,
+        _ => 1.0,
     };
     Ok((up_axis, unit))
 }
@@ -25,16 +29,14 @@ pub(crate) fn read(document: &Document<'_>, options: &Options) -> Result<(UpAxis
 pub(crate) fn warn_of_override(
     document: &Document<'_>,
     owner: XmlNode<'_>,
-    options: &Options,
+    request: &ReadRequest<'_>,
     (axis, meters): (UpAxis, f64),
 ) {
     let Some(asset) = child(owner, "asset") else { return };
-    let other_axis = child(asset, "up_axis").filter(|&found| {
-        options.source_up.is_none() && up_axis(document, found).ok() != Some(axis)
-    });
-    let other_unit = child(asset, "unit").filter(|&found| {
-        options.source_unit.is_none() && unit(document, found).ok() != Some(meters)
-    });
+    let other_axis = child(asset, "up_axis")
+        .filter(|&found| request.wants_up_axis && up_axis(document, found).ok() != Some(axis));
+    let other_unit = child(asset, "unit")
+        .filter(|&found| request.wants_unit && unit(document, found).ok() != Some(meters));
     if let Some(element) = other_axis.or(other_unit) {
         document.warn(Code::SceneAsset, element, || {
             let owner = if is(owner, "node") { "a node" } else { "the scene" };

@@ -14,9 +14,9 @@ mod source;
 pub(crate) mod text;
 mod unplaced;
 
+use super::request::ReadRequest;
 use crate::diagnostic::{Finding, Warnings};
-use crate::model::{Model, RawMeshes};
-use crate::options::Options;
+use crate::model::{Model, Outline, RawMeshes};
 use animation::channels::{self, Channels};
 use animation::clips;
 use animation::target::Targets;
@@ -29,11 +29,9 @@ use skin::bind;
 use text::xml::trim::{Scope, Treatment};
 
 /// Reads a document. A model without joints means that the file has no skeleton.
-/// `stem` names the clips that have no name of their own.
 pub(crate) fn read(
     text: &[u8],
-    stem: &str,
-    options: &Options,
+    request: &ReadRequest<'_>,
     warnings: &mut Warnings,
 ) -> Result<Model, Finding> {
     let pass = |with_animations: bool, warnings: &mut Warnings| {
@@ -46,11 +44,11 @@ pub(crate) fn read(
             |root, trimmed, warnings| {
                 let mut document = Document::new(root, trimmed, text, warnings);
                 document.is_from_new_blender = asset::is_from_new_blender(&document);
-                Ok((model(&document, stem, options)?, child(root, "library_animations").is_some()))
+                Ok((model(&document, request)?, child(root, "library_animations").is_some()))
             },
         )
     };
-    if options.clips != Some(false) {
+    if request.wants_clips {
         return Ok(pass(true, warnings)?.0);
     }
     let mut first_warnings = Warnings::default();
@@ -103,11 +101,11 @@ fn treatment(name: &[u8], depth: usize, with_animations: bool) -> Treatment {
     }
 }
 
-fn model(document: &Document<'_>, stem: &str, options: &Options) -> Result<Model, Finding> {
-    let space = asset::read(document, options)?;
+fn model(document: &Document<'_>, request: &ReadRequest<'_>) -> Result<Model, Finding> {
+    let space = asset::read(document, request)?;
     let visual_scene = graph::visual_scene(document);
     if let Some(visual_scene) = visual_scene {
-        asset::warn_of_override(document, visual_scene, options, space);
+        asset::warn_of_override(document, visual_scene, request, space);
     }
     let scene = SceneGraph::expand(document, visual_scene)?;
     let names = Names::new(&scene);
@@ -115,32 +113,32 @@ fn model(document: &Document<'_>, stem: &str, options: &Options) -> Result<Model
     let mut seeds: Vec<bool> =
         (0..scene.nodes.len()).map(|node| scene.definition(node).is_typed_joint).collect();
     let mut bound_skins = bind::bind_skins(document, &names, &mut seeds)?;
-    let choice = skeleton::choose_joints(document, &names, seeds, options, || {
-        channels::driven_nodes(document, &names)
-    })?;
+    let moving_nodes = &|| channels::driven_nodes(document, &names);
+    let choice =
+        (request.choose_joints)(&Outline { nodes: scene.outline(document, &seeds), moving_nodes })?;
     bind::keep_chosen(document, &mut bound_skins, &choice);
     let skeleton = ImportedSkeleton::read(document, &scene, &choice.is_kept)?;
     for (definition, stack) in scene.definitions.iter().zip(&skeleton.stack_of) {
         if stack.is_some() {
-            asset::warn_of_override(document, definition.element, options, space);
+            asset::warn_of_override(document, definition.element, request, space);
         }
     }
     let mut worlds = WorldMatrices::new(document, &scene, &skeleton.stacks, &skeleton.stack_of);
     let finish = |skin| bind::finish_skin(document, &scene, &mut worlds, skin, &skeleton.joint_of);
     let skins: Vec<_> = bound_skins.iter().map(finish).collect::<Result<_, _>>()?;
-    if options.root.is_none() {
+    if !choice.is_partial {
         unplaced::warn(document, &scene);
     }
 
     let mut found = Channels::default();
     let mut clips = Vec::new();
-    if options.clips != Some(false) && child(document.root, "library_animations").is_some() {
+    if request.wants_clips && child(document.root, "library_animations").is_some() {
         let targets = Targets::new(document, &names, &choice.is_kept);
         found = Channels::read(document, &names, &targets, &skeleton, &choice)?;
-        clips = clips::read(document, &found, stem)?;
+        clips = clips::read(document, &found, request.stem)?;
     }
     let mut surfaces = RawMeshes::default();
-    if options.wants_meshes() && !skeleton.joints.is_empty() {
+    if request.wants_meshes && !skeleton.joints.is_empty() {
         let skins: Vec<_> = bound_skins.iter().zip(&skins).collect();
         surfaces = mesh::placements::read(document, &scene, &choice, &skeleton, &skins);
     }

@@ -1,6 +1,7 @@
 //! How COLLADA is read. The expected values are worked out without the code, or come from Blender.
 
 mod archives;
+mod bvh;
 mod cases;
 mod errors;
 mod growth;

@@ -11,8 +11,8 @@ use crate::diagnostic::{Code, Finding, limits};
 use crate::import::collada::document::{Document, IdKind, XmlNode, child, children, is};
 use crate::import::collada::scene::graph::SceneGraph;
 use crate::import::collada::scene::names::{Names, within};
-use crate::import::collada::skeleton::{ImportedSkeleton, JointChoice};
-use crate::model::{Channel, ElementKind};
+use crate::import::collada::skeleton::ImportedSkeleton;
+use crate::model::{Channel, ElementKind, JointChoice};
 
 /// The position of the first number of a matrix's last row.
 const LAST_ROW: usize = 12;

@@ -1,5 +1,7 @@
 //! Reads the colours and textures of an `<effect>`'s common profile.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 
 use crate::diagnostic::text::quoted;
@@ -20,26 +22,22 @@ const INVISIBLE: f32 = 0.004;
 /// Gives the path of the image in `<library_images>` with an id.
 pub(crate) type ImageLookup<'l> = &'l mut dyn FnMut(&str) -> Option<String>;
 
-impl RawMaterial {
-    pub(crate) fn plain() -> Self {
-        Self {
-            id: "".into(),
-            name: "".into(),
-            color: [1.0; 4],
-            opacity: 1.0,
-            is_double_sided: false,
-            textures: Default::default(),
-        }
-    }
+/// A material before a placement has said which coordinates its textures take.
+#[derive(Clone, Default)]
+pub(crate) struct EffectMaterial {
+    pub material: RawMaterial,
+    /// What each texture calls its coordinates.
+    pub uv_symbols: [Arc<str>; 4],
 }
 
 /// The effect that is the document's root.
 pub(crate) fn read(
     document: &Document<'_>,
     library_image: ImageLookup<'_>,
-) -> Result<RawMaterial, Finding> {
+) -> Result<EffectMaterial, Finding> {
     let mut material =
-        RawMaterial { is_double_sided: is_double_sided(document.root), ..RawMaterial::plain() };
+        RawMaterial { is_double_sided: is_double_sided(document.root), ..RawMaterial::default() };
+    let mut uv_symbols: [Arc<str>; 4] = Default::default();
     let techniques = children(document.root, "profile_COMMON")
         .flat_map(|profile| children(profile, "technique"));
     let is_shading = |&node: &XmlNode<'_>| {
@@ -47,7 +45,7 @@ pub(crate) fn read(
     };
     let Some(shading) = techniques.flat_map(|technique| technique.children()).find(is_shading)
     else {
-        return Ok(material);
+        return Ok(EffectMaterial { material, uv_symbols });
     };
 
     let mut effect = EffectReader { document, parameters: HashMap::default() };
@@ -69,12 +67,13 @@ pub(crate) fn read(
         .descendants()
         .find(|&node| is(node, "bump") && child(node, "texture").is_some());
     let slots = [surface, bump, child(shading, "specular"), child(shading, "emission")];
-    for (slot, texture) in slots.into_iter().zip(&mut material.textures) {
+    for (number, slot) in slots.into_iter().enumerate() {
         if let Some(element) = slot.and_then(|slot| child(slot, "texture")) {
-            *texture = effect.texture(element, library_image)?;
+            material.textures[number] = effect.texture(element, library_image)?;
+            uv_symbols[number] = attribute(element, "texcoord").unwrap_or_default().into();
         }
     }
-    Ok(material)
+    Ok(EffectMaterial { material, uv_symbols })
 }
 
 /// Whether any profile's `<extra>` at or below an element says so.
@@ -220,7 +219,6 @@ impl<'a> EffectReader<'_, 'a> {
                 _ => Wrap::Repeat,
             }
         });
-        let uv_symbol = attribute(element, "texcoord").unwrap_or_default().into();
-        Ok(Some(RawTexture { path: path.into(), uv_symbol, uv_set: 0, wrap }))
+        Ok(Some(RawTexture { path: path.into(), uv_set: 0, wrap }))
     }
 }

@@ -10,25 +10,10 @@ use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding, limits};
 use crate::import::collada::document::{Document, IdKind, XmlNode, children, is_keyword};
 use crate::import::collada::source::DataSource;
+use crate::model::{AttributeInput, CornerLayout};
 
-/// One attribute's values, and which of a corner's indices picks among them.
-#[derive(Clone)]
-pub(crate) struct AttributeInput {
-    pub offset: usize,
-    pub size: usize,
-    pub values: Arc<Vec<f32>>,
-}
-
-#[derive(Default)]
-pub(crate) struct CornerLayout {
-    /// How many indices a corner has.
-    pub stride: usize,
-    pub point_offset: usize,
-    pub normal: Option<AttributeInput>,
-    /// With their labels, in order.
-    pub uv_sets: Vec<(u32, AttributeInput)>,
-    pub color: Option<AttributeInput>,
-}
+/// How many numbers of a texture coordinate count.
+const UV_SIZE: usize = 2;
 
 /// The sources of one `<mesh>`, each parsed once.
 pub(crate) struct MeshSources<'s, 'a> {
@@ -58,7 +43,12 @@ impl<'a> MeshSources<'_, 'a> {
         })
     }
 
-    pub(crate) fn layout(&mut self, primitive: XmlNode<'a>) -> Result<CornerLayout, Finding> {
+    /// The layout, and the label of each of its sets of coordinates.
+    pub(crate) fn layout(
+        &mut self,
+        primitive: XmlNode<'a>,
+    ) -> Result<(CornerLayout, Vec<u32>), Finding> {
+        let mut uv_sets = Vec::new();
         let mut layout = CornerLayout { stride: 1, ..CornerLayout::default() };
         for (count, input) in children(primitive, "input").enumerate() {
             let offset = index_attribute(input, "offset") as usize;
@@ -71,20 +61,23 @@ impl<'a> MeshSources<'_, 'a> {
             if has_semantic(input, "VERTEX") || has_semantic(input, "POSITION") {
                 layout.point_offset = offset;
                 for inner in self.vertex_inputs.clone() {
-                    self.add(&mut layout, inner, offset, false)?;
+                    self.add(&mut layout, &mut uv_sets, inner, offset, false)?;
                 }
             } else {
-                self.add(&mut layout, input, offset, true)?;
+                self.add(&mut layout, &mut uv_sets, input, offset, true)?;
             }
         }
-        layout.uv_sets.sort_by_key(|&(label, _)| label);
-        Ok(layout)
+        uv_sets.sort_by_key(|&(label, _)| label);
+        let labels;
+        (labels, layout.uv_sets) = uv_sets.into_iter().unzip();
+        Ok((layout, labels))
     }
 
     /// A primitive's own normals win over those in `<vertices>`.
     fn add(
         &mut self,
         layout: &mut CornerLayout,
+        uv_sets: &mut Vec<(u32, AttributeInput)>,
         input: XmlNode<'a>,
         offset: usize,
         is_own: bool,
@@ -94,9 +87,9 @@ impl<'a> MeshSources<'_, 'a> {
         } else if has_semantic(input, "COLOR") && layout.color.is_none() {
             layout.color = self.attribute(input, offset, |stride| stride.clamp(3, 4))?;
         } else if has_semantic(input, "TEXCOORD") {
-            self.document.check(limits::CORNER_INDICES, layout.uv_sets.len() + 1, input)?;
-            let set = self.attribute(input, offset, |_| 2)?;
-            layout.uv_sets.extend(set.map(|set| (index_attribute(input, "set"), set)));
+            self.document.check(limits::CORNER_INDICES, uv_sets.len() + 1, input)?;
+            let set = self.attribute(input, offset, |_| UV_SIZE)?;
+            uv_sets.extend(set.map(|set| (index_attribute(input, "set"), set)));
         }
         Ok(())
     }
@@ -120,7 +113,12 @@ impl<'a> MeshSources<'_, 'a> {
         let size = size_for(source.stride);
         let key = (source.element.id(), size);
         if !self.parsed.contains_key(&key) {
-            self.parsed.insert(key, self.budget.values(self.document, &source, size)?.into());
+            let mut values = self.budget.values(self.document, &source, size)?;
+            if size == UV_SIZE {
+                // COLLADA's origin is at the bottom of an image, and the model's at the top.
+                values.as_chunks_mut().0.iter_mut().for_each(|[_, v]| *v = 1.0 - *v);
+            }
+            self.parsed.insert(key, values.into());
         }
         Ok(Some(AttributeInput { offset, size, values: self.parsed[&key].clone() }))
     }

@@ -2,14 +2,15 @@
 
 use foldhash::HashMap;
 
-use super::effect;
+use super::effect::{self, EffectMaterial};
+use super::geometry::MaterialSlot;
 use super::library::{self, Library};
 use super::values::index_attribute;
 use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding};
 use crate::import::collada::document::{Document, XmlNode, attribute, child, children, is};
 use crate::import::collada::text::url::by_url;
-use crate::model::{RawGeometry, RawMaterial, RawPrimitive};
+use crate::model::RawMaterial;
 
 /// An `<instance_material>`.
 pub(crate) struct MaterialBinding {
@@ -40,7 +41,7 @@ pub(crate) struct MaterialList<'m, 'a> {
     material_library: Library,
     effect_library: Library,
     image_library: Library,
-    read: HashMap<usize, RawMaterial>,
+    read: HashMap<usize, EffectMaterial>,
     images: HashMap<usize, Option<String>>,
     /// By the material's place, its textures' coordinate sets, and whether it is double-sided.
     positions: HashMap<(usize, [usize; 4], bool), usize>,
@@ -65,28 +66,27 @@ impl<'m, 'a> MaterialList<'m, 'a> {
     /// without a symbol takes the only binding.
     pub(crate) fn resolve(
         &mut self,
-        geometry: &RawGeometry,
-        primitive: &RawPrimitive,
+        slot: &MaterialSlot,
+        is_double_sided: bool,
         bindings: &HashMap<String, MaterialBinding>,
         instance: XmlNode<'a>,
     ) -> Option<usize> {
-        let binding = match &primitive.symbol {
+        let binding = match &slot.symbol {
             Some(symbol) => bindings.get(symbol),
             None => bindings.values().next().filter(|_| bindings.len() == 1),
         };
         let bound =
             binding.and_then(|binding| by_url(&binding.url, |id| self.material_library.get(id)));
-        let Some(place) = bound.or_else(|| self.material_library.get(primitive.symbol.as_ref()?))
-        else {
+        let Some(place) = bound.or_else(|| self.material_library.get(slot.symbol.as_ref()?)) else {
             self.document.warn_unresolved(instance, &binding?.url);
             return None;
         };
-        let mut material = self.once(place, Self::material);
-        material.is_double_sided |= geometry.is_double_sided;
-        for texture in material.textures.iter_mut().flatten() {
-            let label = binding.and_then(|binding| binding.uv_labels.get(&*texture.uv_symbol));
-            texture.uv_set =
-                primitive.uv_labels.iter().position(|own| Some(own) == label).unwrap_or(0);
+        let EffectMaterial { mut material, uv_symbols } = self.once(place, Self::material);
+        material.is_double_sided |= is_double_sided;
+        for (texture, symbol) in material.textures.iter_mut().zip(&uv_symbols) {
+            let Some(texture) = texture else { continue };
+            let label = binding.and_then(|binding| binding.uv_labels.get(&**symbol));
+            texture.uv_set = slot.uv_labels.iter().position(|own| Some(own) == label).unwrap_or(0);
         }
         let sets = material
             .textures
@@ -102,8 +102,8 @@ impl<'m, 'a> MaterialList<'m, 'a> {
     fn once(
         &mut self,
         place: usize,
-        read: fn(&mut Self, &Document<'_>) -> Result<RawMaterial, Finding>,
-    ) -> RawMaterial {
+        read: fn(&mut Self, &Document<'_>) -> Result<EffectMaterial, Finding>,
+    ) -> EffectMaterial {
         if !self.read.contains_key(&place) {
             let document = self.document;
             let material =
@@ -111,29 +111,31 @@ impl<'m, 'a> MaterialList<'m, 'a> {
                     document.warn_at(Code::BadMaterial, fault.place, || {
                         format!("a material was taken as plain white: {}", fault.message)
                     });
-                    RawMaterial::plain()
+                    EffectMaterial::default()
                 });
             self.read.insert(place, material);
         }
         self.read[&place].clone()
     }
 
-    fn material(&mut self, part: &Document<'_>) -> Result<RawMaterial, Finding> {
+    fn material(&mut self, part: &Document<'_>) -> Result<EffectMaterial, Finding> {
         let id = part.name(attribute(part.root, "id"), part.root)?;
         let name = part.name(attribute(part.root, "name"), part.root)?;
         let url = child(part.root, "instance_effect")
             .and_then(|instance| instance.attribute("url"))
             .unwrap_or_default();
-        let Some(place) = by_url(url, |id| self.effect_library.get(id)) else {
-            part.warn(Code::BadMaterial, part.root, || {
+        let mut read = EffectMaterial::default();
+        match by_url(url, |id| self.effect_library.get(id)) {
+            Some(place) => read = self.once(place, Self::effect),
+            None => part.warn(Code::BadMaterial, part.root, || {
                 format!("the material {} has no effect, and was taken as plain white", quoted(&id))
-            });
-            return Ok(RawMaterial { id, name, ..RawMaterial::plain() });
-        };
-        Ok(RawMaterial { id, name, ..self.once(place, Self::effect) })
+            }),
+        }
+        (read.material.id, read.material.name) = (id, name);
+        Ok(read)
     }
 
-    fn effect(&mut self, part: &Document<'_>) -> Result<RawMaterial, Finding> {
+    fn effect(&mut self, part: &Document<'_>) -> Result<EffectMaterial, Finding> {
         effect::read(part, &mut |id| {
             let place = self.image_library.get(id)?;
             let read = || {

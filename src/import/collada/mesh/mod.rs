@@ -9,7 +9,5 @@ mod inputs;
 mod library;
 mod materials;
 pub(crate) mod placements;
-mod triangulate;
 mod values;
 mod weights;
-mod weld;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use roxmltree::NodeId;
 
+use super::geometry::MaterialSlots;
 use super::library::{self, Library};
 use super::materials::{self, MaterialBinding, MaterialList};
 use super::values::MeshBudget;
@@ -13,13 +14,13 @@ use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding, limits};
 use crate::import::collada::document::{Document, IdKind, XmlNode, child, children};
 use crate::import::collada::scene::graph::SceneGraph;
-use crate::import::collada::skeleton::{ImportedSkeleton, JointChoice};
+use crate::import::collada::skeleton::ImportedSkeleton;
 use crate::import::collada::skin::bind::BoundSkin;
 use crate::import::collada::skin::controller::{chain, source_url};
 use crate::import::collada::text::url::by_url;
-use crate::model::{Attachment, RawMesh, RawMeshes, RawSkin};
+use crate::model::{Attachment, JointChoice, RawMesh, RawMeshes, RawSkin};
 
-/// A geometry, and the material of each of its primitives.
+/// A geometry, and the material of each of its lists of faces.
 type DressedGeometry = (usize, Arc<[Option<usize>]>);
 
 pub(crate) fn read<'a>(
@@ -35,6 +36,7 @@ pub(crate) fn read<'a>(
         materials: MaterialList::new(document),
         budget: MeshBudget::default(),
         geometries: HashMap::default(),
+        slots: Vec::new(),
         weights: HashMap::default(),
         instances: HashMap::default(),
         out: RawMeshes::default(),
@@ -99,6 +101,8 @@ struct MeshReader<'r, 'a> {
     materials: MaterialList<'r, 'a>,
     budget: MeshBudget,
     geometries: HashMap<usize, Option<usize>>,
+    /// For each geometry that has been read.
+    slots: Vec<MaterialSlots>,
     weights: HashMap<NodeId, Option<usize>>,
     instances: HashMap<NodeId, Option<DressedGeometry>>,
     out: RawMeshes,
@@ -153,14 +157,19 @@ impl<'a> MeshReader<'_, 'a> {
                     geometry::read(part, &self.budget)
                 }))
                 .flatten();
-            self.geometries.insert(place, read.is_some().then_some(self.out.geometries.len()));
-            self.out.geometries.extend(read);
+            self.geometries.insert(place, read.is_some().then_some(self.slots.len()));
+            if let Some((mesh, slots)) = read {
+                self.out.polygon_meshes.push(mesh);
+                self.slots.push(slots);
+            }
         }
         let index = self.geometries[&place]?;
-        let geometry = &self.out.geometries[index];
-        self.or_warn(self.budget.spend(geometry.primitives.len() * 64, self.document, instance))?;
-        let resolve = |primitive| self.materials.resolve(geometry, primitive, &bindings, instance);
-        Some((index, geometry.primitives.iter().map(resolve).collect()))
+        let MaterialSlots { is_double_sided, lists } = &self.slots[index];
+        self.or_warn(self.budget.spend(lists.len() * 64, self.document, instance))?;
+        let resolve = |slot: &Option<_>| {
+            self.materials.resolve(slot.as_ref()?, *is_double_sided, &bindings, instance)
+        };
+        Some((index, lists.iter().map(resolve).collect()))
     }
 
     fn url_and_bindings(

@@ -35,12 +35,6 @@ impl MeshBudget {
     }
 }
 
-/// Whether the text of a value from [`MeshBudget::values`] was all finite numbers.
-#[inline(always)]
-pub(crate) fn is_readable<const N: usize>(value: &[f32; N]) -> bool {
-    !value.iter().any(|number| number.is_nan())
-}
-
 /// The text of each `<p>` that an element stands for. Trimming leaves a run of them as one.
 pub(crate) fn index_lists<'a>(
     document: &Document<'a>,

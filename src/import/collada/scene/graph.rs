@@ -11,7 +11,7 @@ use crate::import::collada::document::{
     Document, IdKind, XmlNode, attribute, child, children, is, is_keyword,
 };
 use crate::import::collada::text::url::by_url;
-use crate::model::NodeNames;
+use crate::model::{NodeNames, OutlineNode};
 
 /// A `<node>` as the file writes it, however often it is instanced.
 pub(crate) struct Definition<'a> {
@@ -135,6 +135,19 @@ impl<'a> SceneGraph<'a> {
 
     pub(crate) fn definition(&self, node: usize) -> &Definition<'a> {
         &self.definitions[self.nodes[node].definition]
+    }
+
+    /// `is_bone` has an entry for each node.
+    pub(crate) fn outline(
+        &self,
+        document: &Document<'a>,
+        is_bone: &[bool],
+    ) -> Vec<OutlineNode<'_>> {
+        let outline_node = |(node, &is_bone): (&Instance, &bool)| {
+            let Definition { names, element, .. } = &self.definitions[node.definition];
+            OutlineNode { names, parent: node.parent, is_bone, place: document.place(*element) }
+        };
+        self.nodes.iter().zip(is_bone).map(outline_node).collect()
     }
 
     /// A node and its descendants.

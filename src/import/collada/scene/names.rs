@@ -84,14 +84,6 @@ impl<'s, 'a> Names<'s, 'a> {
             .into_iter()
             .any(|field| self.matches(field, text).is_some())
     }
-
-    /// The nodes with this name, else with this id, else with this SID.
-    pub(crate) fn nodes_called(&self, text: &str) -> &[usize] {
-        [NameField::Name, NameField::Id, NameField::Sid]
-            .into_iter()
-            .find_map(|field| self.matches(field, text))
-            .map_or(&[], |m| &m.all)
-    }
 }
 
 /// The part of a sorted list of nodes that lies in a range, such as a subtree.

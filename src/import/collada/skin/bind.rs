@@ -14,8 +14,7 @@ use crate::import::collada::document::{Document, IdKind, XmlNode};
 use crate::import::collada::scene::graph::SceneGraph;
 use crate::import::collada::scene::names::Names;
 use crate::import::collada::scene::world::WorldMatrices;
-use crate::import::collada::skeleton::JointChoice;
-use crate::model::{RawSkin, RawSlot};
+use crate::model::{JointChoice, RawSkin, RawSlot};
 
 /// A skin whose slots have been matched to scene nodes.
 pub(crate) struct BoundSkin<'a> {

@@ -2,14 +2,7 @@
 
 use crate::diagnostic::{Code, Finding};
 
-pub(crate) const GIT_LFS_POINTER: &[u8] = b"version https://git-lfs";
-
-const SIGNATURES: [(&[u8], Code, &str); 6] = [
-    (
-        GIT_LFS_POINTER,
-        Code::GitLfsPointer,
-        "this is a Git LFS pointer, not the file itself: run `git lfs pull`",
-    ),
+const SIGNATURES: [(&[u8], Code, &str); 5] = [
     (
         b"bplist",
         Code::BinaryPlist,

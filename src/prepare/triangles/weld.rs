@@ -4,9 +4,7 @@ use std::slice::ChunksExact;
 
 use glam::{DVec3, Vec3};
 
-use super::inputs::{AttributeInput, CornerLayout};
-use super::values::is_readable;
-use crate::model::RawGeometry;
+use crate::model::{AttributeInput, CornerLayout, RawGeometry};
 
 const NO_VERTEX: u32 = u32::MAX;
 /// A corner is compared with this many of its point's vertices, newest first. That keeps the work
@@ -72,10 +70,8 @@ impl Welder {
         self.corner_attributes.resize(corners.len() * self.geometry.stride(), 0.0);
         self.read_column(corners, layout.normal.as_ref(), 0, [0.0; 3], |normal| normal);
         for set in 0..self.geometry.uv_set_count {
-            let input = layout.uv_sets.get(set).map(|(_, input)| input);
-            // COLLADA's origin is at the bottom of an image, and a GPU's at the top.
-            let flip = |[u, v]: [f32; 2]| [u, 1.0 - v];
-            self.read_column(corners, input, RawGeometry::uv_offset(set), [0.0; 2], flip);
+            let input = layout.uv_sets.get(set);
+            self.read_column(corners, input, RawGeometry::uv_offset(set), [0.0; 2], |uv| uv);
         }
         if self.geometry.has_colors {
             let input = layout.color.as_ref();
@@ -159,6 +155,12 @@ impl Welder {
         }
         geometry
     }
+}
+
+/// Whether a value's numbers could all be read.
+#[inline(always)]
+pub(super) fn is_readable<const N: usize>(value: &[f32; N]) -> bool {
+    !value.iter().any(|number| number.is_nan())
 }
 
 /// For each point, the sum of its triangles' normals, weighted by their areas.

@@ -1,0 +1,15 @@
+//! What a reader is asked for. It never sees the user's options.
+
+use crate::diagnostic::Finding;
+use crate::model::{JointChoice, Outline};
+
+/// What is not wanted is not even read, so a fault there costs nothing.
+pub(crate) struct ReadRequest<'r> {
+    /// Names the clips that have no name of their own.
+    pub stem: &'r str,
+    pub wants_clips: bool,
+    pub wants_meshes: bool,
+    pub wants_up_axis: bool,
+    pub wants_unit: bool,
+    pub choose_joints: &'r dyn Fn(&Outline<'_>) -> Result<JointChoice, Finding>,
+}

@@ -1,0 +1,48 @@
+//! The model itself, and posing it.
+
+use glam::DAffine3;
+
+use super::animation::{Channel, RawClip};
+use super::element::{Element, product};
+use super::mesh::RawMeshes;
+use super::skeleton::{RawJoint, RawSkin};
+use super::space::SpaceChange;
+use crate::math::UpAxis;
+
+#[derive(Default)]
+pub(crate) struct Model {
+    pub up_axis: UpAxis,
+    pub meters_per_unit: f64,
+    /// From the space of the stacks and curves, which keep the source's numbers, to the model's.
+    pub space: SpaceChange,
+    /// A parent precedes its children, and siblings keep the source's order.
+    pub joints: Vec<RawJoint>,
+    /// The copies of an instanced node share one stack, so a channel moves them all.
+    pub stacks: Vec<Vec<Element>>,
+    pub skins: Vec<RawSkin>,
+    /// Of two channels on one value, the later wins.
+    pub channels: Vec<Channel>,
+    pub clips: Vec<RawClip>,
+    pub surfaces: RawMeshes,
+}
+
+impl Model {
+    /// Each joint's local matrix at rest.
+    pub(crate) fn rest_pose(&self) -> Vec<DAffine3> {
+        let of_stacks: Vec<_> =
+            self.stacks.iter().map(|stack| self.space.convert(product(stack))).collect();
+        self.joints.iter().map(|joint| of_stacks[joint.stack]).collect()
+    }
+
+    /// Each joint's world matrix, given its local one.
+    pub(crate) fn to_world(&self, locals: &[DAffine3]) -> Vec<DAffine3> {
+        let mut worlds: Vec<DAffine3> = Vec::with_capacity(locals.len());
+        for (joint, &local) in self.joints.iter().zip(locals) {
+            worlds.push(joint.parent.map_or(local, |parent| worlds[parent] * local));
+        }
+        worlds
+    }
+}
+
+/// Threads may share a model.
+const _: fn(&Model) -> &(dyn Send + Sync) = |model| model;
