@@ -30,7 +30,7 @@ impl Finding {
     /// finding is about another file.
     pub(crate) fn locate(&self, file: &Path, text: &[u8]) -> Diagnostic {
         let own_file = self.file.as_deref().unwrap_or(file);
-        let place = self.place.filter(|_| own_file == file);
+        let place = if own_file == file { self.place } else { None };
         let location = place.map(|offset| Location::of(text, offset));
         Diagnostic { location, ..Diagnostic::error(self.code, own_file, &self.message) }
     }

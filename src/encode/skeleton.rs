@@ -62,12 +62,11 @@ impl<'m> OrderedSkeleton<'m> {
             if rest.shear.abs().max_element() < NEGLIGIBLE_SHEAR {
                 rest.shear = DVec3::ZERO;
             }
-            let stored = [
-                stored(&local)
-                    .filter(|_| rest.fits_f32())
-                    .ok_or_else(|| overflow(source, "local matrix"))?,
-                stored(&world).ok_or_else(|| overflow(source, "world matrix"))?,
-            ];
+            let (Some(stored_local), true) = (stored(&local), rest.fits_f32()) else {
+                return Err(overflow(source, "local matrix"));
+            };
+            let stored =
+                [stored_local, stored(&world).ok_or_else(|| overflow(source, "world matrix"))?];
             skeleton.positions[index] = skeleton.joints.len();
             skeleton.joints.push(OrderedJoint { source, parent, rest, local, world, stored });
         }
@@ -139,4 +138,22 @@ fn breadth_first(joints: &[RawJoint]) -> Vec<usize> {
         order.extend(children(Some(order[next])));
     }
     order
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn joints_come_level_by_level_and_siblings_keep_their_order() {
+        let joint = |parent| RawJoint {
+            names: Default::default(),
+            parent,
+            is_typed_joint: true,
+            stack: 0,
+            place: None,
+        };
+        let depth_first = [None, Some(0), Some(1), Some(0), None, Some(4)].map(joint);
+        assert_eq!(breadth_first(&depth_first), [0, 4, 1, 3, 5, 2]);
+    }
 }

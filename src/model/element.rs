@@ -118,8 +118,11 @@ fn unit(vector: DVec3) -> DVec3 {
 /// What a `Rotate` does. Without an axis it does nothing.
 #[inline]
 pub(crate) fn turn_about(axis: DVec3, degrees: f64) -> DQuat {
+    if degrees == 0.0 {
+        return DQuat::IDENTITY;
+    }
     let axis = if axis.length_squared() == 1.0 { Some(axis) } else { axis.try_normalize() };
-    let Some(axis) = axis.filter(|_| degrees != 0.0) else { return DQuat::IDENTITY };
+    let Some(axis) = axis else { return DQuat::IDENTITY };
     let (sin, cos) = libm::sincos(degrees.to_radians() / 2.0);
     DQuat::from_vec4((axis * sin).extend(cos))
 }

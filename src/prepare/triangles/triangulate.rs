@@ -57,3 +57,35 @@ impl Triangulator {
         &self.triangles
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The area of each triangle as seen from +Z.
+    fn areas(corners: &[[f32; 2]], hole_starts: &[u32]) -> Vec<f32> {
+        let corners: Vec<_> = corners.iter().map(|&[x, y]| [x, y, 0.0]).collect();
+        let mut triangulator = Triangulator::default();
+        let triangles = triangulator.triangulate(&corners, hole_starts).as_chunks::<3>().0.iter();
+        let points =
+            triangles.map(|triangle| triangle.map(|corner| Vec3::from(corners[corner as usize])));
+        points.map(|[a, b, c]| (b - a).cross(c - a).z / 2.0).collect()
+    }
+
+    #[test]
+    fn triangles_cover_a_polygon_once_and_keep_its_winding() {
+        assert_eq!(areas(&[[0.0, 0.0], [2.0, 1.0], [4.0, 0.0], [2.0, 3.0]], &[]), [2.0, 2.0]);
+        let frame = [
+            [0.0, 0.0],
+            [0.0, 3.0],
+            [3.0, 3.0],
+            [3.0, 0.0],
+            [1.0, 1.0],
+            [2.0, 1.0],
+            [2.0, 2.0],
+            [1.0, 2.0],
+        ];
+        let clockwise = areas(&frame, &[4]);
+        assert!(clockwise.iter().all(|&area| area < 0.0) && clockwise.iter().sum::<f32>() == -8.0);
+    }
+}

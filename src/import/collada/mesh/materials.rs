@@ -73,7 +73,8 @@ impl<'m, 'a> MaterialList<'m, 'a> {
     ) -> Option<usize> {
         let binding = match &slot.symbol {
             Some(symbol) => bindings.get(symbol),
-            None => bindings.values().next().filter(|_| bindings.len() == 1),
+            None if bindings.len() == 1 => bindings.values().next(),
+            None => None,
         };
         let bound =
             binding.and_then(|binding| by_url(&binding.url, |id| self.material_library.get(id)));

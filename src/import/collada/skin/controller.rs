@@ -89,9 +89,10 @@ impl<'a> Controller<'a> {
         let slot_names = join_words(&words, matrices.len(), names);
         if words.len() != matrices.len() {
             document.warn(Code::SlotCount, joints.array, || {
-                let remedy = match slot_names.len() == matrices.len() {
-                    true => "words were joined into names with spaces",
-                    false => "the surplus was dropped",
+                let remedy = if slot_names.len() == matrices.len() {
+                    "words were joined into names with spaces"
+                } else {
+                    "the surplus was dropped"
                 };
                 let (words, binds) =
                     (counted(words.len(), "joint name"), counted(matrices.len(), "inverse bind"));
