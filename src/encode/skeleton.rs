@@ -10,7 +10,7 @@ use crate::format::plain::Plain;
 use crate::format::records::{NO_JOINT, StoredMatrix};
 use crate::format::skeleton_v1::{ShearRecord, SkeletonFacts, SkeletonSection};
 use crate::math::Decomposed;
-use crate::model::{Model, NEGLIGIBLE_SHEAR, RawJoint, product};
+use crate::model::{Model, NEGLIGIBLE_SHEAR, RawJoint};
 
 pub(crate) struct OrderedJoint<'m> {
     pub source: &'m RawJoint,
@@ -45,27 +45,25 @@ pub(crate) struct OrderedSkeleton<'m> {
 
 impl<'m> OrderedSkeleton<'m> {
     pub(crate) fn new(model: &'m Model) -> Result<Self, Finding> {
-        let locals: Vec<_> =
-            model.stacks.iter().map(|stack| model.space.convert(product(stack))).collect();
+        let locals = model.rest_pose();
+        let worlds = model.to_world(&locals);
         let mut skeleton = Self {
             joints: Vec::with_capacity(model.joints.len()),
             positions: vec![0; model.joints.len()],
         };
         for index in breadth_first(&model.joints) {
             let source = &model.joints[index];
-            let (local, parent) =
-                (locals[source.stack], source.parent.map(|parent| skeleton.positions[parent]));
-            let world = parent.map_or(local, |parent| skeleton.joints[parent].world * local);
+            let (local, world) = (locals[index], worlds[index]);
+            let parent = source.parent.map(|parent| skeleton.positions[parent]);
             let mut rest = Decomposed::from_affine(&local, &Decomposed::IDENTITY);
             if rest.shear.abs().max_element() < NEGLIGIBLE_SHEAR {
                 rest.shear = DVec3::ZERO;
             }
-            let stored = [
-                stored(&local)
-                    .filter(|_| rest.fits_f32())
-                    .ok_or_else(|| overflow(source, "local matrix"))?,
-                stored(&world).ok_or_else(|| overflow(source, "world matrix"))?,
-            ];
+            let (Some(stored_local), true) = (stored(&local), rest.fits_f32()) else {
+                return Err(overflow(source, "local matrix"));
+            };
+            let stored =
+                [stored_local, stored(&world).ok_or_else(|| overflow(source, "world matrix"))?];
             skeleton.positions[index] = skeleton.joints.len();
             skeleton.joints.push(OrderedJoint { source, parent, rest, local, world, stored });
         }
@@ -137,4 +135,22 @@ fn breadth_first(joints: &[RawJoint]) -> Vec<usize> {
         order.extend(children(Some(order[next])));
     }
     order
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn joints_come_level_by_level_and_siblings_keep_their_order() {
+        let joint = |parent| RawJoint {
+            names: Default::default(),
+            parent,
+            is_typed_joint: true,
+            stack: 0,
+            place: None,
+        };
+        let depth_first = [None, Some(0), Some(1), Some(0), None, Some(4)].map(joint);
+        assert_eq!(breadth_first(&depth_first), [0, 4, 1, 3, 5, 2]);
+    }
 }

@@ -211,15 +211,9 @@ pub(crate) mod tests {
             place: None,
         };
         Model {
-            up_axis: crate::math::UpAxis::Y,
-            meters_per_unit: 1.0,
-            space: Default::default(),
             joints: parents.iter().map(joint).collect(),
             stacks: vec![vec![Element::new(ElementKind::Translate, &[1.0, 0.0, 0.0])]],
-            skins: Vec::new(),
-            channels: Vec::new(),
-            clips: Vec::new(),
-            surfaces: Default::default(),
+            ..Model::default()
         }
     }
 
