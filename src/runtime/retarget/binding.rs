@@ -6,10 +6,11 @@ use glam::{DAffine3, Vec4};
 
 use super::axes::AxisChange;
 use super::bound_sample::BoundSample;
-use super::matching::{JointMap, Matcher, matched_ancestor, unmatched};
-use super::spaces::{SpaceRelation, scale_of};
+use super::correction::Correction;
+use super::matching::{JointMap, Matcher, unmatched};
+use super::spaces::SpaceRelation;
 use crate::format::records::NO_JOINT;
-use crate::math::{Decomposed, invert, widen};
+use crate::math::Decomposed;
 use crate::runtime::block::{self, PoseBlock};
 use crate::runtime::clip::driver::Driver;
 use crate::runtime::clip::root_motion::RootPath;
@@ -19,16 +20,7 @@ use crate::runtime::error::{PoseError, front_mut};
 use crate::runtime::identity::{JointIndex, SkeletonIdentity};
 use crate::runtime::pose::storage::Pose;
 use crate::runtime::skeleton::{Joint, Skeleton};
-
-/// How many different parent spaces a binding can correct for.
-const MOST_CORRECTIONS: usize = 8;
-
-#[derive(Clone, Debug)]
-enum Tables<'s> {
-    Lent(&'s [u16]),
-    #[cfg(feature = "std")]
-    Owned(std::vec::Vec<u16>),
-}
+use crate::runtime::storage::Storage;
 
 /// Pairs the joints of a clip file's skeleton (the source) with a character's (the target).
 ///
@@ -52,18 +44,14 @@ enum Tables<'s> {
 /// binding.sample(moves.clip(0).ok_or("no clip")?, 0.25, Playback::Loop, &mut pose)?;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone)]
+#[cfg_attr(feature = "std", derive(Clone))]
 pub struct Binding<'s> {
-    /// The joint map, then for each target joint the position of its correction, if it has one.
-    tables: Tables<'s>,
+    /// The joint map, then room for a [`Correction`] per target joint.
+    storage: Storage<'s, u16>,
+    correction_count: usize,
     source: SkeletonIdentity,
     target: SkeletonIdentity,
     relation: SpaceRelation,
-    /// A joint whose parents do not match needs its source's unmatched ancestors multiplied in, and
-    /// then one of these, which undoes its own.
-    corrections: [DAffine3; MOST_CORRECTIONS],
-    /// No joint from this one on has a correction.
-    corrected_end: usize,
     drives_all: bool,
 }
 
@@ -71,10 +59,10 @@ pub struct Binding<'s> {
 impl Binding<'static> {
     /// Matches the joints of two skeletons.
     pub fn new(source: Skeleton<'_>, target: Skeleton<'_>) -> Self {
-        let mut storage =
-            std::vec![0; Self::needed_for(source.joint_count(), target.joint_count())];
-        let (matcher, scratch) = Matcher::by_names(source, target, &mut storage);
-        Self::from_matches(matcher, scratch).with_tables(Tables::Owned(storage))
+        let length = Self::needed_for(source.joint_count(), target.joint_count());
+        let mut storage = Storage::filled(0, length);
+        Matcher::by_names(source, target, &mut storage);
+        Self::from_matches(source, target, storage)
     }
 
     /// Like [`new`](Self::new), with pairs of a source's and a target's joint name that win over
@@ -88,18 +76,15 @@ impl Binding<'static> {
         target: Skeleton<'_>,
         pairs: &[(&str, &str)],
     ) -> Result<Self, PoseError> {
-        let mut storage =
-            std::vec![0; Self::needed_for(source.joint_count(), target.joint_count())];
-        let (mut matcher, scratch) = Matcher::by_names(source, target, &mut storage);
-        matcher.add_named_pairs(pairs)?;
-        Ok(Self::from_matches(matcher, scratch).with_tables(Tables::Owned(storage)))
+        let length = Self::needed_for(source.joint_count(), target.joint_count());
+        Self::set_up(source, target, pairs, Storage::filled(0, length))
     }
 }
 
 impl<'s> Binding<'s> {
     /// How many elements of storage [`new_in`](Self::new_in) needs.
     pub const fn needed_for(source_joints: usize, target_joints: usize) -> usize {
-        source_joints.saturating_add(target_joints.saturating_mul(2))
+        source_joints.saturating_add(target_joints.saturating_mul(1 + Correction::WORDS))
     }
 
     /// Matches the joints of two skeletons, in storage that the caller lends.
@@ -127,51 +112,42 @@ impl<'s> Binding<'s> {
         pairs: &[(&str, &str)],
         storage: &'s mut [u16],
     ) -> Result<Self, PoseError> {
-        let storage =
-            front_mut(storage, Self::needed_for(source.joint_count(), target.joint_count()))?;
-        let (mut matcher, scratch) = Matcher::by_names(source, target, storage);
+        let length = Self::needed_for(source.joint_count(), target.joint_count());
+        Self::set_up(source, target, pairs, Storage::Lent(front_mut(storage, length)?))
+    }
+
+    fn set_up(
+        source: Skeleton<'_>,
+        target: Skeleton<'_>,
+        pairs: &[(&str, &str)],
+        mut storage: Storage<'s, u16>,
+    ) -> Result<Self, PoseError> {
+        let (mut matcher, _) = Matcher::by_names(source, target, &mut storage);
         matcher.add_named_pairs(pairs)?;
-        Ok(Self::from_matches(matcher, scratch).with_tables(Tables::Lent(storage)))
+        Ok(Self::from_matches(source, target, storage))
     }
 
-    fn with_tables(self, tables: Tables<'s>) -> Self {
-        Self { tables, ..self }
-    }
-
-    /// Finds the joints that need a correction, and leaves its position for each in `scratch`.
-    fn from_matches(mut matcher: Matcher<'_, '_>, scratch: &mut [u16]) -> Self {
-        let (source, target) = (matcher.source, matcher.target);
-        let relation = SpaceRelation::new(source, target, matcher.map(), scratch);
-        let mut corrections = [DAffine3::NAN; MOST_CORRECTIONS];
-        let mut corrected_end = 0;
-        for (joint, entry) in target.joints().zip(scratch) {
-            *entry = NO_JOINT;
-            let Some(needed) = correction(source, joint, matcher.map(), &relation) else {
-                continue;
-            };
-            match corrections
-                .iter_mut()
-                .enumerate()
-                .find(|(_, known)| known.is_nan() || **known == needed)
-            {
-                Some((position, known)) => {
-                    (*known, *entry) = (needed, position as u16);
-                    corrected_end = joint.position() + 1;
-                }
-                // A joint that would be posed wrongly is better reported as unmatched.
-                None => matcher.unpair(joint.position()),
-            }
+    /// Takes storage that starts with the joint map, and writes the corrections after it.
+    fn from_matches(
+        source: Skeleton<'_>,
+        target: Skeleton<'_>,
+        mut storage: Storage<'s, u16>,
+    ) -> Self {
+        let map_length = source.joint_count() + target.joint_count();
+        let (map, room) = storage.split_at_mut_checked(map_length).unwrap_or_default();
+        let (map, _) = JointMap::split(map, source.joint_count(), target.joint_count());
+        let relation = SpaceRelation::new(source, target, map, room);
+        let needed = map
+            .pairs(source, target)
+            .filter_map(|(from, to)| Correction::of(from, to, map, &relation));
+        let mut correction_count = 0;
+        for (entry, correction) in bytemuck::cast_slice_mut(room).iter_mut().zip(needed) {
+            *entry = correction;
+            correction_count += 1;
         }
-        let drives_all = !matcher.map().sources.contains(&NO_JOINT);
-        Self {
-            tables: Tables::Lent(&[]),
-            source: source.identity(),
-            target: target.identity(),
-            relation,
-            corrections,
-            corrected_end,
-            drives_all,
-        }
+        let drives_all = !map.sources.contains(&NO_JOINT);
+        let (source, target) = (source.identity(), target.identity());
+        Self { storage, correction_count, source, target, relation, drives_all }
     }
 
     /// The median of a matched bone's length in the target over its length in the source, or
@@ -192,24 +168,26 @@ impl<'s> Binding<'s> {
     ///
     /// [`PoseError::InvalidValue`] if it is not finite.
     pub fn set_translation_scale(&mut self, scale: f32) -> Result<(), PoseError> {
-        self.relation.change.scale =
-            Some(scale).filter(|scale| scale.is_finite()).ok_or(PoseError::InvalidValue)?;
+        if !scale.is_finite() {
+            return Err(PoseError::InvalidValue);
+        }
+        self.relation.change.scale = scale;
         Ok(())
     }
 
     /// The joint of the target that a joint of the source drives.
     pub fn target_of(&self, source: JointIndex) -> Option<JointIndex> {
-        self.tables().0.target_index(source, self.source, self.target)
+        self.map().target_index(source, self.source, self.target)
     }
 
     /// The source's joints that drive nothing. Their motion is lost, unless they carry matched ones.
     pub fn unmatched_source_joints(&self) -> impl Iterator<Item = JointIndex> + Clone {
-        unmatched(self.tables().0.targets, self.source)
+        unmatched(self.map().targets, self.source)
     }
 
     /// The target's joints that nothing drives. They keep their own transform.
     pub fn unmatched_target_joints(&self) -> impl Iterator<Item = JointIndex> + Clone {
-        unmatched(self.tables().0.sources, self.target)
+        unmatched(self.map().sources, self.target)
     }
 
     /// Like [`Clip::sample`], for a clip of the source and a pose of the target. Every matched
@@ -227,7 +205,7 @@ impl<'s> Binding<'s> {
     ) -> Result<(), PoseError> {
         self.source.expect(clip.skeleton().identity())?;
         self.target.expect(pose.identity)?;
-        let JointMap { targets, sources } = self.tables().0;
+        let JointMap { targets, sources } = self.map();
         let time = clip.wrap(time, playback).1;
         let blocks = pose.blocks_mut();
         clip.skeleton().kernel.run(BoundSample {
@@ -238,7 +216,7 @@ impl<'s> Binding<'s> {
             change: self.relation.change,
             blocks,
         });
-        if self.corrected_end > 0 {
+        if self.correction_count > 0 {
             self.correct(&clip, time, blocks);
         }
         Ok(())
@@ -247,11 +225,10 @@ impl<'s> Binding<'s> {
     /// Puts right the joints whose parents do not match.
     #[inline(never)]
     fn correct(&self, clip: &Clip<'_>, time: f32, blocks: &mut [PoseBlock]) {
-        let entries = self.tables().1.iter().take(self.corrected_end);
-        for (joint, _) in entries.enumerate().filter(|&(_, &entry)| entry != NO_JOINT) {
-            if let Some(corrected) = self.corrected(*clip, time, joint, block::get(blocks, joint)) {
-                block::set_all(blocks, joint, corrected);
-            }
+        for correction in self.corrections() {
+            let joint = usize::from(correction.joint);
+            let corrected = self.corrected(clip, time, correction, block::get(blocks, joint));
+            block::set_all(blocks, joint, corrected);
         }
     }
 
@@ -270,84 +247,45 @@ impl<'s> Binding<'s> {
         RootPath::new(clip, Some(self), target, joint)
     }
 
+    /// The transform that was copied from a joint's source, with the source's unmatched ancestors
+    /// multiplied in and the joint's own undone.
     fn corrected(
         &self,
-        clip: Clip<'_>,
+        clip: &Clip<'_>,
         time: f32,
-        joint: usize,
+        correction: &Correction,
         copied: [Vec4; 4],
-    ) -> Option<[Vec4; 4]> {
-        let (map, entries) = self.tables();
-        let correction = self.corrections.get(usize::from(*entries.get(joint)?))?;
-        let source = clip.skeleton().joint_at(map.source_of(joint)?)?;
-        let skipped = source
-            .lineage()
-            .skip(1)
-            .take_while(|ancestor| map.target_of(ancestor.position()).is_none());
-        let above = skipped.fold(DAffine3::IDENTITY, |below, ancestor| {
-            Decomposed::from_f32(clip.joint_at(ancestor.position(), time)).to_affine() * below
-        });
+    ) -> [Vec4; 4] {
+        let map = self.map();
+        let source = map.source_joint(clip.skeleton(), correction.joint.into());
+        let mut above = DAffine3::IDENTITY;
+        let mut ancestor = source.and_then(Joint::parent);
+        while let Some(skipped) = ancestor
+            && map.target_of(skipped.position()).is_none()
+        {
+            above =
+                Decomposed::from_f32(clip.joint_at(skipped.position(), time)).to_affine() * above;
+            ancestor = skipped.parent();
+        }
         let copied = Decomposed::from_f32(copied);
-        let matrix = *correction * self.relation.change.of_matrix(above) * copied.to_affine();
-        Some(Decomposed::from_affine(&matrix, &copied).to_f32())
+        let matrix =
+            correction.matrix() * self.relation.change.of_matrix(above) * copied.to_affine();
+        Decomposed::from_affine(&matrix, &copied).to_f32()
     }
 
     #[inline]
-    fn tables(&self) -> (JointMap<'_>, &[u16]) {
-        let storage = match &self.tables {
-            Tables::Lent(storage) => *storage,
-            #[cfg(feature = "std")]
-            Tables::Owned(storage) => storage,
-        };
-        JointMap::split(storage, self.source.joint_count, self.target.joint_count)
+    fn map(&self) -> JointMap<'_> {
+        let (map, _) =
+            JointMap::split(&self.storage, self.source.joint_count, self.target.joint_count);
+        map
     }
-}
 
-/// The matrix that undoes a target joint's unmatched ancestors, unless copying alone is right.
-fn correction(
-    source: Skeleton<'_>,
-    joint: Joint<'_>,
-    map: JointMap<'_>,
-    relation: &SpaceRelation,
-) -> Option<DAffine3> {
-    let from = source.joint_at(map.source_of(joint.position())?)?;
-    let source_anchor = matched_ancestor(map.targets, from).map(Joint::position);
-    let target_anchor = matched_ancestor(map.sources, joint).map(Joint::position);
-    if target_anchor.and_then(|anchor| map.source_of(anchor)) != source_anchor {
-        return None;
+    /// In the order of their joints.
+    fn corrections(&self) -> &[Correction] {
+        let start = self.source.joint_count + self.target.joint_count;
+        let words = self.storage.get(start..start + self.correction_count * Correction::WORDS);
+        bytemuck::cast_slice(words.unwrap_or_default())
     }
-    let skipped =
-        joint.lineage().skip(1).take_while(|ancestor| Some(ancestor.position()) != target_anchor);
-    let above =
-        skipped.fold(DAffine3::IDENTITY, |below, ancestor| widen(ancestor.local_matrix()) * below);
-    let mut needed = invert(&above)?;
-    if target_anchor.is_none() {
-        needed *= DAffine3::from_mat3(relation.at_root);
-        needed = keeping_placement(from, joint, needed, relation).unwrap_or(needed);
-    }
-    let skips_source_joints = from.parent().map(Joint::position) != source_anchor;
-    (skips_source_joints || !needed.abs_diff_eq(DAffine3::IDENTITY, 1e-7)).then_some(needed)
-}
-
-/// Two files can agree on where a root is in the scene, or on where it is below its armature node.
-/// In the second case that node only places the character, and the target's stays in force. The rest
-/// poses tell which it is. Gives the correction for the second case, if it fits them better.
-fn keeping_placement(
-    from: Joint<'_>,
-    to: Joint<'_>,
-    in_scene: DAffine3,
-    relation: &SpaceRelation,
-) -> Option<DAffine3> {
-    let changed = |joint: Joint<'_>| relation.change.of_matrix(widen(joint.world_matrix()));
-    let below_armature = invert(&from.parent().map_or(DAffine3::IDENTITY, changed))?;
-    let wanted = widen(to.local_matrix());
-    let [(own_distance, own_turn), (scene_distance, scene_turn)] =
-        [below_armature, in_scene].map(|correction| {
-            let bound = correction * changed(from);
-            let turn = scale_of(bound.matrix3 - wanted.matrix3) / scale_of(wanted.matrix3);
-            (bound.translation.distance(wanted.translation), turn)
-        });
-    (own_distance <= 0.5 * scene_distance && own_turn <= scene_turn + 0.1).then_some(below_armature)
 }
 
 impl Driver for Binding<'_> {
@@ -370,18 +308,23 @@ impl Driver for Binding<'_> {
     }
 
     fn local(&self, clip: Clip<'_>, time: f32, joint: usize) -> Option<[Vec4; 4]> {
-        let mut copied = clip.joint_at(self.tables().0.source_of(joint)?, time);
+        let mut copied = clip.joint_at(self.map().source_of(joint)?, time);
         if self.relation.change != AxisChange::NONE {
             copied = self.relation.change.of_components(copied);
         }
-        self.corrected(clip, time, joint, copied).or(Some(copied))
+        let corrections = self.corrections();
+        let found = corrections.binary_search_by_key(&joint, |correction| correction.joint.into());
+        let Some(correction) = found.ok().and_then(|at| corrections.get(at)) else {
+            return Some(copied);
+        };
+        Some(self.corrected(&clip, time, correction, copied))
     }
 }
 
 impl fmt::Debug for Binding<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Binding")
-            .field("targets", &self.tables().0.targets)
+            .field("targets", &self.map().targets)
             .field("relation", &self.relation)
             .finish_non_exhaustive()
     }

@@ -42,6 +42,11 @@ impl<'m> JointMap<'m> {
         partner(self.sources, target)
     }
 
+    /// Like [`source_of`](Self::source_of), as a joint of the source.
+    pub(crate) fn source_joint(self, source: Skeleton<'_>, target: usize) -> Option<Joint<'_>> {
+        source.joint_at(self.source_of(target)?)
+    }
+
     /// Like [`target_of`](Self::target_of), for a checked index. Another skeleton's gives `None`.
     pub(crate) fn target_index(
         self,
@@ -59,9 +64,9 @@ impl<'m> JointMap<'m> {
         source: Skeleton<'a>,
         target: Skeleton<'a>,
     ) -> impl Iterator<Item = (Joint<'a>, Joint<'a>)> + Clone {
-        target.joints().filter_map(move |joint| {
-            Some((source.joint_at(self.source_of(joint.position())?)?, joint))
-        })
+        target
+            .joints()
+            .filter_map(move |joint| Some((self.source_joint(source, joint.position())?, joint)))
     }
 }
 

@@ -5,6 +5,7 @@
 mod axes;
 pub(crate) mod binding;
 mod bound_sample;
+mod correction;
 pub(crate) mod factors;
 mod followers;
 pub(crate) mod humanoid;

@@ -3,7 +3,7 @@
 use rigbake::glam::Vec3;
 use rigbake::{Binding, OwnedRig, Playback, Pose, PoseError};
 
-use crate::support::dae::{animated, arm, file, joint, keys, scene};
+use crate::support::dae::{animated, arm, each, file, joint, keys, scene};
 use crate::support::*;
 
 fn bind(source: &OwnedRig, target: &OwnedRig) -> Binding<'static> {
@@ -56,6 +56,38 @@ fn matched_joints_are_all_written_and_the_others_keep_their_own() {
         binding.sample(clip, 0.0, Playback::Clamp, &mut wrong),
         Err(PoseError::OtherSkeleton)
     );
+}
+
+#[test]
+fn any_number_of_joints_can_each_stand_below_an_unmatched_one() {
+    const LIMBS: usize = 20;
+    let limb = |number, place: &str| {
+        joint(&format!("limb{number}"), &format!("<translate sid='t'>{place}</translate>"))
+    };
+    let direct = each(LIMBS, |number| limb(number, &format!("{number} 1 0")));
+    // Each spacer has another length, so no two limbs need the same correction.
+    let spaced = each(LIMBS, |number| {
+        let inside = format!("<translate>{number} 0 0</translate>{}", limb(number, "0 1 0"));
+        joint(&format!("spacer{number}"), &inside)
+    });
+    let lifts = each(LIMBS, |number| keys(&format!("limb{number}/t.Z"), "0 1", "0 4"));
+    let source = bake(animated(&lifts, &joint("root", &direct)));
+    let target = bake(scene(&joint("root", &spaced)));
+
+    let (from, to) = (source.skeleton(), target.skeleton());
+    let mut storage = vec![0; Binding::needed_for(from.joint_count(), to.joint_count())];
+    for binding in [Binding::new(from, to), Binding::new_in(from, to, &mut storage).unwrap()] {
+        assert_eq!(binding.unmatched_source_joints().count(), 0);
+        let (clip, mut pose) = (source.clip(0).unwrap(), Pose::rest(to));
+        binding.sample(clip, 0.5, Playback::Clamp, &mut pose).unwrap();
+        let posed = world(to, &pose);
+        for number in 0..LIMBS {
+            let limb = index(&target, &format!("limb{number}"));
+            assert_near(origin(posed[limb.get()]), [number as f32, 1.0, 2.0]);
+            let path = binding.root_path(clip, to, limb).unwrap();
+            assert_near(path.motion(0.0, 0.5, Playback::Clamp).translation, [0.0, 0.0, 2.0]);
+        }
+    }
 }
 
 #[test]
