@@ -22,6 +22,18 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! # By task
+//!
+//! | To | Start at |
+//! |---|---|
+//! | Bake files | `build::bake_dir` in a build script, `convert` for bytes, `batch` for folders |
+//! | Load a blob | [`Rig::from_bytes`] with [`include_rig!`], or `OwnedRig::open` |
+//! | Play, fade and layer clips, with root motion and events | [`Player`] |
+//! | Sample and blend by hand | [`Clip`], [`Pose`] |
+//! | Play another file's clips | [`Binding`] for the same body, [`Retargeter`] for another |
+//! | Place joints in the world, reach and aim | [`WorldPose`], [`TwoBoneIk`] |
+//! | Draw a character | [`Mesh`], [`Material`], [`Skin`] |
+//!
 //! # Features
 //!
 //! Each includes the one before.
@@ -81,7 +93,7 @@ pub use options::Options;
 pub use runtime::*;
 pub use {bytemuck, glam};
 
-#[cfg(all(doctest, feature = "std"))]
+#[cfg(all(doctest, feature = "bake"))]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/runtime.md")]
 mod manual {}

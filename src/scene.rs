@@ -49,7 +49,7 @@ pub enum SceneError {
     /// The node belongs to another scene.
     #[error("the node belongs to another scene")]
     OtherScene,
-    /// The scene was not made from the skeleton of this pose or joint.
+    /// The scene was not made from the skeleton of this pose.
     #[error("the scene was not made from this skeleton")]
     OtherSkeleton,
     /// The node would become its own ancestor.
@@ -193,12 +193,6 @@ impl Scene {
     /// The node with this index.
     pub fn node(&self, node: NodeIndex) -> Result<&Node, SceneError> {
         self.nodes.get(node.index).filter(|found| found.index == node).ok_or(SceneError::OtherScene)
-    }
-
-    /// The node that was made from this joint.
-    pub fn node_of(&self, joint: JointIndex) -> Result<NodeIndex, SceneError> {
-        let is_ours = self.joints.get(joint.get()) == Some(&joint);
-        is_ours.then(|| self.nodes[joint.get()].index).ok_or(SceneError::OtherSkeleton)
     }
 
     /// The first node with this name, else with this id, else with this SID.

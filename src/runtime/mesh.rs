@@ -205,7 +205,7 @@ impl<'a> Mesh<'a> {
 
     /// Computes a matrix per slot, into the front of `palette`.
     ///
-    /// `root` is the matrix that `world` was computed [under](crate::Pose::to_world_under), or the
+    /// `root` is the matrix that `world` was computed [under](crate::WorldPose::root), or the
     /// identity. It carries the vertices that no joint does.
     ///
     /// # Errors

@@ -2,6 +2,10 @@
 
 use super::play::Play;
 
+/// How many plays a layer holds at once. One more waits for a tenth of a second at most, while
+/// the lightest fades out.
+const MOST_PLAYS: usize = 4;
+
 /// When a layer is full, its lightest play leaves within this many seconds.
 const HURRIED_FADE: f32 = 0.1;
 
@@ -31,7 +35,7 @@ pub struct PlayerLayer {
     /// pose below. The base layer ignores it.
     pub is_additive: bool,
 
-    pub(crate) plays: [Option<ActivePlay>; Self::MAX_PLAYS],
+    pub(crate) plays: [Option<ActivePlay>; MOST_PLAYS],
     /// The position of the play that is fading in or has done so.
     current: Option<usize>,
     fade_left: f32,
@@ -46,7 +50,7 @@ impl Default for PlayerLayer {
             parameter: 0.0,
             mask: None,
             is_additive: false,
-            plays: [None; Self::MAX_PLAYS],
+            plays: [None; MOST_PLAYS],
             current: None,
             fade_left: 0.0,
             waiting: None,
@@ -55,16 +59,12 @@ impl Default for PlayerLayer {
 }
 
 impl PlayerLayer {
-    /// How many plays a layer holds at once. One more waits for a tenth of a second at most, while
-    /// the lightest fades out.
-    pub const MAX_PLAYS: usize = 4;
-
     /// Starts something, and cross-fades to it over this many seconds from whatever is playing.
     pub fn play(&mut self, play: Play, fade: f32) {
         let fade = fade.max(0.0);
         self.waiting = None;
         if fade == 0.0 {
-            self.plays = [None; Self::MAX_PLAYS];
+            self.plays = [None; MOST_PLAYS];
         }
         let Some((position, free)) = self
             .plays

@@ -4,13 +4,16 @@ use super::clip_set::{ClipSet, Playable};
 use crate::runtime::clip::time::Playback;
 use crate::runtime::error::PoseError;
 
+/// How many clips a blend can have.
+const MOST_CLIPS: usize = 4;
+
 /// A clip, or a blend of clips that run in step, for a [`PlayerLayer`](crate::PlayerLayer) to play.
 ///
 /// Clips are known by their numbers in a [`ClipSet`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Play {
     /// Each clip's number, and the parameter at which it plays alone. They are sorted by that.
-    clips: [(usize, f32); Self::MAX_CLIPS],
+    clips: [(usize, f32); MOST_CLIPS],
     count: usize,
     pub(crate) speed: f32,
     playback: Option<Playback>,
@@ -18,9 +21,6 @@ pub struct Play {
 }
 
 impl Play {
-    /// How many clips a blend can have.
-    pub const MAX_CLIPS: usize = 4;
-
     /// One clip. It loops if its [flag](crate::Clip::is_looping) says so.
     pub fn clip(number: usize) -> Self {
         Self::blend([(number, 0.0)])
@@ -31,9 +31,9 @@ impl Play {
     /// one length so that their steps fall together. The one with the lowest parameter says whether
     /// they loop. An empty or longer array does not compile.
     pub fn blend<const N: usize>(mut clips: [(usize, f32); N]) -> Self {
-        const { assert!(N >= 1 && N <= Self::MAX_CLIPS) };
+        const { assert!(N >= 1 && N <= MOST_CLIPS) };
         clips.sort_unstable_by(|a, b| a.1.total_cmp(&b.1));
-        let mut sorted = [(0, 0.0); Self::MAX_CLIPS];
+        let mut sorted = [(0, 0.0); MOST_CLIPS];
         sorted.iter_mut().zip(clips).for_each(|(to, from)| *to = from);
         Self { clips: sorted, count: N, speed: 1.0, playback: None, start: None }
     }

@@ -11,7 +11,7 @@ use crate::runtime::storage::Storage;
 /// A local transform for each joint of one skeleton.
 ///
 /// A pose does not borrow its rig. `'s` is the lifetime of lent storage, and `'static` for a pose
-/// that owns its storage.
+/// that owns its storage. A clone owns its storage too.
 ///
 /// Setters take plain arrays or the types of any glam version.
 ///
@@ -37,6 +37,7 @@ use crate::runtime::storage::Storage;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Debug)]
+#[cfg_attr(feature = "std", derive(Clone))]
 pub struct Pose<'s> {
     storage: Storage<'s, PoseBlock>,
     pub(crate) identity: SkeletonIdentity,
@@ -46,16 +47,8 @@ pub struct Pose<'s> {
 impl Pose<'static> {
     /// The rest pose, in storage of its own. This is the pose's only allocation.
     pub fn rest(skeleton: Skeleton<'_>) -> Self {
-        let blocks = std::vec![PoseBlock::EMPTY; PoseBlock::needed_for(skeleton.joint_count())];
-        Self::filled(skeleton, Storage::Owned(blocks.into()))
-    }
-}
-
-/// A clone owns its storage.
-#[cfg(feature = "std")]
-impl Clone for Pose<'_> {
-    fn clone(&self) -> Self {
-        Self { storage: Storage::Owned(self.blocks().into()), identity: self.identity }
+        let count = PoseBlock::needed_for(skeleton.joint_count());
+        Self::filled(skeleton, Storage::filled(PoseBlock::EMPTY, count))
     }
 }
 
@@ -80,13 +73,6 @@ impl<'s> Pose<'s> {
     pub fn reset(&mut self, skeleton: Skeleton<'_>) -> Result<(), PoseError> {
         self.identity.expect(skeleton.identity())?;
         write_portably(skeleton, self.blocks_mut());
-        Ok(())
-    }
-
-    /// Takes every joint's transform from another pose of the same skeleton.
-    pub fn copy_from(&mut self, other: &Pose<'_>) -> Result<(), PoseError> {
-        self.identity.expect(other.identity)?;
-        self.blocks_mut().iter_mut().zip(other.blocks()).for_each(|(to, from)| *to = *from);
         Ok(())
     }
 

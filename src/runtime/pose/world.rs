@@ -3,7 +3,7 @@
 use glam::Mat4;
 
 use super::storage::Pose;
-use crate::math::{Matrix, to_mat4};
+use crate::math::Matrix;
 use crate::runtime::error::{PoseError, front_mut};
 use crate::runtime::skeleton::Skeleton;
 
@@ -20,18 +20,7 @@ impl Pose<'_> {
 
     /// Like [`to_world`](Self::to_world), with `root` as the parent of the skeleton's roots.
     #[inline]
-    pub fn to_world_under(
-        &self,
-        skeleton: Skeleton<'_>,
-        root: impl Matrix,
-        world: &mut [impl Matrix],
-    ) -> Result<(), PoseError> {
-        let root = Some(to_mat4(root)).filter(Mat4::is_finite).ok_or(PoseError::InvalidValue)?;
-        self.write_world(skeleton, root, world)
-    }
-
-    #[inline]
-    fn write_world(
+    pub(super) fn write_world(
         &self,
         skeleton: Skeleton<'_>,
         root: Mat4,

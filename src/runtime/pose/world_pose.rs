@@ -101,8 +101,12 @@ impl<'s> WorldPose<'s> {
         root: impl Matrix,
     ) -> Result<(), PoseError> {
         self.check(skeleton, pose)?;
-        pose.to_world_under(skeleton, root, &mut self.matrices)?;
-        self.root = to_mat4(root);
+        let root = to_mat4(root);
+        if !root.is_finite() {
+            return Err(PoseError::InvalidValue);
+        }
+        pose.write_world(skeleton, root, &mut self.matrices)?;
+        self.root = root;
         Ok(())
     }
 

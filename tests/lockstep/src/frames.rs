@@ -44,7 +44,8 @@ pub(crate) fn digest() -> Option<u64> {
     let (rest, mut walk, mut wave, mut pose) = (rest?, walk?, wave?, pose?);
     let mut map = [0; Binding::needed_for(JOINTS, JOINTS)];
     let binding = Binding::new_in(moves.skeleton(), skeleton, &mut map).ok()?;
-    let mut world = [[0.0; 16]; JOINTS];
+    let mut matrices = [Mat4::IDENTITY; JOINTS];
+    let mut world = WorldPose::rest_in(skeleton, &mut matrices).ok()?;
     let mut palette = [[0.0; 16]; JOINTS];
 
     let mut digest = Digest(1);
@@ -60,8 +61,8 @@ pub(crate) fn digest() -> Option<u64> {
         }
         pose.set_local_matrix(hips, pose.local_matrix(hips).ok()?).ok()?;
         let step = hero.clip(0)?.root_path(hips).ok()?.motion(0.1, time, Playback::Loop);
-        pose.to_world_under(skeleton, step.to_matrix(), &mut world).ok()?;
-        hero.skin(0)?.palette(&world, &mut palette).ok()?;
+        world.update(skeleton, &pose, step.to_matrix()).ok()?;
+        hero.skin(0)?.palette(world.matrices(), &mut palette).ok()?;
         digest.add(palette.as_flattened());
     }
     character(moves, &mut digest)?;

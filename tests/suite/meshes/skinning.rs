@@ -2,7 +2,7 @@
 
 use rigbake::batch::{Code, Options};
 use rigbake::glam::{DMat3, DMat4, Mat4, Quat, Vec3};
-use rigbake::{Pose, PoseError, UpAxis};
+use rigbake::{Pose, PoseError, UpAxis, WorldPose};
 
 use super::{SQUARE, VERTEX, geometry, source, with_meshes};
 use crate::support::dae::{IDENTITY, body, controller, each, file, joint};
@@ -52,9 +52,10 @@ fn unweighted_vertices_follow_the_root_matrix_and_the_conversion() {
     let options = Options::new().meshes(true).source_unit(2.0).meters(true).up(UpAxis::Z);
     let (rig, _) = bake_with(weighted("1 0 0 0", "0 2"), &options);
     let (mesh, root) = (rig.mesh(0).unwrap(), Mat4::from_translation(Vec3::splat(10.0)));
-    let (mut world, mut palette, mut positions) = ([Mat4::NAN; 6], [Mat4::NAN; 7], [[0.0; 3]; 4]);
-    Pose::rest(rig.skeleton()).to_world_under(rig.skeleton(), root, &mut world).unwrap();
-    mesh.palette(root, &world, &mut palette).unwrap();
+    let (mut palette, mut positions) = ([Mat4::NAN; 7], [[0.0; 3]; 4]);
+    let mut world = WorldPose::rest(rig.skeleton());
+    world.update(rig.skeleton(), &Pose::rest(rig.skeleton()), root).unwrap();
+    mesh.palette(root, world.matrices(), &mut palette).unwrap();
     mesh.skin_vertices(&palette, &mut positions, &mut [[0.0; 3]; 4]).unwrap();
     assert_near(Vec3::from(positions[0]), [10.0; 3]);
     assert_near(Vec3::from(positions[2]), [12.0, 10.0, 12.0]);

@@ -4,7 +4,7 @@ use std::f32::consts::FRAC_PI_2;
 
 use proptest::prelude::*;
 use rigbake::glam::{DMat4, Mat4, Quat, Vec3, Vec4};
-use rigbake::{JointIndex, Kernel, Pose, PoseBlock, PoseError, Transform};
+use rigbake::{JointIndex, Kernel, Pose, PoseBlock, PoseError, Transform, WorldPose};
 
 use crate::support::dae::{IDENTITY, arm, body, controller, file, joint, scene};
 use crate::support::*;
@@ -57,7 +57,9 @@ proptest! {
         }
         for rig in [Kernel::Auto, Kernel::Portable].map(|kernel| owned.rig().with_kernel(kernel)) {
             let (mut world, mut palette, mut packed) = ([Mat4::NAN; 40], [[0.0; 16]; 40], [[[0.0; 4]; 3]; 40]);
-            pose.to_world_under(rig.skeleton(), exact(root).as_mat4(), &mut world).unwrap();
+            let mut placed = WorldPose::rest_in(rig.skeleton(), &mut world).unwrap();
+            placed.update(rig.skeleton(), &pose, exact(root).as_mat4()).unwrap();
+            drop(placed);
             let skin = rig.skin(0).unwrap();
             skin.palette(&world, &mut palette).unwrap();
             skin.palette_rows(&world, &mut packed).unwrap();
@@ -122,10 +124,9 @@ fn misuse_is_an_error_that_changes_nothing() {
         pose.to_world(other.rig().skeleton(), &mut [Mat4::NAN; 2]),
         pose.set_scale(index(&other, "arm"), [2.0; 3]),
         pose.set_scale(JointIndex::new(2, skeleton.fingerprint()), [2.0; 3]),
-        pose.copy_from(&Pose::rest(other.rig().skeleton())),
         pose.reset(other.rig().skeleton()),
     ];
-    assert_eq!(foreign, [Err(PoseError::OtherSkeleton); 5]);
+    assert_eq!(foreign, [Err(PoseError::OtherSkeleton); 4]);
     let invalid = [
         pose.set_translation(tip, [f32::NAN; 3]),
         pose.set_rotation(tip, [0.0; 4]),
@@ -189,11 +190,9 @@ fn a_refused_bind_pose_or_root_matrix_changes_nothing() {
     let mut pose = Pose::rest(skeleton);
     pose.set_translation(index(&rig, "a"), [1.0, 2.0, 3.0]).unwrap();
     let before = world(skeleton, &pose);
-    assert_eq!(
-        pose.to_world_under(skeleton, Mat4::NAN, &mut matrices),
-        Err(PoseError::InvalidValue)
-    );
-    assert_eq!(matrices, [Mat4::ZERO; 2]);
+    let mut placed = WorldPose::rest(skeleton);
+    assert_eq!(placed.update(skeleton, &pose, Mat4::NAN), Err(PoseError::InvalidValue));
+    assert_eq!(placed.matrices(), skeleton.world_matrices());
     assert_eq!(
         rig.rig().skin(0).unwrap().bind_pose(&mut pose, &mut matrices),
         Err(PoseError::Singular)

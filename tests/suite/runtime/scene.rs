@@ -76,7 +76,7 @@ fn a_scene_from_a_skeleton_takes_its_poses_and_gives_the_skeleton_back() {
     let mut pose = Pose::rest(skeleton);
     rig.rig().clip(0).unwrap().sample(0.3, Playback::Clamp, &mut pose).unwrap();
     scene.set_pose(&pose).unwrap();
-    let node = scene.node_of(hand).unwrap();
+    let node = scene.nodes()[hand.get()].index();
     assert_near(position(&mut scene, node), origin(world(skeleton, &pose)[hand.get()]));
 }
 
