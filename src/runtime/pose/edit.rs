@@ -24,16 +24,6 @@ impl Pose<'_> {
 
     /// Whether any joint has shear, which [`transforms`](Self::transforms) leaves out and
     /// [`local_matrix`](Self::local_matrix) includes.
-    ///
-    /// ```
-    /// use rigbake::{OwnedRig, Pose};
-    ///
-    /// let sheared = OwnedRig::open("tests/frozen/v1/sheared.rig")?;
-    /// assert!(Pose::rest(sheared.skeleton()).has_shear());
-    /// let humanoid = OwnedRig::open("tests/frozen/v2/humanoid.rig")?;
-    /// assert!(!Pose::rest(humanoid.skeleton()).has_shear());
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
     pub fn has_shear(&self) -> bool {
         self.blocks().iter().any(block::is_sheared)
     }

@@ -24,7 +24,7 @@ const STRAIGHT: f64 = 0.005;
 /// use rigbake::glam::Vec3;
 /// use rigbake::{Pose, Reach, TwoBoneIk, WorldPose};
 ///
-/// # let rig = rigbake::Rig::from_bytes(rigbake::include_rig!(file = "../../../tests/frozen/v1/humanoid.rig"))?;
+/// # let rig = rigbake::Rig::from_bytes(rigbake::include_rig!(file = "../../../samples/baked/humanoid.rig"))?;
 /// let skeleton = rig.skeleton();
 /// let [hip, knee, foot] = ["LeftUpLeg", "LeftLeg", "LeftFoot"].map(|name| skeleton.find(name).unwrap());
 /// let leg = TwoBoneIk::new(skeleton, hip, knee, foot)?;

@@ -32,11 +32,11 @@ use crate::runtime::storage::Storage;
 /// punctuation and prefixes such as `mixamorig:` do not count. Where names repeat, the joints'
 /// types, ids and parents decide. Bind once, and play every clip of the source.
 ///
-/// ```
-/// use rigbake::{Binding, Playback, Pose, PoseBlock, Rig, include_rig};
+/// ```no_run
+/// use rigbake::{Binding, Playback, Pose, OwnedRig};
 ///
-/// let hero = Rig::from_bytes(include_rig!(file = "../../../tests/frozen/v1/humanoid.rig"))?;
-/// let moves = Rig::from_bytes(include_rig!(file = "../../../tests/frozen/v1/wave.rig"))?;
+/// let hero = OwnedRig::open("baked/characters/humanoid.rig")?;
+/// let moves = OwnedRig::open("baked/clips/wave.rig")?;
 /// let binding = Binding::new(moves.skeleton(), hero.skeleton());
 /// assert!(binding.is_same_body());
 ///

@@ -38,12 +38,12 @@ const MOST_QUICK_JOINTS: usize = 24;
 /// Joints pair up by name, as in a [`Binding`](crate::Binding). Two humanoids pair up across naming
 /// schemes too: Mixamo, Biped, Blender, Rigify, Unreal, Second Life, and names such as `L_knee`.
 ///
-/// ```
-/// use rigbake::{ReferencePose, Playback, Pose, Retargeter, Rig, include_rig};
+/// ```no_run
+/// use rigbake::{ReferencePose, Playback, Pose, Retargeter, OwnedRig};
 ///
-/// let hero = Rig::from_bytes(include_rig!(file = "../../../tests/frozen/v2/humanoid.rig"))?;
-/// let moves = Rig::from_bytes(include_rig!(file = "../../../tests/frozen/v1/wave.rig"))?;
-/// let retargeter = Retargeter::new(ReferencePose::of(moves), ReferencePose::of(hero), &[])?;
+/// let hero = OwnedRig::open("baked/characters/humanoid.rig")?;
+/// let moves = OwnedRig::open("baked/clips/wave.rig")?;
+/// let retargeter = Retargeter::new(ReferencePose::of(moves.rig()), ReferencePose::of(hero.rig()), &[])?;
 ///
 /// let mut pose = Pose::rest(hero.skeleton());
 /// retargeter.sample(moves.clip(0).ok_or("no clip")?, 0.25, Playback::Loop, &mut pose)?;

@@ -5,4 +5,5 @@ mod loading;
 mod player;
 mod posing;
 mod reaching;
+mod sample_blob;
 mod scene;

@@ -57,9 +57,8 @@ proptest! {
         }
         for rig in [Kernel::Auto, Kernel::Portable].map(|kernel| owned.rig().with_kernel(kernel)) {
             let (mut world, mut palette, mut packed) = ([Mat4::NAN; 40], [[0.0; 16]; 40], [[[0.0; 4]; 3]; 40]);
-            let mut placed = WorldPose::rest_in(rig.skeleton(), &mut world).unwrap();
-            placed.update(rig.skeleton(), &pose, exact(root).as_mat4()).unwrap();
-            drop(placed);
+            let placed = WorldPose::rest_in(rig.skeleton(), &mut world);
+            placed.unwrap().update(rig.skeleton(), &pose, exact(root).as_mat4()).unwrap();
             let skin = rig.skin(0).unwrap();
             skin.palette(&world, &mut palette).unwrap();
             skin.palette_rows(&world, &mut packed).unwrap();
