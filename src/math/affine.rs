@@ -27,10 +27,15 @@ pub(crate) fn narrow(matrix: &DAffine3) -> Mat4 {
     DMat4::from(*matrix).as_mat4()
 }
 
-pub(crate) fn invert(matrix: &DAffine3) -> Option<DAffine3> {
-    let DMat3 { x_axis, y_axis, z_axis } = matrix.matrix3;
+/// It is not finite if the axes are collapsed.
+#[inline]
+pub(crate) fn inverse_axes(DMat3 { x_axis, y_axis, z_axis }: DMat3) -> DMat3 {
     let rows = DMat3::from_cols(y_axis.cross(z_axis), z_axis.cross(x_axis), x_axis.cross(y_axis));
-    let matrix3 = rows.transpose() * rows.z_axis.dot(z_axis).recip();
+    rows.transpose() * rows.z_axis.dot(z_axis).recip()
+}
+
+pub(crate) fn invert(matrix: &DAffine3) -> Option<DAffine3> {
+    let matrix3 = inverse_axes(matrix.matrix3);
     let inverse = DAffine3 { matrix3, translation: -(matrix3 * matrix.translation) };
     narrow(&inverse).is_finite().then_some(inverse)
 }

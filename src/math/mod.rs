@@ -8,7 +8,7 @@ mod matrix;
 mod quaternion;
 mod transform;
 
-pub(crate) use affine::{affine_product, invert, narrow, rotation_axes, widen};
+pub(crate) use affine::{affine_product, inverse_axes, invert, narrow, rotation_axes, widen};
 pub use axis::UpAxis;
 #[cfg(feature = "bake")]
 pub(crate) use decomposed::REGULAR;

@@ -1,14 +1,15 @@
 //! Inverse kinematics for an arm or a leg.
 //!
 //! The work is done in the space of the root joint's parent, so scaled and mirrored ancestors change
-//! nothing. The law of cosines gives the bend at which the end is as far from the root as the target.
-//! The root then swings the end onto the target, and twists the middle towards the pole.
+//! nothing. [`TwoBoneIk::turns`] lists the steps.
 
 use glam::{DMat3, DQuat, DVec3, Mat4, Vec3, Vec4};
 
 use super::storage::Pose;
 use super::world_pose::WorldPose;
-use crate::math::{Component, arc_or, quaternion_product, rotate, widen};
+use crate::math::{
+    Component, arc_or, inverse_axes, quaternion_product, rotate, unit_quaternion, widen,
+};
 use crate::runtime::block;
 use crate::runtime::error::PoseError;
 use crate::runtime::identity::{JointIndex, SkeletonIdentity};
@@ -17,6 +18,10 @@ use crate::runtime::skeleton::{Joint, Skeleton};
 /// A limb is straight if the sine of its bend is less than this. Its bend then says nothing about
 /// which way it folds.
 const STRAIGHT: f64 = 0.005;
+/// An axis runs along a bone if the square of the sine between them is less than this.
+const PARALLEL: f64 = 1e-6;
+/// A vector has no direction if its square is less than this share of the upper bone's.
+const POINTLIKE: f64 = 1e-10;
 
 /// A limb of two bones, which can reach for a point.
 ///
@@ -96,10 +101,10 @@ impl TwoBoneIk {
     ) -> Result<Self, PoseError> {
         let joint = |index| skeleton.joint(index).ok_or(PoseError::OtherSkeleton);
         let (root, middle, end) = (joint(root)?, joint(middle)?, joint(end)?);
-        let middle_parent = middle
-            .parent()
-            .filter(|_| middle.is_below(root) && end.is_below(middle))
-            .ok_or(PoseError::NotAChain)?;
+        if !(middle.is_below(root) && end.is_below(middle)) {
+            return Err(PoseError::NotAChain);
+        }
+        let middle_parent = middle.parent().ok_or(PoseError::NotAChain)?;
         let into_parent = inverse(middle_parent.world_matrix());
         let bone = |from: Joint<'_>, to: Joint<'_>| {
             (into_parent * (point(to.world_matrix()) - point(from.world_matrix())))
@@ -132,82 +137,130 @@ impl TwoBoneIk {
     ) -> Result<(), PoseError> {
         self.identity.expect(pose.identity)?;
         self.identity.expect(world.identity)?;
-        if !(reach.target.is_finite()
-            && reach.pole.is_none_or(Vec3::is_finite)
-            && reach.weight.is_finite()
-            && reach.softness.is_finite())
-        {
+        let has_points = reach.target.is_finite() && reach.pole.is_none_or(Vec3::is_finite);
+        if !(has_points && reach.weight.is_finite() && reach.softness.is_finite()) {
             return Err(PoseError::InvalidValue);
         }
-        let [root_turn, middle_turn] = self.turns(world, &reach);
-        if root_turn.is_finite() && middle_turn.is_finite() {
+        if let Some([root_turn, middle_turn]) = self.turns(world, &reach) {
             turn_in_parent(pose, self.root, root_turn, reach.weight);
             turn_in_parent(pose, self.middle, middle_turn, reach.weight);
         }
         Ok(())
     }
 
-    /// The turns of the root and the middle joint, each in its parent's space. NaN if there are none.
+    /// The turns of the root and the middle joint, each in its parent's space.
+    ///
+    /// The middle joint bends about its hinge until the end is as far from the root as the target.
+    /// The root then swings the end onto the target, and twists the middle towards the pole.
+    /// A collapsed bone or ancestor has no directions, and gives `None`.
     #[inline]
-    fn turns(&self, world: &WorldPose<'_>, reach: &Reach) -> [DQuat; 2] {
+    fn turns(&self, world: &WorldPose<'_>, reach: &Reach) -> Option<[DQuat; 2]> {
         let into_parent = inverse(world.at(self.root_parent));
         let root = point(world.at(self.root));
-        let upper = into_parent * (point(world.at(self.middle)) - root);
-        let lower = into_parent * (point(world.at(self.end)) - root) - upper;
-        let target = into_parent * (reach.target.as_dvec3() - root);
-        let pole = reach.pole.map(|pole| into_parent * (pole.as_dvec3() - root));
-        let (upper_length, lower_length) = (upper.length(), lower.length());
-        let (along, current) = (upper * upper_length.recip(), lower * lower_length.recip());
-
+        let from_root = |position: DVec3| into_parent * (position - root);
+        let upper = from_root(point(world.at(self.middle)));
+        let limb = Limb::new(upper, from_root(point(world.at(self.end))) - upper);
+        let target = from_root(reach.target.as_dvec3());
+        let pole = reach.pole.map(|pole| from_root(pole.as_dvec3()));
         // The axes of the middle joint's parent. In a mirrored space, a turn's axis is reversed.
         let middle_axes = into_parent * widen(world.at(self.middle_parent)).matrix3;
         let handedness = middle_axes.determinant().signum();
-        let bend = along.cross(current);
-        let hinge = if bend.length_squared() > STRAIGHT * STRAIGHT {
-            bend * bend.length_recip()
-        } else {
-            let choices = [
-                middle_axes * self.hinge * handedness,
-                pole.unwrap_or_default().cross(along),
-                target.cross(along),
-                DVec3::X,
-                DVec3::Y,
-            ];
-            let across = |axis: DVec3| {
-                Some(axis - along * axis.dot(along))
-                    .filter(|across| across.length_squared() > 1e-6 * axis.length_squared())
-            };
-            choices.into_iter().find_map(across).unwrap_or_default().normalize_or_zero()
-        };
 
-        let distance =
-            softened(target.length(), upper_length + lower_length, reach.softness.into());
-        let cosine = ((distance * distance - upper.length_squared() - lower.length_squared())
-            / (2.0 * upper_length * lower_length))
-            .clamp(-1.0, 1.0);
-        let bent = along * cosine + hinge.cross(along) * libm::sqrt(1.0 - cosine * cosine);
-        let middle_turn = arc_or(current, bent, hinge);
+        let hinge = limb.hinge().unwrap_or_else(|| {
+            limb.straight_hinge(middle_axes * self.hinge * handedness, pole, target)
+        });
+        let length = limb.upper.length + limb.lower.length;
+        let bent = limb.bend(hinge, softened(target.length(), length, reach.softness.into()));
+        let root_turn = limb.swing_and_twist(bent, hinge, target, pole);
+        let middle_turn = arc_or(limb.lower.direction, bent, hinge);
 
-        // A target on the root, or a limb that is folded onto it, gives no direction to turn to.
-        let end = upper + bent * lower_length;
-        let is_long = |vector: DVec3| vector.length_squared() > 1e-10 * upper.length_squared();
-        let mut root_turn = DQuat::IDENTITY;
-        if is_long(end) && is_long(target) {
-            let direction = target * target.length_recip();
-            root_turn = arc_or(end * end.length_recip(), direction, hinge);
-            if let Some(wanted) =
-                pole.map(|pole| pole.cross(direction)).filter(|&wanted| is_long(wanted))
-            {
-                root_turn =
-                    arc_or(rotate(root_turn, hinge), wanted * wanted.length_recip(), direction)
-                        * root_turn;
+        let per_scale = handedness * middle_axes.x_axis.length_recip();
+        let axis = middle_axes.transpose() * middle_turn.xyz() * per_scale;
+        let middle_turn = DQuat::from_vec4(axis.extend(middle_turn.w));
+        (root_turn.is_finite() && middle_turn.is_finite()).then_some([root_turn, middle_turn])
+    }
+}
+
+/// The way from one joint to the next.
+struct Bone {
+    vector: DVec3,
+    length: f64,
+    direction: DVec3,
+}
+
+/// The two bones as they are posed, with the root joint at the origin.
+struct Limb {
+    upper: Bone,
+    lower: Bone,
+}
+
+impl Limb {
+    #[inline]
+    fn new(upper: DVec3, lower: DVec3) -> Self {
+        let bone =
+            |vector: DVec3| Bone { vector, length: vector.length(), direction: unit(vector) };
+        Self { upper: bone(upper), lower: bone(lower) }
+    }
+
+    /// The axis that the limb is bent about, unless it is straight.
+    #[inline]
+    fn hinge(&self) -> Option<DVec3> {
+        let bend = self.upper.direction.cross(self.lower.direction);
+        (bend.length_squared() > STRAIGHT * STRAIGHT).then(|| unit(bend))
+    }
+
+    /// A straight limb folds as it does at rest, else towards the pole, else towards the target.
+    fn straight_hinge(&self, at_rest: DVec3, pole: Option<DVec3>, target: DVec3) -> DVec3 {
+        let along = self.upper.direction;
+        let by_pole = pole.unwrap_or_default().cross(along);
+        for axis in [at_rest, by_pole, target.cross(along), DVec3::X, DVec3::Y] {
+            let across = axis - along * axis.dot(along);
+            if across.length_squared() > PARALLEL * axis.length_squared() {
+                return across.normalize_or_zero();
             }
         }
-        let axis = middle_axes.transpose()
-            * middle_turn.xyz()
-            * (handedness * middle_axes.x_axis.length_recip());
-        [root_turn, DQuat::from_vec4(axis.extend(middle_turn.w))]
+        DVec3::ZERO
     }
+
+    /// The lower bone's direction at which the end is this far from the root: the law of cosines.
+    #[inline]
+    fn bend(&self, hinge: DVec3, distance: f64) -> DVec3 {
+        let Self { upper, lower } = self;
+        let excess =
+            distance * distance - upper.vector.length_squared() - lower.vector.length_squared();
+        let cosine = (excess / (2.0 * upper.length * lower.length)).clamp(-1.0, 1.0);
+        upper.direction * cosine + hinge.cross(upper.direction) * libm::sqrt(1.0 - cosine * cosine)
+    }
+
+    /// The root's turn, once the lower bone points along `bent`.
+    #[inline]
+    fn swing_and_twist(
+        &self,
+        bent: DVec3,
+        hinge: DVec3,
+        target: DVec3,
+        pole: Option<DVec3>,
+    ) -> DQuat {
+        let least = POINTLIKE * self.upper.vector.length_squared();
+        let has_direction = |vector: DVec3| vector.length_squared() > least;
+        let end = self.upper.vector + bent * self.lower.length;
+        if !(has_direction(end) && has_direction(target)) {
+            return DQuat::IDENTITY;
+        }
+        let direction = unit(target);
+        let swing = arc_or(unit(end), direction, hinge);
+        let wanted_hinge = pole.unwrap_or_default().cross(direction);
+        if !has_direction(wanted_hinge) {
+            return swing;
+        }
+        arc_or(rotate(swing, hinge), unit(wanted_hinge), direction) * swing
+    }
+}
+
+/// Unlike glam's `normalize`, this does not panic under `glam-assert` for a zero vector.
+#[inline]
+fn unit(vector: DVec3) -> DVec3 {
+    vector * vector.length_recip()
 }
 
 /// A distance that approaches the limb's length without reaching it, from where the soft part starts.
@@ -226,9 +279,7 @@ pub(crate) fn point(matrix: Mat4) -> DVec3 {
 /// The inverse of a matrix's axes. It is not finite if they are collapsed.
 #[inline]
 pub(crate) fn inverse(matrix: Mat4) -> DMat3 {
-    let DMat3 { x_axis, y_axis, z_axis } = widen(matrix).matrix3;
-    let rows = DMat3::from_cols(y_axis.cross(z_axis), z_axis.cross(x_axis), x_axis.cross(y_axis));
-    rows.transpose() * rows.z_axis.dot(z_axis).recip()
+    inverse_axes(widen(matrix).matrix3)
 }
 
 /// Turns a joint by a share, from 0 to 1, of a rotation in its parent's space.
@@ -236,11 +287,48 @@ pub(crate) fn inverse(matrix: Mat4) -> DMat3 {
 pub(crate) fn turn_in_parent(pose: &mut Pose<'_>, joint: usize, turn: DQuat, share: f32) {
     let (turn, share) = (Vec4::from(turn.as_quat()), share.clamp(0.0, 1.0));
     let turn = turn * share.copysign(turn.w) + Vec4::W * (1.0 - share);
-    let rotation = quaternion_product(turn, block::get(pose.blocks(), joint)[1]);
-    block::set(
-        pose.blocks_mut(),
-        joint,
-        Component::Rotation,
-        crate::math::unit_quaternion(rotation),
-    );
+    let [_, rotation, ..] = block::get(pose.blocks(), joint);
+    let rotation = unit_quaternion(quaternion_product(turn, rotation));
+    block::set(pose.blocks_mut(), joint, Component::Rotation, rotation);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Bones of 3 and 4, which span 5 at a right angle.
+    fn straight_limb() -> Limb {
+        Limb::new(DVec3::X * 3.0, DVec3::X * 4.0)
+    }
+
+    #[test]
+    fn the_bend_gives_the_triangle_and_stops_at_straight_and_folded() {
+        for (distance, expected) in [(5.0, DVec3::Y), (9.0, DVec3::X), (0.5, DVec3::NEG_X)] {
+            assert_eq!(straight_limb().bend(DVec3::Z, distance), expected);
+        }
+    }
+
+    #[test]
+    fn the_hinge_comes_from_the_bend_then_the_rest_pose_then_the_pole_then_the_target() {
+        assert_eq!(Limb::new(DVec3::X, DVec3::Y * 2.0).hinge(), Some(DVec3::Z));
+        let limb = straight_limb();
+        assert_eq!(limb.hinge(), None);
+        assert_eq!(limb.straight_hinge(DVec3::Z, Some(DVec3::Y), DVec3::Z), DVec3::Z);
+        assert_eq!(limb.straight_hinge(DVec3::ZERO, Some(DVec3::Y), DVec3::Z), DVec3::NEG_Z);
+        assert_eq!(limb.straight_hinge(DVec3::ZERO, None, DVec3::Z), DVec3::Y);
+    }
+
+    #[test]
+    fn the_root_puts_the_end_on_the_target_and_the_middle_towards_the_pole() {
+        let turn =
+            straight_limb().swing_and_twist(DVec3::Y, DVec3::Z, DVec3::Z * 5.0, Some(DVec3::Y));
+        assert!((turn * DVec3::new(3.0, 4.0, 0.0)).abs_diff_eq(DVec3::Z * 5.0, 1e-12));
+        // The triangle's height is 3 × 4 / 5, and its foot is 3 × 3 / 5 from the root.
+        assert!((turn * DVec3::X * 3.0).abs_diff_eq(DVec3::new(0.0, 2.4, 1.8), 1e-12));
+    }
+
+    #[test]
+    fn softness_changes_only_the_last_share_of_the_length() {
+        assert_eq!([7.0, 8.0, 10.0].map(|distance| softened(distance, 10.0, 0.2)), [7.0, 8.0, 9.0]);
+    }
 }
