@@ -1,18 +1,15 @@
 //! Affine matrices in f64, with none of the glam calls that `glam-assert` makes panic on odd input.
 
-use glam::{DAffine3, DMat3, DMat4, DQuat, DVec3, Mat4};
+use glam::{DAffine3, DMat3, DMat4, DQuat, Mat4};
+
+use super::columns::rotation_columns;
 
 /// The rotation matrix of a quaternion of any length.
 #[inline]
 pub(crate) fn rotation_axes(rotation: DQuat) -> DMat3 {
-    let [x, y, z, w] = rotation.to_array();
     let twice = 2.0 / rotation.length_squared().max(f64::MIN_POSITIVE);
-    let (x2, y2, z2) = (x * twice, y * twice, z * twice);
-    DMat3::from_cols(
-        DVec3::new(1.0 - (y * y2 + z * z2), x * y2 + w * z2, x * z2 - w * y2),
-        DVec3::new(x * y2 - w * z2, 1.0 - (x * x2 + z * z2), y * z2 + w * x2),
-        DVec3::new(x * z2 + w * y2, y * z2 - w * x2, 1.0 - (x * x2 + y * y2)),
-    )
+    let doubled = rotation.xyz() * twice;
+    DMat3::from_cols_array_2d(&rotation_columns(rotation.to_array(), doubled.into(), 1.0))
 }
 
 /// The matrix in f64, with its last row taken as 0 0 0 1.

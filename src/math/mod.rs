@@ -3,6 +3,7 @@
 
 mod affine;
 mod axis;
+pub(crate) mod columns;
 mod decomposed;
 mod matrix;
 mod quaternion;

@@ -12,6 +12,7 @@ use super::budget::{Budget, WorldError, larger};
 use super::instants::Instant;
 use crate::diagnostic::Finding;
 use crate::encode::skeleton::OrderedSkeleton;
+use crate::math::columns::{MulAdd, rotation_columns, scaled_columns, sheared_columns};
 use crate::runtime::Kernel;
 use crate::runtime::block::{LANES, ROWS, Row};
 use crate::runtime::kernel::lanes::{KernelJob, Lanes};
@@ -170,16 +171,9 @@ fn local_matrices(instants: &[Instant<'_>; LANES], position: usize) -> Matrices<
     let one = Wide::splat(1.0);
     let twice =
         Wide::splat(2.0) / (x * x + y * y + z * z + w * w).max(Wide::splat(f64::MIN_POSITIVE));
-    let (x2, y2, z2) = (x * twice, y * twice, z * twice);
-    let x_axis = [(one - (y * y2 + z * z2)) * sx, (x * y2 + w * z2) * sx, (x * z2 - w * y2) * sx];
-    let mut y_axis =
-        [(x * y2 - w * z2) * sy, (one - (x * x2 + z * z2)) * sy, (y * z2 + w * x2) * sy];
-    let mut z_axis =
-        [(x * z2 + w * y2) * sz, (y * z2 - w * x2) * sz, (one - (x * x2 + y * y2)) * sz];
-    for row in 0..3 {
-        z_axis[row] = z_axis[row] + x_axis[row] * x_in_z + y_axis[row] * y_in_z;
-        y_axis[row] = y_axis[row] + x_axis[row] * x_in_y;
-    }
+    let rotation = rotation_columns([x, y, z, w], [x * twice, y * twice, z * twice], one);
+    let scaled = scaled_columns(rotation, [sx, sy, sz]);
+    let [x_axis, y_axis, z_axis] = sheared_columns(scaled, [x_in_y, x_in_z, y_in_z]);
     [x_axis, y_axis, z_axis, [tx, ty, tz]]
 }
 
@@ -220,6 +214,14 @@ fn longest_axes(&[x, y, z, _]: &Matrices<Wide>) -> Wide {
 #[derive(Clone, Copy)]
 #[repr(align(32))]
 struct Wide([f64; LANES]);
+
+/// Rounds as `f64` does.
+impl MulAdd for Wide {
+    #[inline(always)]
+    fn minus_products(self, [a, b]: [Self; 2], [c, d]: [Self; 2]) -> Self {
+        self - (a * b + c * d)
+    }
+}
 
 impl Wide {
     #[inline(always)]

@@ -1,26 +1,8 @@
 //! Turns the transforms of several joints into matrices at once, for either kernel's vectors.
 
-use core::ops::{Add, Mul, Sub};
-
+pub(crate) use crate::math::columns::MulAdd;
+use crate::math::columns::{rotation_columns, scaled_columns, sheared_columns};
 use crate::runtime::block::{PoseBlock, Row};
-
-/// One number of each of several joints. Unless a kernel fuses the two steps, the product is
-/// rounded before it is added.
-pub(crate) trait MulAdd:
-    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self>
-{
-    /// `self + a × b`
-    #[inline(always)]
-    fn plus_product(self, a: Self, b: Self) -> Self {
-        self + a * b
-    }
-
-    /// `self − a × b`
-    #[inline(always)]
-    fn minus_product(self, a: Self, b: Self) -> Self {
-        self - a * b
-    }
-}
 
 /// The top three numbers of each column of the joints' local matrices.
 #[inline(always)]
@@ -44,33 +26,11 @@ pub(super) fn terms_with_rotations<V: MulAdd>(
     load: impl Fn(&Row) -> V,
 ) -> [[V; 3]; 4] {
     let three = |[x, y, z]: &[Row; 3]| [load(x), load(y), load(z)];
-    let (x2, y2, z2) = (x + x, y + y, z + z);
-    let (xy, xz, yz) = (x * y2, x * z2, y * z2);
-    let without_x = one.minus_product(x, x2);
-    let [sx, sy, sz] = three(&rows.scale);
-
-    let x_axis = [
-        one.minus_product(y, y2).minus_product(z, z2) * sx,
-        xy.plus_product(w, z2) * sx,
-        xz.minus_product(w, y2) * sx,
-    ];
-    let mut y_axis = [
-        xy.minus_product(w, z2) * sy,
-        without_x.minus_product(z, z2) * sy,
-        yz.plus_product(w, x2) * sy,
-    ];
-    let mut z_axis = [
-        xz.plus_product(w, y2) * sz,
-        yz.minus_product(w, x2) * sz,
-        without_x.minus_product(y, y2) * sz,
-    ];
+    let rotation = rotation_columns([x, y, z, w], [x + x, y + y, z + z], one);
+    let mut axes = scaled_columns(rotation, three(&rows.scale));
     if is_sheared {
-        let lean = |[a, b, c]: [V; 3], [d, e, f]: [V; 3], by: V| {
-            [a.plus_product(d, by), b.plus_product(e, by), c.plus_product(f, by)]
-        };
-        let [x_in_y, x_in_z, y_in_z] = three(&rows.shear);
-        z_axis = lean(lean(z_axis, x_axis, x_in_z), y_axis, y_in_z);
-        y_axis = lean(y_axis, x_axis, x_in_y);
+        axes = sheared_columns(axes, three(&rows.shear));
     }
+    let [x_axis, y_axis, z_axis] = axes;
     [x_axis, y_axis, z_axis, three(&rows.translation)]
 }
