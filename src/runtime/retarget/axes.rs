@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DMat3, DVec3, Vec4};
 
-use crate::math::{Component, Decomposed};
+use crate::math::Decomposed;
 
 /// One of the 24 rotations that take axes to axes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -17,18 +17,18 @@ impl SignedAxes {
 
     /// The identity comes first.
     pub(crate) fn all() -> impl Iterator<Item = Self> {
-        let orders = [
-            ([0, 1, 2], 1.0),
-            ([1, 2, 0], 1.0),
-            ([2, 0, 1], 1.0),
-            ([0, 2, 1], -1.0),
-            ([2, 1, 0], -1.0),
-            ([1, 0, 2], -1.0),
-        ];
-        orders.into_iter().flat_map(|(order, parity): (_, f32)| {
-            [[1.0, 1.0], [1.0, -1.0], [-1.0, 1.0], [-1.0, -1.0]]
-                .map(|[x, y]| Self { order, signs: [x, y, x * y * parity] })
-        })
+        (0..24).map(Self::numbered)
+    }
+
+    /// Each order of the axes has four choices of the first two signs. The third sign keeps the
+    /// turn from mirroring, which the last three orders would do by themselves.
+    fn numbered(number: usize) -> Self {
+        const ORDERS: [[u8; 3]; 6] =
+            [[0, 1, 2], [1, 2, 0], [2, 0, 1], [0, 2, 1], [2, 1, 0], [1, 0, 2]];
+        let sign = |is_negative| if is_negative { -1.0 } else { 1.0 };
+        let (x, y) = (sign(number & 2 != 0), sign(number & 1 != 0));
+        let order = ORDERS.get(number / 4).copied().unwrap_or_default();
+        Self { order, signs: [x, y, x * y * sign(number / 4 >= 3)] }
     }
 
     pub(crate) fn matrix(self) -> DMat3 {
@@ -58,10 +58,7 @@ impl AxisChange {
         }
     }
 
-    pub(crate) fn of_components(
-        self,
-        components: [Vec4; Component::ALL.len()],
-    ) -> [Vec4; Component::ALL.len()] {
+    pub(crate) fn of_components(self, components: [Vec4; 4]) -> [Vec4; 4] {
         let [translation, rotation, scale, shear] = components;
         let reordered = |vector: Vec4| {
             let [x, y, z] = self
@@ -83,5 +80,40 @@ impl AxisChange {
         // Shear is defined for one order of the axes, so the matrix must be taken apart anew.
         let matrix = self.of_matrix(Decomposed::from_f32(components).to_affine());
         Decomposed::from_affine(&matrix, &Decomposed::from_f32(plain)).to_f32()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::DQuat;
+
+    use super::*;
+
+    #[test]
+    fn the_turns_are_24_different_rotations() {
+        assert_eq!(SignedAxes::all().count(), 24);
+        assert_eq!(SignedAxes::all().next(), Some(SignedAxes::IDENTITY));
+        for axes in SignedAxes::all() {
+            assert_eq!(axes.matrix().determinant(), 1.0);
+            assert_eq!(
+                SignedAxes::all().filter(|other| other.matrix() == axes.matrix()).count(),
+                1
+            );
+        }
+    }
+
+    #[test]
+    fn changing_the_components_changes_the_matrix_as_a_product_does() {
+        for shear in [DVec3::ZERO, DVec3::new(0.1, 0.2, 0.3)] {
+            let (translation, scale) = (DVec3::new(1.0, 2.0, 3.0), DVec3::new(0.5, 1.0, 2.0));
+            let rotation = DQuat::from_scaled_axis(DVec3::new(0.3, -0.5, 0.7));
+            let local = Decomposed { translation, rotation, scale, shear };
+            for axes in SignedAxes::all() {
+                let outer = DAffine3::from_mat3(axes.matrix() * 2.0);
+                let expected = outer * local.to_affine() * outer.inverse();
+                let changed = AxisChange { axes, scale: 2.0 }.of_components(local.to_f32());
+                assert!(Decomposed::from_f32(changed).to_affine().abs_diff_eq(expected, 1e-5));
+            }
+        }
     }
 }

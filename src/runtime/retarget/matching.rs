@@ -2,7 +2,7 @@
 
 use core::cmp::Ordering;
 
-use super::names::{KEYS, NameKey, folded, meaningful_id};
+use super::names::{KEYS, NameKey, compare, has_letters, meaningful_id};
 use crate::format::records::NO_JOINT;
 use crate::runtime::error::PoseError;
 use crate::runtime::identity::{JointIndex, SkeletonIdentity};
@@ -92,13 +92,14 @@ pub(crate) fn unmatched(
 pub(crate) struct Matcher<'m, 'a> {
     pub source: Skeleton<'a>,
     pub target: Skeleton<'a>,
+    source_has_types: bool,
     targets: &'m mut [u16],
     sources: &'m mut [u16],
 }
 
 impl<'m, 'a> Matcher<'m, 'a> {
-    /// Matches by names. `storage` has an element per source joint and two per target joint. The
-    /// last third is scratch space, and is returned.
+    /// Matches by names. `storage` has an element per source joint and at least two per target
+    /// joint. What the map leaves of it is scratch space, and is returned.
     pub(crate) fn by_names(
         source: Skeleton<'a>,
         target: Skeleton<'a>,
@@ -109,7 +110,8 @@ impl<'m, 'a> Matcher<'m, 'a> {
             storage.split_at_mut_checked(source.joint_count()).unwrap_or_default();
         let (sources, scratch) =
             rest.split_at_mut_checked(target.joint_count()).unwrap_or_default();
-        let mut matcher = Self { source, target, targets, sources };
+        let source_has_types = source.joints().any(Joint::is_typed_joint);
+        let mut matcher = Self { source, target, source_has_types, targets, sources };
         if (source.fingerprint(), source.joint_count())
             == (target.fingerprint(), target.joint_count())
         {
@@ -165,88 +167,81 @@ impl<'m, 'a> Matcher<'m, 'a> {
     /// another's partner if it is the surer match, and a second round serves those that lost theirs.
     fn match_by(&mut self, key: NameKey, scratch: &mut [u16]) {
         let target = self.target;
-        let key_of =
-            |joint: u16| folded(target.joint_at(joint.into()).and_then(key).unwrap_or_default());
-        let free = (0..target.joint_count() as u16).filter(|&joint| {
-            self.map().source_of(joint.into()).is_none() && key_of(joint).next().is_some()
-        });
+        let key_of = |joint: u16| target.joint_at(joint.into()).and_then(key).unwrap_or_default();
+        let free = (0..target.joint_count() as u16)
+            .filter(|&joint| !self.is_taken(joint) && has_letters(key_of(joint)));
         let sorted =
-            sorted_into(scratch, free, &mut |a, b| key_of(*a).cmp(key_of(*b)).then(a.cmp(b)));
-        let has_types = self.source.joints().any(Joint::is_typed_joint);
+            sorted_into(scratch, free, &mut |a, b| compare(key_of(*a), key_of(*b)).then(a.cmp(b)));
         for joint in self.source.joints().chain(self.source.joints()) {
-            let Some(name) =
-                key(joint).filter(|_| self.map().target_of(joint.position()).is_none())
-            else {
-                continue;
-            };
-            let equal = sorted
-                .get(sorted.partition_point(|&other| key_of(other).lt(folded(name)))..)
-                .unwrap_or_default();
-            let equal = equal
-                .get(..equal.partition_point(|&other| key_of(other).eq(folded(name))))
-                .unwrap_or_default();
-
-            // Equal keys are sorted by joint, and so by parent. Start at the matching parent's children.
-            let wanted_parent = joint
-                .parent()
-                .and_then(|parent| self.map().target_of(parent.position()))
-                .map_or(0, |parent| parent + 1);
-            let parent_of = |other: u16| {
-                target
-                    .joint_at(other.into())
-                    .and_then(Joint::parent)
-                    .map_or(0, |parent| parent.position() + 1)
-            };
-            let is_passed = |&other: &u16| {
-                parent_of(other) < wanted_parent
-                    || (parent_of(other) == wanted_parent
-                        && self.map().source_of(other.into()).is_some())
-            };
-            let start =
-                equal.partition_point(is_passed).min(equal.len().saturating_sub(MOST_CANDIDATES));
-            let candidates = equal
-                .iter()
-                .skip(start)
-                .take(MOST_CANDIDATES)
-                .filter_map(|&other| target.joint_at(other.into()));
-
-            let sureness =
-                |source: Joint<'_>, other: Joint<'_>| self.sureness(source, other, key, has_types);
-            let can_take = |&other: &Joint<'_>| {
-                let owner = self
-                    .map()
-                    .source_of(other.position())
-                    .and_then(|owner| self.source.joint_at(owner));
-                owner.is_none_or(|owner| sureness(joint, other) > sureness(owner, other))
-            };
-            if let Some(best) = candidates
-                .filter(can_take)
-                .min_by_key(|&other| core::cmp::Reverse(sureness(joint, other)))
+            if self.map().target_of(joint.position()).is_none()
+                && let Some(name) = key(joint)
             {
-                self.pair(joint.position(), best.position());
+                let start = sorted.partition_point(|&other| compare(key_of(other), name).is_lt());
+                let end = sorted.partition_point(|&other| compare(key_of(other), name).is_le());
+                let namesakes = sorted.get(start..end).unwrap_or_default();
+                self.take_surest(joint, self.candidates(joint, namesakes), key);
             }
         }
     }
 
-    /// What speaks for a pair whose keys are alike, most telling first.
-    fn sureness(
-        &self,
-        source: Joint<'_>,
-        target: Joint<'_>,
-        key: NameKey,
-        source_has_types: bool,
-    ) -> [bool; 4] {
-        let ids = meaningful_id(source).zip(meaningful_id(target));
-        let source_parent =
-            source.parent().and_then(|parent| self.map().target_of(parent.position()));
-        [
-            // In a file without types, any node may be a bone.
-            target.is_typed_joint() == (source.is_typed_joint() || !source_has_types),
-            ids.is_some_and(|(a, b)| folded(a).eq(folded(b))),
-            key(source) == key(target),
-            source_parent == target.parent().map(Joint::position),
-        ]
+    fn is_taken(&self, target: u16) -> bool {
+        self.map().source_of(target.into()).is_some()
     }
+
+    /// The target joint that a source joint's parent is paired with.
+    fn paired_parent(&self, source: Joint<'_>) -> Option<usize> {
+        self.map().target_of(source.parent()?.position())
+    }
+
+    /// The namesakes that a joint is compared with. They are sorted by joint, and so by parent, and
+    /// the candidates start at the first free child of the paired parent.
+    fn candidates<'n>(&self, joint: Joint<'_>, namesakes: &'n [u16]) -> &'n [u16] {
+        let wanted_parent = self.paired_parent(joint);
+        let passed = namesakes.partition_point(|&other| {
+            let parent =
+                self.target.joint_at(other.into()).and_then(Joint::parent).map(Joint::position);
+            parent < wanted_parent || (parent == wanted_parent && self.is_taken(other))
+        });
+        let end = namesakes.len().min(passed + MOST_CANDIDATES);
+        namesakes.get(end.saturating_sub(MOST_CANDIDATES)..end).unwrap_or_default()
+    }
+
+    /// Pairs a joint with the first of the surest candidates that no better partner holds.
+    fn take_surest(&mut self, joint: Joint<'_>, candidates: &[u16], key: NameKey) {
+        let mut best = None;
+        for other in candidates.iter().filter_map(|&other| self.target.joint_at(other.into())) {
+            let evidence = self.evidence(joint, other, key);
+            let owner = self.map().source_joint(self.source, other.position());
+            let can_take = owner.is_none_or(|owner| evidence > self.evidence(owner, other, key));
+            if can_take && best.is_none_or(|(surest, _)| evidence > surest) {
+                best = Some((evidence, other));
+            }
+        }
+        if let Some((_, other)) = best {
+            self.pair(joint.position(), other.position());
+        }
+    }
+
+    fn evidence(&self, source: Joint<'_>, target: Joint<'_>, key: NameKey) -> Evidence {
+        let ids = meaningful_id(source).zip(meaningful_id(target));
+        Evidence {
+            // In a file without types, any node may be a bone.
+            same_type: target.is_typed_joint()
+                == (source.is_typed_joint() || !self.source_has_types),
+            same_id: ids.is_some_and(|(a, b)| compare(a, b).is_eq()),
+            same_spelling: key(source) == key(target),
+            same_parent: self.paired_parent(source) == target.parent().map(Joint::position),
+        }
+    }
+}
+
+/// What speaks for a pair whose keys are alike. An earlier field outweighs all later ones.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Evidence {
+    same_type: bool,
+    same_id: bool,
+    same_spelling: bool,
+    same_parent: bool,
 }
 
 /// Takes the order as `dyn`, so that the sort is compiled once.

@@ -22,25 +22,31 @@ pub(crate) const KEYS: [NameKey; 3] = [
     |joint| joint.sid().filter(|sid| !ends_in_digit(sid)),
 ];
 
-impl Skeleton<'_> {
+impl<'a> Skeleton<'a> {
     /// Like [`find`](Self::find), but if nothing is spelled exactly so, it ignores letter case,
     /// blanks, punctuation and exporters' prefixes. `RightHand` finds `mixamorig:RightHand`. A typed
     /// joint comes before a plain node.
     pub fn find_loosely(self, text: &str) -> Option<JointIndex> {
-        let is_called = |joint: &Joint<'_>| {
-            [joint.name(), joint.id(), joint.sid()]
-                .into_iter()
-                .flatten()
-                .any(|name| folded(name).eq(folded(text)))
-        };
-        let matches = self.joints().filter(is_called).filter(|_| folded(text).next().is_some());
-        let is_exact =
-            |joint: &Joint<'_>| [joint.name(), joint.id(), joint.sid()].contains(&Some(text));
-        matches
-            .min_by_key(|joint| (!is_exact(joint), !joint.is_typed_joint()))
+        if !has_letters(text) {
+            return self.find(text);
+        }
+        let names = |joint: &Joint<'a>| [joint.name(), joint.id(), joint.sid()];
+        let is_alike = |name: &str| compare(name, text).is_eq();
+        self.joints()
+            .filter(|joint| names(joint).iter().any(|name| name.is_some_and(is_alike)))
+            .min_by_key(|joint| (!names(joint).contains(&Some(text)), !joint.is_typed_joint()))
             .map(Joint::index)
-            .or_else(|| self.find(text))
     }
+}
+
+/// The order of two names once they are [folded].
+pub(crate) fn compare(a: &str, b: &str) -> core::cmp::Ordering {
+    folded(a).cmp(folded(b))
+}
+
+/// Whether anything is left of a name once it is [folded].
+pub(crate) fn has_letters(name: &str) -> bool {
+    compare(name, "").is_ne()
 }
 
 /// A name's letters and digits in lower case, without its prefixes.
@@ -96,4 +102,18 @@ pub(crate) fn meaningful_id(joint: Joint<'_>) -> Option<&str> {
 
 fn ends_in_digit(text: &str) -> bool {
     text.ends_with(|c: char| c.is_ascii_digit())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn folding_leaves_the_letters_and_digits_after_any_prefix() {
+        for name in ["L Toe0", "mixamorig:LToe0", "mixamorig12_l_toe0", "a|b|L_x0020_Toe0"] {
+            assert!(folded(name).eq("ltoe0".chars()), "{name}");
+        }
+        assert!(compare("Spine1", "spine_2").is_lt());
+        assert!(!has_letters("_.-"));
+    }
 }

@@ -13,7 +13,7 @@ use glam::{DMat3, DQuat, DVec3, Vec4};
 use super::humanoid::Humanoid;
 use super::matching::{JointMap, matched_ancestor};
 use super::reference_pose::ReferencePose;
-use super::spaces::{PointFit, agreement, declared_turn, origin};
+use super::spaces::{PointFit, agreement, declared_turn, origin, same_up};
 use crate::math::{Decomposed, arc, proper_rotation, rotation_axes};
 use crate::runtime::skeleton::Joint;
 
@@ -70,7 +70,7 @@ impl<'p, 'a> BodyPair<'p, 'a> {
         let points = self.map.pairs(source, target).map(|(from, to)| (origin(from), origin(to)));
         let up = target.up_axis().direction();
         let upright = PointFit::of(points.clone()).upright_turn(declared_turn(source, target), up);
-        let keeps_up = |turn: DMat3| (turn * upright.transpose() * up).dot(up) > 0.5;
+        let keeps_up = |turn: DMat3| same_up(turn, upright, up);
         let by_all = centered(points).best_turn(upright, keeps_up);
         let Some((from, to)) = humanoids else { return by_all };
         let trunks = from.trunk().map(origin).zip(to.trunk().map(origin));
@@ -79,7 +79,7 @@ impl<'p, 'a> BodyPair<'p, 'a> {
     }
 
     pub(crate) fn source_of(&self, joint: Joint<'_>) -> Option<Joint<'a>> {
-        self.source.skeleton.joint_at(self.map.source_of(joint.position())?)
+        self.map.source_joint(self.source.skeleton, joint.position())
     }
 
     /// The swing of a matched joint in world space, given that of its matched ancestor.
@@ -96,7 +96,8 @@ impl<'p, 'a> BodyPair<'p, 'a> {
     /// matched child, or from one to the other of a symmetric pair, such as the thighs.
     fn guiding_directions(&self, joint: Joint<'a>) -> Option<(DVec3, DVec3)> {
         let from = self.source_of(joint)?;
-        let origins = (self.source.world(from).translation, self.target.world(joint).translation);
+        let source_origin = self.source.world(from).translation;
+        let target_origin = self.target.world(joint).translation;
         let is_child = |child: Joint<'_>| {
             matched_ancestor(self.map.sources, child)
                 .is_some_and(|ancestor| ancestor.position() == joint.position())
@@ -108,8 +109,8 @@ impl<'p, 'a> BodyPair<'p, 'a> {
         let mut children = pairs
             .map(|(a, b)| {
                 (
-                    self.source.world(a).translation - origins.0,
-                    self.target.world(b).translation - origins.1,
+                    self.source.world(a).translation - source_origin,
+                    self.target.world(b).translation - target_origin,
                 )
             })
             .take(8);
@@ -120,10 +121,10 @@ impl<'p, 'a> BodyPair<'p, 'a> {
         let is_as_long =
             |a: DVec3, b: DVec3| (a.length() - b.length()).abs() < SYMMETRY * a.distance(b);
         let all = [first].into_iter().chain(children);
-        all.clone().find_map(|a| {
-            all.clone()
-                .find(|b| is_as_long(a.0, b.0) && is_as_long(a.1, b.1))
-                .map(|b| (b.0 - a.0, b.1 - a.1))
+        all.clone().find_map(|(from, to)| {
+            let (twin_from, twin_to) =
+                all.clone().find(|&(a, b)| is_as_long(from, a) && is_as_long(to, b))?;
+            Some((twin_from - from, twin_to - to))
         })
     }
 
@@ -149,8 +150,7 @@ impl<'p, 'a> BodyPair<'p, 'a> {
 /// The fit of two sets of points around their own centres.
 fn centered(points: impl Iterator<Item = (DVec3, DVec3)> + Clone) -> PointFit {
     let count = points.clone().count().max(1) as f64;
-    let sums = points
-        .clone()
-        .fold((DVec3::ZERO, DVec3::ZERO), |sums, point| (sums.0 + point.0, sums.1 + point.1));
-    PointFit::of(points.map(|(from, to)| (from - sums.0 / count, to - sums.1 / count)))
+    let from_center = points.clone().map(|(from, _)| from).sum::<DVec3>() / count;
+    let to_center = points.clone().map(|(_, to)| to).sum::<DVec3>() / count;
+    PointFit::of(points.map(|(from, to)| (from - from_center, to - to_center)))
 }

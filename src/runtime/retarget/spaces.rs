@@ -19,6 +19,19 @@ const SAME_SIZE: f64 = 1e-3;
 /// In one body, at least this share of the bones differ by less than this share of their length.
 const AGREEING_BONES: f64 = 0.8;
 const BONE_TOLERANCE: f64 = 0.1;
+/// Bones that fit every turn with a lower cosine have been moved, as by a clip's first frame.
+const LEAST_BONE_FIT: f64 = 0.75;
+/// Turns whose cosines differ by less fit the bones equally well.
+const EQUAL_FIT: f64 = 0.005;
+/// Two rotations with a higher [`agreement`] are the same.
+const SAME_ROTATION: f64 = 2.999;
+/// What a turn's [`agreement`] with the expected one adds to its cosine.
+const EXPECTED_BONUS: f64 = 0.01;
+/// By how much a cosine must be higher to overrule the declared up axes.
+const CLEARLY_BETTER: f64 = 0.2;
+
+/// A source joint and its target joint.
+type Pair<'a> = (Joint<'a>, Joint<'a>);
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct SpaceRelation {
@@ -49,12 +62,8 @@ pub(crate) fn agreement(a: DMat3, b: DMat3) -> f64 {
 }
 
 fn unscaled(matrix: glam::Mat4) -> DMat3 {
-    let axes = widen(matrix).matrix3;
-    DMat3::from_cols(
-        axes.x_axis.normalize_or_zero(),
-        axes.y_axis.normalize_or_zero(),
-        axes.z_axis.normalize_or_zero(),
-    )
+    let DMat3 { x_axis: x, y_axis: y, z_axis: z } = widen(matrix).matrix3;
+    DMat3::from_cols(x.normalize_or_zero(), y.normalize_or_zero(), z.normalize_or_zero())
 }
 
 /// The turn between the up axes that two files declare.
@@ -62,61 +71,87 @@ pub(crate) fn declared_turn(source: Skeleton<'_>, target: Skeleton<'_>) -> DMat3
     target.up_axis().to_y_up().transpose() * source.up_axis().to_y_up()
 }
 
+/// Whether two turns that take axes to axes bring the same axis up.
+pub(crate) fn same_up(a: DMat3, b: DMat3, up: DVec3) -> bool {
+    (a * b.transpose() * up).dot(up) > 0.5
+}
+
 impl SpaceRelation {
-    pub(crate) fn new(
-        source: Skeleton<'_>,
-        target: Skeleton<'_>,
+    pub(crate) fn new<'a>(
+        source: Skeleton<'a>,
+        target: Skeleton<'a>,
         map: JointMap<'_>,
         scratch: &mut [u16],
     ) -> Self {
-        // A bone is a joint together with its parent, so both must match.
-        let bone = |joint: u16| {
-            let to = target.joint_at(joint.into())?;
-            let from = source.joint_at(map.source_of(to.position())?)?;
-            let ratio = (offset(to).length() / offset(from).length()) as f32;
-            (map.source_of(to.parent()?.position())? == from.parent()?.position()
-                && ratio.is_normal())
-            .then_some((from, to, ratio))
+        let pair_at = |&joint: &u16| {
+            map.source_joint(source, joint.into()).zip(target.joint_at(joint.into()))
         };
-        let bits = |joint: &u16| bone(*joint).map(|(.., ratio)| ratio.to_bits());
-        let sorted = sorted_into(
-            scratch,
-            (0..target.joint_count() as u16).filter(|joint| bits(joint).is_some()),
-            &mut |a, b| (bits(a), a).cmp(&(bits(b), b)),
-        );
-        let bones = sorted.iter().filter_map(|&joint| bone(joint)).map(|(from, to, _)| (from, to));
-        let median = sorted.get(sorted.len() / 2).and_then(|&joint| bone(joint));
-        let scale = median.map_or(1.0, |(.., ratio)| rounded_to_one(ratio.into()));
+        let sorted = matched_bones(map, &pair_at, scratch);
+        let bones = sorted.iter().filter_map(pair_at);
+        let median = sorted.get(sorted.len() / 2).and_then(pair_at);
+        let bone_length_ratio = median.map(length_ratio);
+        let scale = bone_length_ratio.map_or(1.0, |ratio| rounded_to_one(ratio.into()));
 
         let declared = declared_turn(source, target);
-        let axes = joint_axes(bones.clone(), declared);
-        let change = AxisChange { axes, scale: scale as f32 };
-        let agrees = |&(from, to): &(Joint<'_>, Joint<'_>)| {
-            (axes.matrix() * offset(from) * scale).distance(offset(to))
-                <= BONE_TOLERANCE * offset(to).length()
-        };
+        let axes = best_joint_axes(bones.clone(), declared);
         let pairs = map.pairs(source, target);
-        let is_same_body = pairs.clone().next().is_some()
-            && bones.clone().filter(agrees).count() as f64 >= AGREEING_BONES * sorted.len() as f64;
+        let first_pair = pairs.clone().next();
+        let is_same_body = first_pair.is_some() && bones_agree(bones, axes, scale);
 
         // A clip file's rest pose may be a first frame in which a bone is scaled. So if the bones
         // have one length, only the nodes above them are believed.
-        let scaled_pair = if scale == 1.0 {
-            pairs.clone().find(|(_, to)| to.is_typed_joint()).or(pairs.clone().next())
-        } else {
-            median.map(|(from, to, _)| (from, to))
-        };
-        let outer_scale = |joint: Joint<'_>| {
-            joint.parent().map_or(1.0, |parent| scale_of(widen(parent.world_matrix()).matrix3))
-        };
-        let growth = scaled_pair
-            .map(|(from, to)| outer_scale(to) / outer_scale(from))
-            .filter(|growth| growth.is_normal());
+        let first_bone = pairs.clone().find(|(_, to)| to.is_typed_joint()).or(first_pair);
+        let growth = if scale == 1.0 { first_bone } else { median }.map_or(1.0, growth_above);
         let turn = PointFit::of(pairs.map(|(from, to)| (origin(from), origin(to))))
             .upright_turn(declared, target.up_axis().direction());
-        let at_root = turn * axes.matrix().transpose() * growth.map_or(1.0, rounded_to_one);
-        Self { change, at_root, bone_length_ratio: median.map(|(.., ratio)| ratio), is_same_body }
+        let at_root = turn * axes.matrix().transpose() * growth;
+        let change = AxisChange { axes, scale: scale as f32 };
+        Self { change, at_root, bone_length_ratio, is_same_body }
     }
+}
+
+/// The target joints of the bones that both files have, sorted by [`length_ratio`]. A bone is a
+/// joint together with its parent, so both must match.
+fn matched_bones<'s, 'a>(
+    map: JointMap<'_>,
+    pair_at: &dyn Fn(&u16) -> Option<Pair<'a>>,
+    scratch: &'s mut [u16],
+) -> &'s [u16] {
+    let ratio = |joint: &u16| {
+        let (from, to) = pair_at(joint)?;
+        let parents_match = map.source_of(to.parent()?.position())? == from.parent()?.position();
+        let ratio = length_ratio((from, to));
+        // Positive numbers are in the order of their bits.
+        (parents_match && ratio.is_normal()).then_some(ratio.to_bits())
+    };
+    let bones = (0..map.sources.len() as u16).filter(|joint| ratio(joint).is_some());
+    sorted_into(scratch, bones, &mut |a, b| (ratio(a), a).cmp(&(ratio(b), b)))
+}
+
+fn length_ratio((from, to): Pair<'_>) -> f32 {
+    (offset(to).length() / offset(from).length()) as f32
+}
+
+/// Whether enough of the source's bones, turned and scaled, are the target's.
+fn bones_agree<'a>(
+    bones: impl Iterator<Item = Pair<'a>> + Clone,
+    axes: SignedAxes,
+    scale: f64,
+) -> bool {
+    let agreeing = bones.clone().filter(|&(from, to)| {
+        let changed = axes.matrix() * offset(from) * scale;
+        changed.distance(offset(to)) <= BONE_TOLERANCE * offset(to).length()
+    });
+    agreeing.count() as f64 >= AGREEING_BONES * bones.count() as f64
+}
+
+/// How much more the target joint's ancestors enlarge it than the source joint's do.
+fn growth_above((from, to): Pair<'_>) -> f64 {
+    let outer_scale = |joint: Joint<'_>| {
+        joint.parent().map_or(1.0, |parent| scale_of(widen(parent.world_matrix()).matrix3))
+    };
+    let growth = outer_scale(to) / outer_scale(from);
+    if growth.is_normal() { rounded_to_one(growth) } else { 1.0 }
 }
 
 fn rounded_to_one(ratio: f64) -> f64 {
@@ -125,37 +160,33 @@ fn rounded_to_one(ratio: f64) -> f64 {
 
 /// The turn that takes the source's bones to the target's, each in its parent's axes. Those do not
 /// depend on the pose. Rest rotations do, so they only decide between turns that the bones allow.
-fn joint_axes<'a>(
-    bones: impl Iterator<Item = (Joint<'a>, Joint<'a>)> + Clone,
+fn best_joint_axes<'a>(
+    bones: impl Iterator<Item = Pair<'a>> + Clone,
     declared: DMat3,
 ) -> SignedAxes {
-    let fit = PointFit::of(
-        bones
-            .clone()
-            .map(|(from, to)| (offset(from).normalize_or_zero(), offset(to).normalize_or_zero())),
-    );
+    let direction = |joint| offset(joint).normalize_or_zero();
+    let fit = PointFit::of(bones.clone().map(|(from, to)| (direction(from), direction(to))));
     let best = SignedAxes::all().map(|axes| fit.cosine(axes.matrix())).fold(0.0, f64::max);
-    // Bones that the clip's first frame has moved do not agree under any turn.
-    if best < 0.75 {
+    if best < LEAST_BONE_FIT {
         return SignedAxes::IDENTITY;
     }
-    let equal_rotations = |axes: SignedAxes| {
+    let candidates = SignedAxes::all().filter(|axes| fit.cosine(axes.matrix()) >= best - EQUAL_FIT);
+    let chosen = candidates.max_by_key(|axes| {
         let turn = axes.matrix();
-        let is_equal = |a: DMat3, b| usize::from(agreement(a, unscaled(b)) > 2.999);
-        let count = |(from, to): (Joint<'_>, Joint<'_>)| {
-            is_equal(turn * unscaled(from.local_matrix()) * turn.transpose(), to.local_matrix())
-                + is_equal(
-                    declared * unscaled(from.world_matrix()) * turn.transpose(),
-                    to.world_matrix(),
-                )
-        };
-        bones.clone().map(count).sum::<usize>()
+        let equal = bones.clone().map(|bone| equal_rotations(bone, turn, declared));
+        let smallness = agreement(turn, DMat3::IDENTITY) as i32;
+        (equal.sum::<usize>(), smallness)
+    });
+    chosen.unwrap_or(SignedAxes::IDENTITY)
+}
+
+/// How many of a pair's rest rotations, the local and the world one, a turn of the axes explains.
+fn equal_rotations((from, to): Pair<'_>, turn: DMat3, declared: DMat3) -> usize {
+    let explains = |outer: DMat3, from, to| {
+        agreement(outer * unscaled(from) * turn.transpose(), unscaled(to)) > SAME_ROTATION
     };
-    let candidates = SignedAxes::all().filter(|axes| fit.cosine(axes.matrix()) >= best - 0.005);
-    let is_small_turn = |axes: SignedAxes| agreement(axes.matrix(), DMat3::IDENTITY) as i32;
-    candidates
-        .max_by_key(|&axes| (equal_rotations(axes), is_small_turn(axes)))
-        .unwrap_or(SignedAxes::IDENTITY)
+    usize::from(explains(turn, from.local_matrix(), to.local_matrix()))
+        + usize::from(explains(declared, from.world_matrix(), to.world_matrix()))
 }
 
 /// Sums over pairs of points, from which it follows how well any turn takes the first to the second.
@@ -182,7 +213,7 @@ impl PointFit {
 
     /// The best of the turns that pass a test. `expected` wins unless another is clearly better.
     pub(crate) fn best_turn(&self, expected: DMat3, is_allowed: impl Fn(DMat3) -> bool) -> DMat3 {
-        let score = |turn: DMat3| self.cosine(turn) + 0.01 * agreement(turn, expected);
+        let score = |turn: DMat3| self.cosine(turn) + EXPECTED_BONUS * agreement(turn, expected);
         let turns = SignedAxes::all().map(SignedAxes::matrix).filter(|&turn| is_allowed(turn));
         turns.fold(expected, |best, turn| if score(turn) > score(best) { turn } else { best })
     }
@@ -191,14 +222,36 @@ impl PointFit {
     /// points are positions in the scene, so a clip that starts lying on the floor fits neither.
     pub(crate) fn upright_turn(&self, declared: DMat3, up: DVec3) -> DMat3 {
         let best = self.best_turn(declared, |_| true);
-        let keeps_up = (best * declared.transpose() * up).dot(up) > 0.5;
-        if !keeps_up
-            && self.cosine(best) > ALIGNED
-            && self.cosine(declared) < self.cosine(best) - 0.2
-        {
-            best
-        } else {
-            declared
+        let fit = self.cosine(best);
+        let is_clear = fit > ALIGNED && self.cosine(declared) < fit - CLEARLY_BETTER;
+        if is_clear && !same_up(best, declared, up) { best } else { declared }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use core::f64::consts::FRAC_PI_2;
+
+    use super::*;
+
+    fn fit_of(turn: DMat3) -> PointFit {
+        let points = [DVec3::Y * 2.0, DVec3::new(1.0, 1.0, 0.0), DVec3::new(0.0, 0.2, 0.5)];
+        PointFit::of(points.into_iter().map(|point| (point, turn * point * 100.0)))
+    }
+
+    #[test]
+    fn each_turn_of_the_axes_is_found_at_any_scale() {
+        for turn in SignedAxes::all().map(SignedAxes::matrix) {
+            assert!((fit_of(turn).cosine(turn) - 1.0).abs() < 1e-12);
+            assert_eq!(fit_of(turn).best_turn(DMat3::IDENTITY, |_| true), turn);
         }
+    }
+
+    #[test]
+    fn only_another_up_axis_overrules_the_declared_turn() {
+        let upright = |turn| fit_of(turn).upright_turn(DMat3::IDENTITY, DVec3::Y);
+        let lying = DMat3::from_rotation_x(FRAC_PI_2);
+        assert!(upright(lying).abs_diff_eq(lying, 1e-12));
+        assert_eq!(upright(DMat3::from_rotation_y(2.0 * FRAC_PI_2)), DMat3::IDENTITY);
     }
 }
