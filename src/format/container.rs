@@ -87,9 +87,9 @@ impl<'a> Container<'a> {
         let (header, rest) =
             bytes.split_at_checked(size_of::<Header>()).ok_or(truncated(size_of::<Header>()))?;
         let excess = bytes.as_ptr().addr() % ALIGNMENT;
-        let header: &Header = (bytemuck::try_from_bytes(header).ok())
-            .filter(|_| excess == 0)
-            .ok_or(LoadError::Misaligned { excess })?;
+        let (0, Ok(header)) = (excess, bytemuck::try_from_bytes::<Header>(header)) else {
+            return Err(LoadError::Misaligned { excess });
+        };
         if header.version > VERSION {
             return Err(LoadError::TooNew { version: header.version });
         }

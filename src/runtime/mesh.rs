@@ -118,7 +118,7 @@ impl<'a> Mesh<'a> {
 
     /// The joint that a rigid mesh follows.
     pub fn joint(self) -> Option<JointIndex> {
-        self.slot_joints().next().filter(|_| self.skin().is_none())?
+        if self.skin().is_some() { None } else { self.slot_joints().next()? }
     }
 
     /// How many elements each vertex array has.

@@ -102,14 +102,15 @@ impl MotionAxes {
 
     /// The movement of the rig's space that takes the chosen part of a joint from one placement to another.
     fn movement(self, start: RigidMove, now: RigidMove) -> RigidMove {
-        let change = now.1 * start.1.conjugate();
+        let change = now.rotation * start.rotation.conjugate();
         let axis = self.turn.map_or(DVec3::ZERO, UpAxis::direction);
         let turn = DQuat::from_vec4(
             (axis * change.xyz().dot(axis)).extend(change.w).normalize_or(glam::DVec4::W),
         );
-        let travel = (now.0 - start.0)
+        let travel = (now.translation - start.translation)
             * DVec3::from(self.travel.map(|is_taken| f64::from(u8::from(is_taken))));
-        RigidMove(start.0 + travel - rotation_axes(turn) * start.0, turn)
+        let translation = start.translation + travel - rotation_axes(turn) * start.translation;
+        RigidMove { translation, rotation: turn }
     }
 }
 
@@ -184,7 +185,7 @@ impl<'a> RootPath<'a> {
             let cycle = since_start(self.clip.duration());
             later = later.then(cycle.repeated(to_loop.saturating_sub(from_loop)));
         }
-        let RigidMove(translation, rotation) = later.then(since_start(from).inverse());
+        let RigidMove { translation, rotation } = later.then(since_start(from).inverse());
         let rotation = if rotation.w < 0.0 { -rotation } else { rotation };
         RootMotion { translation: translation.as_vec3(), rotation: rotation.as_quat() }
     }
@@ -235,7 +236,7 @@ impl<'a> RootPath<'a> {
             Decomposed::from_f32(parts).to_affine() * below
         });
         if let Some(back) = invert(&parent) {
-            let local = back.matrix3 * self.placement(0.0).0 + back.translation;
+            let local = back.matrix3 * self.placement(0.0).translation + back.translation;
             let local = local.as_vec3().extend(0.0);
             block::set(blocks, self.joint.index().get(), Component::Translation, local);
         }
@@ -250,7 +251,7 @@ impl<'a> RootPath<'a> {
             .skip(1)
             .fold(DAffine3::IDENTITY, |below, joint| posed(joint).to_affine() * below);
         let world = parent * own.to_affine();
-        let RigidMove(translation, rotation) =
+        let RigidMove { translation, rotation } =
             axes.movement(self.placement(0.0), self.placement_of(&world)).inverse();
         if let Some(into_parent) = invert(&parent) {
             let local =
@@ -295,24 +296,28 @@ impl<'a> RootPath<'a> {
         let parts = regular.unwrap_or_else(|| {
             Decomposed::from_affine(world, &Decomposed::from_affine(&rest, &Decomposed::IDENTITY))
         });
-        RigidMove(parts.translation, parts.rotation)
+        RigidMove { translation: parts.translation, rotation: parts.rotation }
     }
 }
 
 /// A position and an orientation in the rig's space.
 #[derive(Clone, Copy, Debug)]
-struct RigidMove(DVec3, DQuat);
+struct RigidMove {
+    translation: DVec3,
+    rotation: DQuat,
+}
 
 impl RigidMove {
-    const IDENTITY: Self = Self(DVec3::ZERO, DQuat::IDENTITY);
+    const IDENTITY: Self = Self { translation: DVec3::ZERO, rotation: DQuat::IDENTITY };
 
     fn then(self, outer: Self) -> Self {
-        Self(outer.0 + rotation_axes(outer.1) * self.0, outer.1 * self.1)
+        let translation = outer.translation + rotation_axes(outer.rotation) * self.translation;
+        Self { translation, rotation: outer.rotation * self.rotation }
     }
 
     fn inverse(self) -> Self {
-        let back = self.1.conjugate();
-        Self(-(rotation_axes(back) * self.0), back)
+        let back = self.rotation.conjugate();
+        Self { translation: -(rotation_axes(back) * self.translation), rotation: back }
     }
 
     /// This movement made `count` times in a row, by squaring.
@@ -324,9 +329,24 @@ impl RigidMove {
                 total = total.then(step);
             }
             step = step.then(step);
-            step.1 /= step.1.length();
+            step.rotation /= step.rotation.length();
             left >>= 1;
         }
         total
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn repeating_a_step_and_a_quarter_turn_walks_round_a_square() {
+        let rotation = DQuat::from_rotation_z(core::f64::consts::FRAC_PI_2);
+        let step = RigidMove { translation: DVec3::X, rotation };
+        let corners = [DVec3::ZERO, DVec3::X, DVec3::new(1.0, 1.0, 0.0), DVec3::Y];
+        for (count, corner) in (-8..=1001).zip(corners.into_iter().cycle()) {
+            assert!(step.repeated(count).translation.abs_diff_eq(corner, 1e-9), "{count}");
+        }
     }
 }

@@ -106,11 +106,8 @@ impl<'a> Clip<'a> {
         pose: &mut Pose<'_>,
     ) -> Result<(), PoseError> {
         pose.identity.expect(self.skeleton.identity())?;
-        self.skeleton.kernel.run(SampleJob {
-            clip: &self,
-            time: self.wrap(time, playback).1,
-            blocks: pose.blocks_mut(),
-        });
+        let (_, time) = self.wrap(time, playback);
+        self.skeleton.kernel.run(SampleJob { clip: &self, time, blocks: pose.blocks_mut() });
         Ok(())
     }
 

@@ -132,7 +132,8 @@ impl Player {
         let events = layers.filter_map(move |layer| {
             let active = layer.active().max_by(|a, b| a.weight.total_cmp(&b.weight))?;
             let mix = active.play.mix(layer.parameter, clips).ok()?;
-            Some(mix.heavier.clip().events_in_phases(active.step[0], active.step[1], mix.playback))
+            let [before, after] = active.step;
+            Some(mix.heavier.clip().events_in_phases(before, after, mix.playback))
         });
         events.flatten()
     }

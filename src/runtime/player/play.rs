@@ -32,7 +32,7 @@ impl Play {
     /// they loop. An empty or longer array does not compile.
     pub fn blend<const N: usize>(mut clips: [(usize, f32); N]) -> Self {
         const { assert!(N >= 1 && N <= MOST_CLIPS) };
-        clips.sort_unstable_by(|a, b| a.1.total_cmp(&b.1));
+        clips.sort_unstable_by(|(_, a), (_, b)| a.total_cmp(b));
         let mut sorted = [(0, 0.0); MOST_CLIPS];
         sorted.iter_mut().zip(clips).for_each(|(to, from)| *to = from);
         Self { clips: sorted, count: N, speed: 1.0, playback: None, start: None }
@@ -69,25 +69,22 @@ impl Play {
     ) -> Result<ClipMix<'c>, PoseError> {
         let get = |number: usize| clips.playable(number).ok_or(PoseError::UnknownClip { number });
         let passed = self.used().iter().filter(|&&(_, position)| position <= parameter).count();
-        let lower = self.used().get(passed.saturating_sub(1)).copied().unwrap_or_default();
-        let upper = self.used().get(passed).copied().unwrap_or(lower);
-        let share = Some((parameter - lower.1) / (upper.1 - lower.1))
-            .filter(|share| (0.0..=1.0).contains(share))
-            .unwrap_or(0.0);
+        let below = self.used().get(passed.saturating_sub(1)).copied().unwrap_or_default();
+        let (lower, from) = below;
+        let (upper, to) = self.used().get(passed).copied().unwrap_or(below);
+        let share = (parameter - from) / (to - from);
+        let share = if (0.0..=1.0).contains(&share) { share } else { 0.0 };
         let (heavier, lighter, share) =
             if share > 0.5 { (upper, lower, 1.0 - share) } else { (lower, upper, share) };
-        let heavier = get(heavier.0)?;
-        let is_looping = || get(self.clips[0].0).map(|first| first.clip().is_looping());
+        let heavier = get(heavier)?;
+        let [(first, _), ..] = self.clips;
         let playback = match self.playback {
             Some(playback) => playback,
-            None if is_looping()? => Playback::Loop,
+            None if get(first)?.clip().is_looping() => Playback::Loop,
             None => Playback::Clamp,
         };
-        Ok(ClipMix {
-            heavier,
-            lighter: if share > 0.0 { Some((get(lighter.0)?, share)) } else { None },
-            playback,
-        })
+        let lighter = if share > 0.0 { Some((get(lighter)?, share)) } else { None };
+        Ok(ClipMix { heavier, lighter, playback })
     }
 }
 

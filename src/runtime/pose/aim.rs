@@ -95,3 +95,26 @@ fn limited_turn(eye: DVec3, gaze: DVec3, target: DVec3, link: &AimJoint) -> Opti
     let (sine, cosine) = libm::sincos(half_angle.min(f64::from(link.limit.max(0.0)) / 2.0));
     Some(DQuat::from_vec4((whole.xyz().try_normalize()? * sine).extend(cosine)))
 }
+
+#[cfg(test)]
+mod tests {
+    use core::f64::consts::FRAC_PI_2;
+
+    use super::*;
+
+    #[test]
+    fn a_joint_makes_its_share_of_the_turn_up_to_its_limit() {
+        let link = |share| AimJoint::new(JointIndex::new(0, 0), share);
+        for (link, angle) in [
+            (link(1.0), FRAC_PI_2),
+            (link(0.5), FRAC_PI_2 / 2.0),
+            (link(1.0).with_limit(0.25), 0.25),
+        ] {
+            let turn = limited_turn(DVec3::ZERO, DVec3::X, DVec3::Y * 3.0, &link);
+            assert!(
+                turn.is_some_and(|turn| turn.abs_diff_eq(DQuat::from_rotation_z(angle), 1e-12))
+            );
+        }
+        assert_eq!(limited_turn(DVec3::X * 2.0, DVec3::X, DVec3::Y, &link(1.0)), None);
+    }
+}

@@ -90,15 +90,15 @@ impl KernelJob for Average<'_> {
             let has_mask = first.mask.or(second.mask).is_some();
             let total = first.weight + second.weight;
             let mut shares = [L::splat(first.weight / total), L::splat(second.weight / total)];
-            for (index, (block, sources)) in
+            for (index, (block, (from, to))) in
                 self.blocks.iter_mut().zip(first.blocks.iter().zip(second.blocks)).enumerate()
             {
                 if has_mask {
                     let (a, b) = (weights::<L>(first, index), weights::<L>(second, index));
                     shares = [a / (a + b), b / (a + b)];
                 }
-                let mut sum = WeightedSum::of(&sources.0.0, shares[0]);
-                sum.add(&sources.1.0, shares[1]);
+                let mut sum = WeightedSum::of(&from.0, shares[0]);
+                sum.add(&to.0, shares[1]);
                 sum.store(&mut block.0);
             }
             return;

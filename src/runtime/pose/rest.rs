@@ -21,12 +21,8 @@ pub(crate) fn write_rest<L: Lanes>(skeleton: Skeleton<'_>, blocks: &mut [PoseBlo
         planes.fill_last::<L>(others.len() * LANES, last);
     }
     for sheared in skeleton.shears() {
-        block::set(
-            blocks,
-            sheared.joint as usize,
-            Component::Shear,
-            Vec3::from(sheared.shear).extend(0.0),
-        );
+        let shear = Vec3::from(sheared.shear).extend(0.0);
+        block::set(blocks, sheared.joint as usize, Component::Shear, shear);
     }
 }
 

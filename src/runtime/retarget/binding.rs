@@ -205,17 +205,10 @@ impl<'s> Binding<'s> {
     ) -> Result<(), PoseError> {
         self.source.expect(clip.skeleton().identity())?;
         self.target.expect(pose.identity)?;
-        let JointMap { targets, sources } = self.map();
-        let time = clip.wrap(time, playback).1;
+        let (_, time) = clip.wrap(time, playback);
         let blocks = pose.blocks_mut();
-        clip.skeleton().kernel.run(BoundSample {
-            clip: &clip,
-            time,
-            targets,
-            sources,
-            change: self.relation.change,
-            blocks,
-        });
+        let (map, change) = (self.map(), self.relation.change);
+        clip.skeleton().kernel.run(BoundSample { clip: &clip, time, map, change, blocks });
         if self.correction_count > 0 {
             self.correct(&clip, time, blocks);
         }

@@ -4,19 +4,18 @@ use glam::Vec3;
 
 use super::axes::AxisChange;
 use super::mapped_rest::write_mapped_rest;
+use super::matching::JointMap;
 use crate::format::records::NO_JOINT;
 use crate::math::Component;
 use crate::runtime::block::{self, LANES, PoseBlock, Row};
 use crate::runtime::clip::sink::{MappedPose, Sink};
 use crate::runtime::clip::view::Clip;
-use crate::runtime::kernel::lanes::{KernelJob, Lanes, SetBits};
+use crate::runtime::kernel::lanes::{KernelJob, Lanes, set_bits};
 
 pub(crate) struct BoundSample<'j> {
     pub clip: &'j Clip<'j>,
     pub time: f32,
-    /// The pose's joint for each of the clip's, and the reverse.
-    pub targets: &'j [u16],
-    pub sources: &'j [u16],
+    pub map: JointMap<'j>,
     pub change: AxisChange,
     pub blocks: &'j mut [PoseBlock],
 }
@@ -26,18 +25,15 @@ impl KernelJob for BoundSample<'_> {
     fn run<L: Lanes>(self) {
         let cursor = self.clip.codec.seek(self.time);
         let skeleton = self.clip.skeleton();
-        write_mapped_rest::<L>(skeleton, self.sources, self.blocks);
-        let mut sink = MappedPose { blocks: self.blocks, targets: self.targets };
+        write_mapped_rest::<L>(skeleton, self.map.sources, self.blocks);
+        let mut sink = MappedPose { blocks: self.blocks, targets: self.map.targets };
         for sheared in skeleton.shears() {
-            sink.put_one(
-                sheared.joint as usize,
-                Component::Shear,
-                Vec3::from(sheared.shear).extend(0.0),
-            );
+            let shear = Vec3::from(sheared.shear).extend(0.0);
+            sink.put_one(sheared.joint as usize, Component::Shear, shear);
         }
         cursor.play::<L>(&mut sink);
         if self.change != AxisChange::NONE {
-            for (block, sources) in self.blocks.iter_mut().zip(self.sources.chunks(LANES)) {
+            for (block, sources) in self.blocks.iter_mut().zip(self.map.sources.chunks(LANES)) {
                 change_axes::<L>(self.change, sources, block);
             }
         }
@@ -57,12 +53,8 @@ fn change_axes<L: Lanes>(change: AxisChange, sources: &[u16], block: &mut PoseBl
     let [x, y, z] = change.axes.signs;
     let PoseBlock(rows) = block;
     let [rotation_axis @ .., _] = &mut rows.rotation;
-    reorder(
-        &mut rows.translation,
-        change.axes.order,
-        [x, y, z].map(|sign| sign * change.scale),
-        is_matched,
-    );
+    let scaled_signs = [x, y, z].map(|sign| sign * change.scale);
+    reorder(&mut rows.translation, change.axes.order, scaled_signs, is_matched);
     reorder(rotation_axis, change.axes.order, [x, y, z], is_matched);
     reorder(&mut rows.scale, change.axes.order, [1.0; 3], is_matched);
 }
@@ -79,7 +71,7 @@ fn reorder<L: Lanes>(rows: &mut [Row; 3], order: [u8; 3], factors: [f32; 3], is_
 #[inline(never)]
 fn change_sheared(change: AxisChange, mask: u8, block: &mut PoseBlock) {
     let blocks = core::slice::from_mut(block);
-    for lane in SetBits(mask) {
+    for lane in set_bits(mask) {
         block::set_all(blocks, lane, change.of_components(block::get(blocks, lane)));
     }
 }

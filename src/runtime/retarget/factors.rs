@@ -27,7 +27,9 @@ pub(crate) struct Travel {
 /// part. Vertices are often weighted to it, and would be left behind.
 pub(crate) fn lift_hips<'a>(mut body: Humanoid<'a>, matcher: &mut Matcher<'_, 'a>) -> Humanoid<'a> {
     let place = origin(body.hips);
-    let near = 0.1 * place.distance(origin(body.sides[0].leg[0]));
+    let [left, _] = body.sides;
+    let [left_foot, ..] = left.leg;
+    let near = 0.1 * place.distance(origin(left_foot));
     let above = body.hips.lineage().skip(1);
     let top = above
         .take_while(|&joint| joint.is_typed_joint() && origin(joint).distance(place) < near)
@@ -67,13 +69,9 @@ impl Travel {
                 * scale_of(widen(upper.world_matrix()).matrix3)
         };
         let legs = |body, humanoid: Humanoid<'a>| {
-            humanoid
-                .sides
-                .iter()
-                .map(|side| {
-                    length(body, side.leg[0], side.leg[1]) + length(body, side.leg[1], side.leg[2])
-                })
-                .sum::<f64>()
+            let leg =
+                |[foot, shin, thigh]: [_; 3]| length(body, foot, shin) + length(body, shin, thigh);
+            humanoid.sides.iter().map(|side| leg(side.leg)).sum::<f64>()
         };
         let all_bones = || {
             let pairs = bodies.map.pairs(bodies.source.skeleton, bodies.target.skeleton);
@@ -84,13 +82,13 @@ impl Travel {
                     length(bodies.target, to, upper),
                 ))
             });
-            lengths.fold((0.0, 0.0), |sums, bone| (sums.0 + bone.0, sums.1 + bone.1))
+            lengths.fold((0.0, 0.0), |(from, to), (a, b)| (from + a, to + b))
         };
         let (from, to) = humanoids.map_or_else(all_bones, |(from, to)| {
             (legs(bodies.source, from), legs(bodies.target, to))
         });
         let pivot = |body: &ReferencePose<'a>, humanoid: Humanoid<'a>| {
-            let [left, right] = humanoid.sides.map(|side| body.world(side.leg[2]).translation);
+            let [left, right] = humanoid.sides.map(|side| body.world(side.thigh()).translation);
             invert(&body.world(humanoid.hips))
                 .map_or(DVec3::ZERO, |back| back.matrix3 * left.midpoint(right) + back.translation)
         };
@@ -99,7 +97,7 @@ impl Travel {
         });
         Self {
             turn: bodies.scene_turn(humanoids),
-            ratio: Some(to / from).filter(|ratio| ratio.is_normal()).unwrap_or(1.0),
+            ratio: if (to / from).is_normal() { to / from } else { 1.0 },
             hips: paired.map(|(from, to)| {
                 (to.hips.position(), [pivot(bodies.source, from), pivot(bodies.target, to)])
             }),

@@ -28,12 +28,12 @@ const HELPERS: [&str; 14] = [
 ];
 
 /// From the end of the limb upwards.
-const ARM: [&[&str]; 4] = [
+const ARM: [&[&str]; 3] = [
     &["hand", "wrist"],
     &["forearm", "lowerarm", "elbow", "armlower", "loarm"],
     &["arm", "shoulder", "armupper", "bicep", "shldr"],
-    &["clavicle", "collar", "shoulder", "scapula"],
 ];
+const CLAVICLE: &[&str] = &["clavicle", "collar", "shoulder", "scapula"];
 const LEG: [&[&str]; 3] = [
     &["foot", "ankle"],
     &["leg", "calf", "shin", "knee", "leglower"],
@@ -141,19 +141,19 @@ pub(crate) struct Humanoid<'a> {
 impl<'a> Humanoid<'a> {
     pub(crate) fn find(skeleton: Skeleton<'a>) -> Option<Self> {
         let side = |side| {
-            let arm = limb(skeleton, side, ARM.first_chunk()?)?;
-            let clavicle = named_ancestor(arm[2], side, ARM[3]);
+            let arm @ [.., upper_arm] = limb(skeleton, side, &ARM)?;
+            let clavicle = named_ancestor(upper_arm, side, CLAVICLE);
             Some(HumanoidSide { arm, clavicle, leg: limb(skeleton, side, &LEG)? })
         };
         let sides @ [left, right] = [side(BodySide::Left)?, side(BodySide::Right)?];
         // In a Biped the legs hang from the first spine joint, and the arms from the neck.
-        let fork = common_ancestor(left.leg[2], right.leg[2])?;
+        let fork = common_ancestor(left.thigh(), right.thigh())?;
         let hips = fork
             .lineage()
             .take(3)
             .find(|&joint| ParsedName::of(joint).is(&["hips", "pelvis", "hip"]))
             .unwrap_or(fork);
-        let chest = common_ancestor(left.arm[2], right.arm[2])?
+        let chest = common_ancestor(left.upper_arm(), right.upper_arm())?
             .lineage()
             .find(|&joint| !ParsedName::of(joint).is(&["neck"]))?;
         let head = skeleton
@@ -178,7 +178,7 @@ impl<'a> Humanoid<'a> {
 
     /// The joints at which the limbs start. They keep their places however the limbs swing.
     pub(crate) fn trunk(&self) -> impl Iterator<Item = Joint<'a>> + Clone + use<'a> {
-        self.sides.into_iter().flat_map(|side| [side.arm[2], side.leg[2]])
+        self.sides.into_iter().flat_map(|side| [side.upper_arm(), side.thigh()])
     }
 
     /// Calls back with each of this humanoid's joints and its counterpart in another.
@@ -220,9 +220,17 @@ impl<'a> Humanoid<'a> {
 }
 
 impl<'a> HumanoidSide<'a> {
+    fn upper_arm(&self) -> Joint<'a> {
+        self.arm[2]
+    }
+
+    pub(crate) fn thigh(&self) -> Joint<'a> {
+        self.leg[2]
+    }
+
     fn toe(&self) -> Option<Joint<'a>> {
-        let child_named =
-            |words| self.leg[0].children().find(|&joint| ParsedName::of(joint).is(words));
+        let [foot, ..] = self.leg;
+        let child_named = |words| foot.children().find(|&joint| ParsedName::of(joint).is(words));
         TOES.into_iter().find_map(child_named)
     }
 
@@ -233,7 +241,8 @@ impl<'a> HumanoidSide<'a> {
             FINGERS.get(number).is_some_and(|words| name.is(words))
                 || (name.is(&["finger"]) && name.digit == Some(number as u8))
         };
-        let children = self.arm[0].children();
+        let [hand, ..] = self.arm;
+        let children = hand.children();
         let knuckle = children.clone().chain(children.flat_map(Joint::children)).find(is_finger);
         core::iter::successors(knuckle, |joint| joint.children().next()).take(3)
     }
@@ -275,7 +284,7 @@ fn middle_pivot(found: Joint<'_>, side: BodySide) -> Joint<'_> {
 fn root_pivot<'a>(found: Joint<'a>, middle: Joint<'a>, side: BodySide) -> Joint<'a> {
     let Some(pivot) = pivots_above(found, side, &ROOT_PIVOTS).next() else { return found };
     let is_clavicle =
-        ParsedName::of(pivot).is(ARM[3]) && named_ancestor(pivot, side, ARM[3]).is_none();
+        ParsedName::of(pivot).is(CLAVICLE) && named_ancestor(pivot, side, CLAVICLE).is_none();
     let bone = origin(middle) - origin(pivot);
     let offset = origin(found) - origin(pivot);
     let along = offset.dot(bone) / bone.length_squared();

@@ -193,18 +193,18 @@ impl<'s> Retargeter<'s> {
 
     /// The joint of the target that a joint of the source drives.
     pub fn target_of(&self, source: JointIndex) -> Option<JointIndex> {
-        self.tables().0.target_index(source, self.source, self.target)
+        self.map().target_index(source, self.source, self.target)
     }
 
     /// The source's joints that drive nothing. Their motion is lost, unless they carry matched ones.
     pub fn unmatched_source_joints(&self) -> impl Iterator<Item = JointIndex> + Clone {
-        unmatched(self.tables().0.targets, self.source)
+        unmatched(self.map().targets, self.source)
     }
 
     /// The target's joints that have no source. They stay as they are in the reference pose, except
     /// that a bone which starts where a matched sibling does, such as a twist bone, turns with it.
     pub fn unmatched_target_joints(&self) -> impl Iterator<Item = JointIndex> + Clone {
-        unmatched(self.tables().0.sources, self.target)
+        unmatched(self.map().sources, self.target)
     }
 
     /// Like [`Clip::sample`], for a clip of the source and a pose of the target. Every joint is written.
@@ -221,17 +221,11 @@ impl<'s> Retargeter<'s> {
     ) -> Result<(), PoseError> {
         self.source.expect(clip.skeleton().identity())?;
         self.target.expect(pose.identity)?;
-        let sampling @ JointMap { targets, sources } = self.sampling_map();
-        let time = clip.wrap(time, playback).1;
+        let sampling = self.sampling_map();
+        let (_, time) = clip.wrap(time, playback);
         let (kernel, blocks) = (clip.skeleton().kernel, pose.blocks_mut());
-        kernel.run(BoundSample {
-            clip: &clip,
-            time,
-            targets,
-            sources,
-            change: AxisChange::NONE,
-            blocks,
-        });
+        let (map, change) = (sampling, AxisChange::NONE);
+        kernel.run(BoundSample { clip: &clip, time, map, change, blocks });
 
         // Most joints have the same parent on both sides, and are done eight at a time. The others
         // need several source joints, so they are worked out before those are overwritten.
@@ -342,9 +336,16 @@ impl<'s> Retargeter<'s> {
         Some([translation, rotation, scale, shear])
     }
 
+    fn map(&self) -> JointMap<'_> {
+        let (map, _) = self.tables();
+        map
+    }
+
     fn sampling_map(&self) -> JointMap<'_> {
-        let storage = self.tables().1.get(self.target.joint_count..).unwrap_or_default();
-        JointMap::split(storage, self.source.joint_count, self.target.joint_count).0
+        let (_, after_map) = self.tables();
+        let storage = after_map.get(self.target.joint_count..).unwrap_or_default();
+        let (map, _) = JointMap::split(storage, self.source.joint_count, self.target.joint_count);
+        map
     }
 
     fn tables(&self) -> (JointMap<'_>, &[u16]) {
