@@ -7,7 +7,8 @@ use glam::{Mat4, Vec3};
 
 use super::error::{PoseError, front, front_mut};
 use super::identity::JointIndex;
-use super::kernel::palette::{PaletteInput, SkinningInput};
+use super::kernel::palette::PaletteInput;
+use super::kernel::skinning::SkinningInput;
 use super::skeleton::{Joint, Skeleton};
 use crate::format::meshes_v1::{ArchivedMeshesSection, MeshRecord, NONE};
 use crate::format::records::{matrices, table};

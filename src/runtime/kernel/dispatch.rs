@@ -1,8 +1,9 @@
 //! The choice between the two kernels.
 
 use super::lanes::KernelJob;
-use super::palette::{PaletteInput, SkinningInput};
+use super::palette::PaletteInput;
 use super::portable;
+use super::skinning::SkinningInput;
 use crate::math::{Columns, Rows3x4};
 use crate::runtime::block::PoseBlock;
 
@@ -55,5 +56,4 @@ dispatch! {
     fn palette(slots: PaletteInput<'_>, palette: &mut [Columns]);
     fn palette_rows(slots: PaletteInput<'_>, palette: &mut [Rows3x4]);
     fn skin(input: SkinningInput<'_>, positions: &mut [[f32; 3]], normals: &mut [[f32; 3]]);
-
 }

@@ -15,3 +15,5 @@ pub(crate) mod dispatch;
 pub(crate) mod lanes;
 pub(crate) mod palette;
 mod portable;
+mod portable_skinning;
+pub(crate) mod skinning;

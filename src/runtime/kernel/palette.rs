@@ -1,6 +1,5 @@
-//! The inputs of a palette and of skinning, for either kernel.
+//! The inputs of a palette, for either kernel.
 
-use crate::format::meshes_v1::FULL_WEIGHT;
 use crate::math::Columns;
 
 /// What a palette is computed from. A joint past the end of `world` marks an unbound slot,
@@ -20,17 +19,4 @@ impl<'a> PaletteInput<'a> {
         let world = move |joint: &u16| self.world.get(usize::from(*joint)).unwrap_or(self.root);
         self.joints.iter().map(world).zip(self.mesh_to_joint)
     }
-}
-
-/// What a stored weight of 1 stands for.
-pub(crate) const WEIGHT_UNIT: f32 = 1.0 / FULL_WEIGHT as f32;
-
-/// A mesh's vertices and its palette. The slots and weights hold one whole set after another.
-#[derive(Clone, Copy)]
-pub(crate) struct SkinningInput<'a> {
-    pub palette: &'a [Columns],
-    pub positions: &'a [[f32; 3]],
-    pub normals: &'a [[f32; 3]],
-    pub slots: &'a [[u16; 4]],
-    pub weights: &'a [[u16; 4]],
 }

@@ -1,10 +1,11 @@
 //! The kernel for every CPU, on glam's `Vec4`.
 
-use glam::{Mat4, Vec3, Vec3A, Vec3Swizzles, Vec4};
+use glam::{Mat4, Vec4};
 
 use super::affine::{self, MulAdd};
 use super::lanes::{KernelJob, PortableLanes};
-use super::palette::{PaletteInput, SkinningInput, WEIGHT_UNIT};
+use super::palette::PaletteInput;
+pub(crate) use super::portable_skinning::skin;
 use crate::math::{Columns, Rows3x4};
 use crate::runtime::block::{self, LANES, PoseBlock};
 
@@ -72,50 +73,6 @@ fn multiply(left: &Columns, [x, y, z, origin]: [[Vec4; 3]; 4]) -> Mat4 {
     let left = Mat4::from_cols_array_2d(left);
     let turn = |[x, y, z]: [Vec4; 3]| left.x_axis * x + left.y_axis * y + left.z_axis * z;
     Mat4::from_cols(turn(x), turn(y), turn(z), turn(origin) + left.w_axis)
-}
-
-pub(crate) fn skin(input: SkinningInput<'_>, positions: &mut [[f32; 3]], normals: &mut [[f32; 3]]) {
-    skin_from(0, input, positions, normals);
-}
-
-/// Skins the vertices from `first` on. A slot past the palette counts as its last.
-pub(crate) fn skin_from(
-    first: usize,
-    input: SkinningInput<'_>,
-    positions: &mut [[f32; 3]],
-    normals: &mut [[f32; 3]],
-) {
-    let Some(last) = input.palette.last() else { return };
-    let sources = input.positions.iter().zip(input.normals);
-    let vertices = sources.zip(positions.iter_mut().zip(normals)).enumerate().skip(first);
-    for (vertex, ((position, normal), (position_out, normal_out))) in vertices {
-        let mut blended = Mat4::ZERO;
-        let mut at = vertex;
-        while let Some((slots, weights)) = input.slots.get(at).zip(input.weights.get(at)) {
-            for (&slot, &weight) in slots.iter().zip(weights) {
-                blended +=
-                    Mat4::from_cols_array_2d(input.palette.get(usize::from(slot)).unwrap_or(last))
-                        * (f32::from(weight) * WEIGHT_UNIT);
-            }
-            at += input.positions.len();
-        }
-        let [x, y, z, origin] =
-            [blended.x_axis, blended.y_axis, blended.z_axis, blended.w_axis].map(Vec3A::from_vec4);
-        *position_out = (x * position[0] + y * position[1] + z * position[2] + origin).into();
-
-        // The cofactors are the inverse transpose, but for the determinant as a factor. `Vec3` sums
-        // in one order on every platform.
-        let turned =
-            Vec3::from(cross(y, z) * normal[0] + cross(z, x) * normal[1] + cross(x, y) * normal[2]);
-        let sign = Vec3::from(x).dot(cross(y, z).into()).signum();
-        *normal_out = (turned.normalize_or_zero() * sign).into();
-    }
-}
-
-/// Not glam's, which fuses a multiplication and a subtraction on ARM.
-#[inline(always)]
-fn cross(a: Vec3A, b: Vec3A) -> Vec3A {
-    (a.zxy() * b - a * b.zxy()).zxy()
 }
 
 #[inline(never)]
