@@ -17,7 +17,7 @@ use crate::runtime::block::{self, LANES, PoseBlock};
 use crate::runtime::clip::sink::Sink;
 use crate::runtime::clip::v2::segment::Segment;
 use crate::runtime::kernel::affine;
-use crate::runtime::kernel::lanes::{KernelJob, Lanes, copy_lane, set_bits, stored};
+use crate::runtime::kernel::lanes::{KernelJob, Lanes, SetBits, copy_lane, stored};
 
 /// The largest error of any joint at any of the truth's instants.
 pub(crate) fn error(
@@ -121,7 +121,7 @@ impl Sink for OneInstant<'_> {
         let rows = stored(rows);
         let mut track = 0;
         for placement in placements {
-            for place in set_bits(placement.lanes) {
+            for place in SetBits(placement.lanes) {
                 let local = &mut self.locals[placement.block() * LANES + place];
                 if let Some(targets) = local.rows_from(placement.row.into()) {
                     copy_lane(&rows, track, targets, self.lane);

@@ -6,7 +6,7 @@ use crate::format::clips_v2::{FIRST_ROWS, Placement};
 use crate::format::records::NO_JOINT;
 use crate::math::Component;
 use crate::runtime::block::{self, LANES, PoseBlock, ROWS, Row};
-use crate::runtime::kernel::lanes::{Lanes, copy_lane, set_bits, stored};
+use crate::runtime::kernel::lanes::{Lanes, SetBits, copy_lane, stored};
 
 const FIRST_ROTATION_ROW: usize = FIRST_ROWS[1];
 
@@ -86,7 +86,7 @@ impl MappedPose<'_> {
     ) {
         let Some(targets) = self.targets.get(placement.block() * LANES..) else { return };
         let Some(first_row) = first_row::<N>(placement) else { return };
-        for place in set_bits(placement.lanes) {
+        for place in SetBits(placement.lanes) {
             let Some(&target) = targets.get(place) else { return };
             if *lane >= LANES {
                 return;

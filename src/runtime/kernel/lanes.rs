@@ -205,7 +205,7 @@ impl Lanes for PortableLanes {
         targets: &mut [Row; N],
     ) {
         let rows = stored(rows);
-        for (lane, place) in (first as usize..).zip(set_bits(mask)) {
+        for (lane, place) in (first as usize..).zip(SetBits(mask)) {
             copy_lane(&rows, lane, targets, place);
         }
     }
@@ -237,9 +237,16 @@ pub(crate) fn copy_lane<const N: usize>(
 }
 
 /// The positions of a mask's set bits, lowest first.
-#[inline(always)]
-pub(crate) fn set_bits(mask: u8) -> RemainingBits {
-    RemainingBits(mask.into())
+pub(crate) struct SetBits(pub u8);
+
+impl IntoIterator for SetBits {
+    type Item = usize;
+    type IntoIter = RemainingBits;
+
+    #[inline(always)]
+    fn into_iter(self) -> RemainingBits {
+        RemainingBits(self.0.into())
+    }
 }
 
 /// Holds the mask as a whole word, in which processors find and clear a bit in one step each.

@@ -10,7 +10,7 @@ use crate::math::Component;
 use crate::runtime::block::{self, LANES, PoseBlock, Row};
 use crate::runtime::clip::sink::{MappedPose, Sink};
 use crate::runtime::clip::view::Clip;
-use crate::runtime::kernel::lanes::{KernelJob, Lanes, set_bits};
+use crate::runtime::kernel::lanes::{KernelJob, Lanes, SetBits};
 
 pub(crate) struct BoundSample<'j> {
     pub clip: &'j Clip<'j>,
@@ -71,7 +71,7 @@ fn reorder<L: Lanes>(rows: &mut [Row; 3], order: [u8; 3], factors: [f32; 3], is_
 #[inline(never)]
 fn change_sheared(change: AxisChange, mask: u8, block: &mut PoseBlock) {
     let blocks = core::slice::from_mut(block);
-    for lane in set_bits(mask) {
+    for lane in SetBits(mask) {
         block::set_all(blocks, lane, change.of_components(block::get(blocks, lane)));
     }
 }

@@ -7,7 +7,7 @@ use crate::format::tracks::{ExactKey, TrackRecord};
 use crate::runtime::block::{LANES, ROWS};
 use crate::runtime::clip::exact::play_exact;
 use crate::runtime::clip::sink::Sink;
-use crate::runtime::kernel::lanes::{Lanes, set_bits};
+use crate::runtime::kernel::lanes::{Lanes, SetBits};
 
 /// A segment's record, with the arrays that it points into.
 #[derive(Clone, Copy)]
@@ -128,7 +128,7 @@ impl<'a> Segment<'a> {
 
     pub(crate) fn keyed_joints(self) -> impl Iterator<Item = u16> + Clone {
         let placed = self.placements().flat_map(|placement| {
-            set_bits(placement.lanes)
+            SetBits(placement.lanes)
                 .into_iter()
                 .map(|place| (placement.block() * LANES + place) as u16)
         });
@@ -171,7 +171,7 @@ impl<'a> Segment<'a> {
         let whole_groups = (0..).zip(self.groups()).take_while(is_whole).count() as u64;
         let is_inside = |placement: &Placement| {
             usize::from(placement.row) < ROWS
-                && set_bits(placement.lanes)
+                && SetBits(placement.lanes)
                     .into_iter()
                     .all(|place| placement.block() * LANES + place < joint_count)
         };
