@@ -41,6 +41,7 @@ impl Span {
     }
 
     /// The string, unless it is absent (empty) or, in a damaged blob, not UTF-8.
+    #[inline(never)]
     pub(crate) fn text(self, pool: &[u8]) -> Option<&str> {
         str::from_utf8(self.of(pool)).ok().filter(|text| !text.is_empty())
     }
@@ -72,7 +73,8 @@ pub(crate) fn all_within(spans: &[Span], len: usize) -> bool {
     signs >> 31 == 0
 }
 
-#[inline]
+/// Not inlined: each of its many callers would get a vectorised loop of its own.
+#[inline(never)]
 pub(crate) fn all_finite(numbers: &[f32]) -> bool {
     every(numbers, |number| number.is_finite())
 }

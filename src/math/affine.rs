@@ -20,6 +20,12 @@ pub(crate) fn widen(matrix: Mat4) -> DAffine3 {
     DAffine3::from_cols(x, y, z, w)
 }
 
+/// The product, for code that is seldom run: inlined, each would take some 500 bytes.
+#[inline(never)]
+pub(crate) fn compose(outer: &DAffine3, inner: &DAffine3) -> DAffine3 {
+    *outer * *inner
+}
+
 pub(crate) fn narrow(matrix: &DAffine3) -> Mat4 {
     DMat4::from(*matrix).as_mat4()
 }
@@ -31,6 +37,7 @@ pub(crate) fn inverse_axes(DMat3 { x_axis, y_axis, z_axis }: DMat3) -> DMat3 {
     rows.transpose() * rows.z_axis.dot(z_axis).recip()
 }
 
+#[inline(never)]
 pub(crate) fn invert(matrix: &DAffine3) -> Option<DAffine3> {
     let matrix3 = inverse_axes(matrix.matrix3);
     let inverse = DAffine3 { matrix3, translation: -(matrix3 * matrix.translation) };

@@ -214,6 +214,12 @@ impl Decomposed {
     }
 }
 
+/// The matrix of a pose's joint.
+#[inline(never)]
+pub(crate) fn affine_of(parts: [Vec4; Component::ALL.len()]) -> DAffine3 {
+    Decomposed::from_f32(parts).to_affine()
+}
+
 /// The rotation of a matrix's axes. If they are mirrored, it is that of the reversed axes.
 pub(crate) fn proper_rotation(axes: DMat3) -> DQuat {
     let unmirrored = DAffine3::from_mat3(axes * axes.determinant().signum());

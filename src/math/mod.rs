@@ -9,11 +9,13 @@ mod matrix;
 mod quaternion;
 mod transform;
 
-pub(crate) use affine::{affine_product, inverse_axes, invert, narrow, rotation_axes, widen};
+pub(crate) use affine::{
+    affine_product, compose, inverse_axes, invert, narrow, rotation_axes, widen,
+};
 pub use axis::UpAxis;
 #[cfg(feature = "bake")]
 pub(crate) use decomposed::REGULAR;
-pub(crate) use decomposed::{Component, Decomposed, proper_rotation};
+pub(crate) use decomposed::{Component, Decomposed, affine_of, proper_rotation};
 pub(crate) use matrix::{Columns, to_mat4};
 pub use matrix::{Matrix, Rows3x4};
 pub(crate) use quaternion::{arc, arc_or, quaternion_product, rotate, unit_quaternion};

@@ -2,15 +2,14 @@
 
 use core::fmt;
 
-use glam::{Mat4, Vec4};
+use glam::{DAffine3, Mat4, Vec4};
 
 use super::error::{PoseError, front_mut};
 use super::identity::{JointIndex, SkeletonIdentity};
 use super::kernel::dispatch::Kernel;
 use crate::format::records::{NO_JOINT, matrices, table};
 use crate::format::skeleton_v1::{ArchivedSkeletonSection, ShearRecord};
-use crate::math::Transform;
-use crate::math::{Component, UpAxis};
+use crate::math::{Component, Transform, UpAxis, widen};
 
 /// A forest of joints, breadth first, so that a parent precedes its children.
 ///
@@ -223,6 +222,7 @@ impl<'a> Joint<'a> {
     }
 
     /// The children, in the source's order.
+    #[inline(never)]
     pub fn children(self) -> impl DoubleEndedIterator<Item = Self> + Clone {
         // Breadth-first order sorts the joints by parent, roots first.
         let end_of = |parent: u16| {
@@ -248,6 +248,17 @@ impl<'a> Joint<'a> {
         self.of(self.skeleton.world_matrices())
     }
 
+    /// The rest matrices in f64, for setting up. Not inlined, since that has many callers and runs once.
+    #[inline(never)]
+    pub(crate) fn local_affine(self) -> DAffine3 {
+        widen(self.local_matrix())
+    }
+
+    #[inline(never)]
+    pub(crate) fn world_affine(self) -> DAffine3 {
+        widen(self.world_matrix())
+    }
+
     #[inline]
     pub(crate) fn position(self) -> usize {
         self.index.into()
@@ -259,8 +270,14 @@ impl<'a> Joint<'a> {
         core::iter::successors(Some(self), |joint| joint.parent())
     }
 
+    /// From the parent upwards.
+    #[inline]
+    pub(crate) fn ancestors(self) -> impl Iterator<Item = Self> + Clone {
+        core::iter::successors(self.parent(), |joint| joint.parent())
+    }
+
     pub(crate) fn is_below(self, ancestor: Joint<'_>) -> bool {
-        self.lineage().skip(1).any(|joint| joint.index == ancestor.index)
+        self.ancestors().any(|joint| joint.index == ancestor.index)
     }
 
     fn of<T: Copy + Default>(self, per_joint: &[T]) -> T {

@@ -11,7 +11,7 @@ use super::pose::storage::Pose;
 use super::skeleton::{Joint, Skeleton};
 use crate::format::records::{Span, matrices, table};
 use crate::format::skins_v1::{ArchivedSkinsSection, SkinRecord};
-use crate::math::{Decomposed, Matrix, Rows3x4, invert, narrow, widen};
+use crate::math::{Decomposed, Matrix, Rows3x4, compose, invert, narrow, widen};
 
 /// One mesh's attachment to the skeleton. The mesh's joint indices count this skin's slots.
 ///
@@ -173,7 +173,7 @@ impl<'a> Skin<'a> {
         }
         for joint in self.skeleton.joints() {
             let mut following =
-                narrow(&(matrix_of(world, joint.parent()) * widen(joint.local_matrix())));
+                narrow(&compose(&matrix_of(world, joint.parent()), &joint.local_affine()));
             following.w_axis.w = UNBOUND;
             if let Some(matrix @ [.., UNBOUND]) = world.get_mut(joint.index().get()) {
                 *matrix = following.to_cols_array();
@@ -191,7 +191,9 @@ impl<'a> Skin<'a> {
             let Some(matrix) = matrices.get_mut(joint.index().get()) else { continue };
             let local = match matrix {
                 [.., UNBOUND] => joint.local_matrix(),
-                _ => narrow(&(invert(&parent_world).ok_or(PoseError::Singular)? * own_world)),
+                _ => {
+                    narrow(&compose(&invert(&parent_world).ok_or(PoseError::Singular)?, &own_world))
+                }
             };
             if !Decomposed::from_affine(&widen(local), &Decomposed::IDENTITY).fits_f32() {
                 return Err(PoseError::Singular);

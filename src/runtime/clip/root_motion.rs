@@ -6,7 +6,8 @@ use super::driver::Driver;
 use super::time::Playback;
 use super::view::Clip;
 use crate::math::{
-    Component, Decomposed, UpAxis, invert, narrow, rotation_axes, unit_quaternion, widen,
+    Component, Decomposed, UpAxis, affine_of, compose, invert, narrow, rotation_axes,
+    unit_quaternion, widen,
 };
 use crate::runtime::block::{self, PoseBlock};
 use crate::runtime::error::PoseError;
@@ -227,13 +228,13 @@ impl<'a> RootPath<'a> {
 
     /// An ancestor's scale carries the joint too, and that travel is part of the motion already.
     fn hold_in_place(self, blocks: &mut [PoseBlock]) {
-        let parent = self.joint.lineage().skip(1).fold(DAffine3::IDENTITY, |below, joint| {
+        let parent = self.joint.ancestors().fold(DAffine3::IDENTITY, |below, joint| {
             let index = joint.index().get();
             let parts = match self.driven(joint, 0.0) {
                 Some(_) => block::get(blocks, index),
                 None => joint.skeleton.rest_components(index),
             };
-            Decomposed::from_f32(parts).to_affine() * below
+            compose(&affine_of(parts), &below)
         });
         if let Some(back) = invert(&parent) {
             let local = back.matrix3 * self.placement(0.0).translation + back.translation;
@@ -247,8 +248,7 @@ impl<'a> RootPath<'a> {
         let own = posed(self.joint);
         let parent = self
             .joint
-            .lineage()
-            .skip(1)
+            .ancestors()
             .fold(DAffine3::IDENTITY, |below, joint| posed(joint).to_affine() * below);
         let world = parent * own.to_affine();
         let RigidMove { translation, rotation } =
@@ -256,11 +256,8 @@ impl<'a> RootPath<'a> {
         if let Some(into_parent) = invert(&parent) {
             let local =
                 into_parent * DAffine3 { matrix3: rotation_axes(rotation), translation } * world;
-            block::set_all(
-                blocks,
-                self.joint.position(),
-                Decomposed::from_affine(&local, &own).to_f32(),
-            );
+            let parts = Decomposed::from_affine(&local, &own).to_f32();
+            block::set_all(blocks, self.joint.position(), parts);
         }
     }
 
@@ -279,7 +276,7 @@ impl<'a> RootPath<'a> {
             Decomposed::from_f32(parts).to_affine()
         };
         let mut world = local(self.joint);
-        for ancestor in self.joint.lineage().skip(1) {
+        for ancestor in self.joint.ancestors() {
             world = local(ancestor) * world;
         }
         self.placement_of(&world)

@@ -54,7 +54,9 @@ pub(crate) trait Lanes:
 
     /// Takes rows of the eight joints from `first` on. Each place of the targets that wants one of
     /// those joints gets its numbers, and the other places stay as they are.
-    #[inline(always)]
+    ///
+    /// This form is not inlined: it is long, and has its rows in memory anyway.
+    #[inline(never)]
     fn pick_joints<const N: usize>(
         rows: &[Self; N],
         first: u16,

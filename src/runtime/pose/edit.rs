@@ -4,7 +4,7 @@ use glam::{Mat4, Vec3, Vec4};
 
 use super::storage::Pose;
 use crate::math::quaternion_product;
-use crate::math::{Component, Decomposed, Matrix, Transform, narrow, to_mat4, widen};
+use crate::math::{Component, Decomposed, Matrix, Transform, affine_of, narrow, to_mat4, widen};
 use crate::runtime::block;
 use crate::runtime::error::PoseError;
 use crate::runtime::identity::JointIndex;
@@ -81,11 +81,12 @@ impl Pose<'_> {
 
     /// A joint's matrix relative to its parent, shear included.
     pub fn local_matrix(&self, joint: JointIndex) -> Result<Mat4, PoseError> {
-        Ok(narrow(&Decomposed::from_f32(self.components(joint)?).to_affine()))
+        Ok(narrow(&affine_of(self.components(joint)?)))
     }
 
     /// Sets a joint's matrix relative to its parent. It may mirror, shear or collapse the joint;
     /// its last row is taken as 0 0 0 1.
+    #[inline(never)]
     pub fn set_local_matrix(
         &mut self,
         joint: JointIndex,

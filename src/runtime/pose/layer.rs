@@ -1,7 +1,7 @@
 //! A pose with its weight in a blend.
 
 use super::storage::Pose;
-use crate::format::records::all_finite;
+use crate::format::records::every;
 use crate::runtime::block::PoseBlock;
 use crate::runtime::error::{PoseError, front};
 use crate::runtime::identity::SkeletonIdentity;
@@ -42,7 +42,7 @@ impl<'a> Layer<'a> {
     pub(crate) fn check(&self, pose: &Pose<'_>) -> Result<(), PoseError> {
         pose.identity.expect(self.identity)?;
         let mask = self.mask.map_or(Ok(&[][..]), |mask| front(mask, pose.joint_count()))?;
-        if self.weight.is_finite() && all_finite(mask) {
+        if self.weight.is_finite() && every(mask, |factor| factor.is_finite()) {
             Ok(())
         } else {
             Err(PoseError::InvalidValue)

@@ -54,6 +54,7 @@ impl Pose<'static> {
 
 impl<'s> Pose<'s> {
     /// The rest pose, in at least [`PoseBlock::needed_for`] blocks that the caller lends.
+    #[inline(never)]
     pub fn rest_in(
         skeleton: Skeleton<'_>,
         storage: &'s mut [PoseBlock],

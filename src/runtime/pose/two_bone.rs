@@ -197,8 +197,10 @@ struct Limb {
 impl Limb {
     #[inline]
     fn new(upper: DVec3, lower: DVec3) -> Self {
-        let bone =
-            |vector: DVec3| Bone { vector, length: vector.length(), direction: unit(vector) };
+        let bone = |vector: DVec3| {
+            let length = vector.length();
+            Bone { vector, length, direction: vector * length.recip() }
+        };
         Self { upper: bone(upper), lower: bone(lower) }
     }
 
@@ -210,6 +212,7 @@ impl Limb {
     }
 
     /// A straight limb folds as it does at rest, else towards the pole, else towards the target.
+    #[inline]
     fn straight_hinge(&self, at_rest: DVec3, pole: Option<DVec3>, target: DVec3) -> DVec3 {
         let along = self.upper.direction;
         let by_pole = pole.unwrap_or_default().cross(along);

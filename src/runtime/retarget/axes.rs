@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DMat3, DVec3, Vec4};
 
-use crate::math::Decomposed;
+use crate::math::{Decomposed, affine_of};
 
 /// One of the 24 rotations that take axes to axes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,6 +31,7 @@ impl SignedAxes {
         Self { order, signs: [x, y, x * y * sign(number / 4 >= 3)] }
     }
 
+    #[inline(never)]
     pub(crate) fn matrix(self) -> DMat3 {
         let row = |axis: u8, sign: f32| {
             DVec3::AXES.get(usize::from(axis)).copied().unwrap_or_default() * f64::from(sign)
@@ -50,6 +51,7 @@ pub(crate) struct AxisChange {
 impl AxisChange {
     pub(crate) const NONE: Self = Self { axes: SignedAxes::IDENTITY, scale: 1.0 };
 
+    #[inline(never)]
     pub(crate) fn of_matrix(self, local: DAffine3) -> DAffine3 {
         let axes = self.axes.matrix();
         DAffine3 {
@@ -78,7 +80,7 @@ impl AxisChange {
             return plain;
         }
         // Shear is defined for one order of the axes, so the matrix must be taken apart anew.
-        let matrix = self.of_matrix(Decomposed::from_f32(components).to_affine());
+        let matrix = self.of_matrix(affine_of(components));
         Decomposed::from_affine(&matrix, &Decomposed::from_f32(plain)).to_f32()
     }
 }

@@ -10,7 +10,7 @@ use super::correction::Correction;
 use super::matching::{JointMap, Matcher, unmatched};
 use super::spaces::SpaceRelation;
 use crate::format::records::NO_JOINT;
-use crate::math::Decomposed;
+use crate::math::{Decomposed, affine_of};
 use crate::runtime::block::{self, PoseBlock};
 use crate::runtime::clip::driver::Driver;
 use crate::runtime::clip::root_motion::RootPath;
@@ -256,13 +256,14 @@ impl<'s> Binding<'s> {
         while let Some(skipped) = ancestor
             && map.target_of(skipped.position()).is_none()
         {
-            above =
-                Decomposed::from_f32(clip.joint_at(skipped.position(), time)).to_affine() * above;
+            above = affine_of(clip.joint_at(skipped.position(), time)) * above;
             ancestor = skipped.parent();
         }
+        if self.relation.change != AxisChange::NONE {
+            above = self.relation.change.of_matrix(above);
+        }
         let copied = Decomposed::from_f32(copied);
-        let matrix =
-            correction.matrix() * self.relation.change.of_matrix(above) * copied.to_affine();
+        let matrix = correction.matrix() * above * copied.to_affine();
         Decomposed::from_affine(&matrix, &copied).to_f32()
     }
 

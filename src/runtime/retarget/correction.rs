@@ -5,7 +5,7 @@ use glam::DAffine3;
 
 use super::matching::{JointMap, matched_ancestor};
 use super::spaces::{SpaceRelation, scale_of};
-use crate::math::{invert, widen};
+use crate::math::{compose, invert};
 use crate::runtime::skeleton::Joint;
 
 /// A matrix whose numbers are all this near to the identity's changes nothing in `f32`.
@@ -39,12 +39,12 @@ impl Correction {
             return None;
         }
         let skipped =
-            to.lineage().skip(1).take_while(|ancestor| Some(ancestor.position()) != target_anchor);
+            to.ancestors().take_while(|ancestor| Some(ancestor.position()) != target_anchor);
         let above = skipped
-            .fold(DAffine3::IDENTITY, |below, ancestor| widen(ancestor.local_matrix()) * below);
+            .fold(DAffine3::IDENTITY, |below, ancestor| compose(&ancestor.local_affine(), &below));
         let mut needed = invert(&above)?;
         if target_anchor.is_none() {
-            needed *= DAffine3::from_mat3(relation.at_root);
+            needed = compose(&needed, &DAffine3::from_mat3(relation.at_root));
             needed = keeping_placement(from, to, needed, relation).unwrap_or(needed);
         }
         let skips_source_joints = from.parent().map(Joint::position) != source_anchor;
@@ -67,12 +67,12 @@ fn keeping_placement(
     in_scene: DAffine3,
     relation: &SpaceRelation,
 ) -> Option<DAffine3> {
-    let changed = |joint: Joint<'_>| relation.change.of_matrix(widen(joint.world_matrix()));
+    let changed = |joint: Joint<'_>| relation.change.of_matrix(joint.world_affine());
     let below_armature = invert(&from.parent().map_or(DAffine3::IDENTITY, changed))?;
-    let wanted = widen(to.local_matrix());
+    let wanted = to.local_affine();
     let [(own_distance, own_turn), (scene_distance, scene_turn)] =
         [below_armature, in_scene].map(|correction| {
-            let bound = correction * changed(from);
+            let bound = compose(&correction, &changed(from));
             let turn = scale_of(bound.matrix3 - wanted.matrix3) / scale_of(wanted.matrix3);
             (bound.translation.distance(wanted.translation), turn)
         });

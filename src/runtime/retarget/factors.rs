@@ -7,7 +7,7 @@ use super::offsets::{BodyPair, full_rotation, mirror_turn};
 use super::reference_pose::ReferencePose;
 use super::spaces::{origin, scale_of};
 use crate::format::records::NO_JOINT;
-use crate::math::{Component, invert, proper_rotation, unit_quaternion, widen};
+use crate::math::{Component, compose, invert, proper_rotation, unit_quaternion};
 use crate::runtime::block::{self, PoseBlock};
 use crate::runtime::skeleton::Joint;
 use glam::{DAffine3, DMat3, DQuat, DVec3, Vec4};
@@ -30,7 +30,7 @@ pub(crate) fn lift_hips<'a>(mut body: Humanoid<'a>, matcher: &mut Matcher<'_, 'a
     let [left, _] = body.sides;
     let [left_foot, ..] = left.leg;
     let near = 0.1 * place.distance(origin(left_foot));
-    let above = body.hips.lineage().skip(1);
+    let above = body.hips.ancestors();
     let top = above
         .take_while(|&joint| joint.is_typed_joint() && origin(joint).distance(place) < near)
         .last();
@@ -66,7 +66,7 @@ impl Travel {
         let length = |body: &ReferencePose<'a>, joint: Joint<'a>, upper: Joint<'a>| {
             let (lower, above) = (body.world(joint), body.world(upper));
             lower.translation.distance(above.translation) / scale_of(above.matrix3)
-                * scale_of(widen(upper.world_matrix()).matrix3)
+                * scale_of(upper.world_affine().matrix3)
         };
         let legs = |body, humanoid: Humanoid<'a>| {
             let leg =
@@ -128,11 +128,8 @@ pub(crate) fn write_factors(
     for joint in target.joints() {
         let anchor = matched_ancestor(bodies.map.sources, joint);
         let reference = anchor.and_then(|_| bodies.reference_local(joint));
-        block::set_all(
-            references,
-            joint.position(),
-            reference.unwrap_or_else(|| target.rest_components(joint.position())),
-        );
+        let reference = reference.unwrap_or_else(|| target.rest_components(joint.position()));
+        block::set_all(references, joint.position(), reference);
         let swing = bodies
             .swing(joint, anchor.map_or(DQuat::IDENTITY, |anchor| rotation_in(afters, anchor)));
         block::set(afters, joint.position(), Component::Rotation, narrow(swing));
@@ -148,8 +145,7 @@ pub(crate) fn write_factors(
             continue;
         };
         let skipped = joint
-            .lineage()
-            .skip(1)
+            .ancestors()
             .take_while(|above| Some(above.position()) != anchor.map(Joint::position));
         let between = skipped.fold(DQuat::IDENTITY, |below, above| {
             full_rotation(block::get(references, above.position())) * below
@@ -163,9 +159,9 @@ pub(crate) fn write_factors(
             * mirror_turn(block::get(references, joint.position())[2]);
 
         let parent_world =
-            joint.parent().map_or(DAffine3::IDENTITY, |parent| widen(parent.world_matrix()));
-        let into_parent = invert(&parent_world).unwrap_or(DAffine3::IDENTITY)
-            * DAffine3::from_mat3(travel.turn * travel.ratio);
+            joint.parent().map_or(DAffine3::IDENTITY, |parent| parent.world_affine());
+        let from_scene = invert(&parent_world).unwrap_or(DAffine3::IDENTITY);
+        let into_parent = compose(&from_scene, &DAffine3::from_mat3(travel.turn * travel.ratio));
         let [x, y, z, shift] =
             into_parent.to_cols_array_2d().map(|column| DVec3::from(column).as_vec3().extend(0.0));
         block::set_all(befores, joint.position(), [x, narrow(between.conjugate() * outer), y, z]);

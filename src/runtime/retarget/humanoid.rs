@@ -3,6 +3,8 @@
 //! Only hands, feet and the head are found by name alone. `shoulder`, `hip` and `leg` mean different
 //! joints in different schemes, so the others are looked for in turn along the way up from there.
 
+use core::iter::successors;
+
 use super::names::{characters, without_prefixes};
 use super::spaces::origin;
 use crate::runtime::skeleton::{Joint, Skeleton};
@@ -48,6 +50,7 @@ const ROOT_PIVOTS: [&str; 2] = ["shoulder", "hip"];
 /// of the bone's length.
 const TWIST_ALONG: f64 = 0.4;
 const TWIST_BESIDE: f64 = 0.1;
+const FINGER_JOINTS: usize = 3;
 /// 3ds Max numbers the fingers instead, from 0.
 const FINGERS: [&[&str]; 5] =
     [&["thumb"], &["index"], &["middle"], &["ring"], &["pinky", "little", "pinkie"]];
@@ -110,6 +113,7 @@ impl ParsedName {
         }
     }
 
+    #[inline(never)]
     fn is(&self, words: &[&str]) -> bool {
         !self.is_helper && words.iter().any(|word| self.letters.ends_with(word.as_bytes()))
     }
@@ -161,42 +165,37 @@ impl<'a> Humanoid<'a> {
             .find(|&joint| ParsedName::of(joint).is(&["head"]) && joint.is_below(chest));
         // Rigify calls the neck and the head spine too.
         let is_central = |&joint: &Joint<'a>| ParsedName::of(joint).is(&["spine"]);
-        let head =
-            head.or(core::iter::successors(Some(chest), |joint| joint.children().find(is_central))
-                .skip(1)
-                .last());
+        let head = head
+            .or(successors(Some(chest), |joint| joint.children().find(is_central)).skip(1).last());
         Some(Self { hips, chest, head, sides })
     }
 
     /// The hips and the limbs' joints, which every humanoid has.
-    pub(crate) fn core(&self) -> impl Iterator<Item = Joint<'a>> {
-        self.sides
-            .into_iter()
-            .flat_map(|side| side.arm.into_iter().chain(side.leg))
-            .chain([self.hips])
+    #[inline(never)]
+    pub(crate) fn core(&self) -> [Joint<'a>; 13] {
+        let [left, right] = &self.sides;
+        let limbs = [left.arm, left.leg, right.arm, right.leg];
+        core::array::from_fn(|at| *limbs.as_flattened().get(at).unwrap_or(&self.hips))
     }
 
     /// The joints at which the limbs start. They keep their places however the limbs swing.
-    pub(crate) fn trunk(&self) -> impl Iterator<Item = Joint<'a>> + Clone + use<'a> {
-        self.sides.into_iter().flat_map(|side| [side.upper_arm(), side.thigh()])
+    pub(crate) fn trunk(&self) -> [Joint<'a>; 4] {
+        let [left, right] = &self.sides;
+        [left.upper_arm(), left.thigh(), right.upper_arm(), right.thigh()]
     }
 
     /// Calls back with each of this humanoid's joints and its counterpart in another.
-    pub(crate) fn pair_with(&self, other: &Self, mut pair: impl FnMut(Joint<'a>, Joint<'a>)) {
-        pair_evenly(self.spine(), other.spine(), &mut pair);
-        pair_evenly(self.neck(), other.neck(), &mut pair);
-        let mut pair_all =
-            |own: &mut dyn Iterator<Item = Joint<'a>>,
-             others: &mut dyn Iterator<Item = Joint<'a>>| {
-                own.zip(others).for_each(|(a, b)| pair(a, b))
-            };
-        pair_all(&mut self.head.into_iter(), &mut other.head.into_iter());
-        pair_all(&mut self.core(), &mut other.core());
+    #[inline(never)]
+    pub(crate) fn pair_with(&self, other: &Self, pair: &mut dyn FnMut(Joint<'a>, Joint<'a>)) {
+        pair_evenly(self.spine(), other.spine(), pair);
+        pair_evenly(self.neck(), other.neck(), pair);
+        pair_chains(self.head, other.head, 1, pair);
+        core::iter::zip(&self.core(), &other.core()).for_each(|(&a, &b)| pair(a, b));
         for (own, others) in self.sides.iter().zip(&other.sides) {
-            pair_all(&mut own.clavicle.into_iter(), &mut others.clavicle.into_iter());
-            pair_all(&mut own.toe().into_iter(), &mut others.toe().into_iter());
+            pair_chains(own.clavicle, others.clavicle, 1, pair);
+            pair_chains(own.toe(), others.toe(), 1, pair);
             for finger in 0..FINGERS.len() {
-                pair_all(&mut own.finger(finger), &mut others.finger(finger));
+                pair_chains(own.knuckle(finger), others.knuckle(finger), FINGER_JOINTS, pair);
             }
         }
     }
@@ -212,10 +211,8 @@ impl<'a> Humanoid<'a> {
     /// From below the head down to above the chest.
     fn neck(&self) -> impl Iterator<Item = Joint<'a>> + Clone + use<'a> {
         let chest = self.chest.position();
-        self.head
-            .into_iter()
-            .flat_map(|head| head.lineage().skip(1))
-            .take_while(move |joint| joint.position() != chest)
+        let first = self.head.and_then(Joint::parent);
+        successors(first, |joint| joint.parent()).take_while(move |joint| joint.position() != chest)
     }
 }
 
@@ -228,23 +225,23 @@ impl<'a> HumanoidSide<'a> {
         self.leg[2]
     }
 
+    #[inline(never)]
     fn toe(&self) -> Option<Joint<'a>> {
         let [foot, ..] = self.leg;
         let child_named = |words| foot.children().find(|&joint| ParsedName::of(joint).is(words));
         TOES.into_iter().find_map(child_named)
     }
 
-    /// A finger's first three joints, from the knuckle on.
-    fn finger(&self, number: usize) -> impl Iterator<Item = Joint<'a>> + use<'a> {
+    #[inline(never)]
+    fn knuckle(&self, number: usize) -> Option<Joint<'a>> {
         let is_finger = |&joint: &Joint<'a>| {
             let name = ParsedName::of(joint);
             FINGERS.get(number).is_some_and(|words| name.is(words))
                 || (name.is(&["finger"]) && name.digit == Some(number as u8))
         };
         let [hand, ..] = self.arm;
-        let children = hand.children();
-        let knuckle = children.clone().chain(children.flat_map(Joint::children)).find(is_finger);
-        core::iter::successors(knuckle, |joint| joint.children().next()).take(3)
+        let child_of = |joint: Joint<'a>| joint.children().find(is_finger);
+        child_of(hand).or_else(|| hand.children().find_map(child_of))
     }
 }
 
@@ -298,7 +295,7 @@ fn pivots_above<'a>(
     side: BodySide,
     words: &[&str],
 ) -> impl Iterator<Item = Joint<'a>> {
-    joint.lineage().skip(1).take_while(move |&above| {
+    joint.ancestors().take_while(move |&above| {
         let name = ParsedName::of(above);
         name.side == Some(side) && name.is(words)
     })
@@ -306,7 +303,7 @@ fn pivots_above<'a>(
 
 /// The nearest ancestor with such a name. Of a bone that is cut into numbered pieces, the first.
 fn named_ancestor<'a>(joint: Joint<'a>, side: BodySide, words: &[&str]) -> Option<Joint<'a>> {
-    let mut ancestors = joint.lineage().skip(1).take(8).map(|joint| (joint, ParsedName::of(joint)));
+    let mut ancestors = joint.ancestors().take(8).map(|joint| (joint, ParsedName::of(joint)));
     let (found, name) = ancestors.find(|(_, name)| name.side == Some(side) && name.is(words))?;
     let first_piece = ancestors
         .take_while(|(_, above)| above.letters == name.letters && above.digit.is_none())
@@ -322,11 +319,23 @@ pub(crate) fn common_ancestor<'a>(mut a: Joint<'a>, mut b: Joint<'a>) -> Option<
     Some(a)
 }
 
+/// Pairs two joints, then their first children, and so on: at most `length` pairs.
+#[inline(never)]
+fn pair_chains<'a>(
+    a: Option<Joint<'a>>,
+    b: Option<Joint<'a>>,
+    length: usize,
+    pair: &mut dyn FnMut(Joint<'a>, Joint<'a>),
+) {
+    let chain = successors(a.zip(b), |(a, b)| a.children().next().zip(b.children().next()));
+    chain.take(length).for_each(|(a, b)| pair(a, b));
+}
+
 /// Pairs two chains of any lengths, first with first and last with last.
 fn pair_evenly<'a>(
     a: impl Iterator<Item = Joint<'a>> + Clone,
     b: impl Iterator<Item = Joint<'a>> + Clone,
-    pair: &mut impl FnMut(Joint<'a>, Joint<'a>),
+    pair: &mut dyn FnMut(Joint<'a>, Joint<'a>),
 ) {
     let (a_count, b_count) = (a.clone().count(), b.clone().count());
     let shorter = a_count.min(b_count);

@@ -1,8 +1,7 @@
 //! Pairs the joints of two skeletons by their names, without an allocator.
 
-use core::cmp::Ordering;
-
 use super::names::{KEYS, NameKey, compare, has_letters, meaningful_id};
+use super::sort::sorted_into;
 use crate::format::records::NO_JOINT;
 use crate::runtime::error::PoseError;
 use crate::runtime::identity::{JointIndex, SkeletonIdentity};
@@ -76,8 +75,9 @@ fn partner(side: &[u16], joint: usize) -> Option<usize> {
 }
 
 /// The nearest ancestor that has a partner.
+#[inline(never)]
 pub(crate) fn matched_ancestor<'a>(side: &[u16], joint: Joint<'a>) -> Option<Joint<'a>> {
-    joint.lineage().skip(1).find(|ancestor| partner(side, ancestor.position()).is_some())
+    joint.ancestors().find(|ancestor| partner(side, ancestor.position()).is_some())
 }
 
 pub(crate) fn unmatched(
@@ -132,6 +132,7 @@ impl<'m, 'a> Matcher<'m, 'a> {
     }
 
     /// Replaces any pairs that the two are in.
+    #[inline(never)]
     pub(crate) fn pair(&mut self, source: usize, target: usize) {
         self.unpair(target);
         if let Some(earlier) = self.map().target_of(source) {
@@ -242,16 +243,4 @@ struct Evidence {
     same_id: bool,
     same_spelling: bool,
     same_parent: bool,
-}
-
-/// Takes the order as `dyn`, so that the sort is compiled once.
-pub(crate) fn sorted_into<'s>(
-    scratch: &'s mut [u16],
-    joints: impl Iterator<Item = u16>,
-    order: &mut dyn FnMut(&u16, &u16) -> Ordering,
-) -> &'s [u16] {
-    let count = scratch.iter_mut().zip(joints).map(|(slot, joint)| *slot = joint).count();
-    let filled = scratch.get_mut(..count).unwrap_or_default();
-    filled.sort_unstable_by(order);
-    filled
 }

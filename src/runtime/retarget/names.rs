@@ -40,6 +40,7 @@ impl<'a> Skeleton<'a> {
 }
 
 /// The order of two names once they are [folded].
+#[inline(never)]
 pub(crate) fn compare(a: &str, b: &str) -> core::cmp::Ordering {
     folded(a).cmp(folded(b))
 }
@@ -70,6 +71,7 @@ pub(crate) fn characters(name: &str) -> impl Iterator<Item = char> + Clone {
     })
 }
 
+#[inline(never)]
 pub(crate) fn without_prefixes(name: &str) -> &str {
     let start = name
         .bytes()

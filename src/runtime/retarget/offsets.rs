@@ -14,11 +14,13 @@ use super::humanoid::Humanoid;
 use super::matching::{JointMap, matched_ancestor};
 use super::reference_pose::ReferencePose;
 use super::spaces::{PointFit, agreement, declared_turn, origin, same_up};
-use crate::math::{Decomposed, arc, proper_rotation, rotation_axes};
+use crate::math::{Decomposed, arc, compose, invert, proper_rotation, rotation_axes};
 use crate::runtime::skeleton::Joint;
 
 /// Two children are each other's mirror image if their distances differ by less than this share.
 const SYMMETRY: f64 = 0.02;
+/// How many children are searched for such a pair.
+const MOST_CHILDREN: usize = 8;
 
 /// The half turn that a joint's negative scales amount to.
 pub(crate) fn mirror_turn(scale: Vec4) -> DQuat {
@@ -55,7 +57,7 @@ impl<'p, 'a> BodyPair<'p, 'a> {
             .pairs(source.skeleton, target.skeleton)
             .map(|(from, to)| (source.world(from).translation, target.world(to).translation));
         let facing =
-            centered(points).best_turn(declared_turn(source.skeleton, target.skeleton), |_| true);
+            centered(points).best_turn(declared_turn(source.skeleton, target.skeleton), &|_| true);
         Self { source, target, map, facing }
     }
 
@@ -69,12 +71,13 @@ impl<'p, 'a> BodyPair<'p, 'a> {
         let (source, target) = (self.source.skeleton, self.target.skeleton);
         let points = self.map.pairs(source, target).map(|(from, to)| (origin(from), origin(to)));
         let up = target.up_axis().direction();
-        let upright = PointFit::of(points.clone()).upright_turn(declared_turn(source, target), up);
+        let upright =
+            PointFit::of(&mut points.clone()).upright_turn(declared_turn(source, target), up);
         let keeps_up = |turn: DMat3| same_up(turn, upright, up);
-        let by_all = centered(points).best_turn(upright, keeps_up);
+        let by_all = centered(points).best_turn(upright, &keeps_up);
         let Some((from, to)) = humanoids else { return by_all };
-        let trunks = from.trunk().map(origin).zip(to.trunk().map(origin));
-        let by_trunk = centered(trunks).best_turn(upright, keeps_up);
+        let trunks = from.trunk().map(origin).into_iter().zip(to.trunk().map(origin));
+        let by_trunk = centered(trunks).best_turn(upright, &keeps_up);
         if agreement(by_trunk, upright) > agreement(by_all, upright) { by_trunk } else { by_all }
     }
 
@@ -106,14 +109,11 @@ impl<'p, 'a> BodyPair<'p, 'a> {
             .map
             .pairs(self.source.skeleton, self.target.skeleton)
             .filter(|&(_, child)| child.position() > joint.position() && is_child(child));
-        let mut children = pairs
-            .map(|(a, b)| {
-                (
-                    self.source.world(a).translation - source_origin,
-                    self.target.world(b).translation - target_origin,
-                )
-            })
-            .take(8);
+        let ways = |(from, to)| {
+            let in_source = self.source.world(from).translation - source_origin;
+            (in_source, self.target.world(to).translation - target_origin)
+        };
+        let mut children = pairs.map(ways).take(MOST_CHILDREN);
         let first = children.next()?;
         if children.clone().next().is_none() {
             return Some(first);
@@ -128,6 +128,7 @@ impl<'p, 'a> BodyPair<'p, 'a> {
         })
     }
 
+    #[inline(never)]
     pub(crate) fn offset(&self, joint: Joint<'a>, swing: DQuat) -> Option<DQuat> {
         let source =
             proper_rotation(self.facing * self.source.world(self.source_of(joint)?).matrix3);
@@ -136,8 +137,8 @@ impl<'p, 'a> BodyPair<'p, 'a> {
 
     /// A target joint's local transform in the reference pose, mirrored as it is at rest.
     pub(crate) fn reference_local(&self, joint: Joint<'_>) -> Option<[Vec4; 4]> {
-        let local =
-            crate::math::invert(&self.target.world(joint.parent()?))? * self.target.world(joint);
+        let into_parent = invert(&self.target.world(joint.parent()?))?;
+        let local = compose(&into_parent, &self.target.world(joint));
         let rest = Decomposed::from_f32(joint.skeleton.rest_components(joint.position()));
         let mut parts = Decomposed::from_affine(&local, &rest);
         if parts.shear.abs().max_element() < 1e-4 {
@@ -149,8 +150,15 @@ impl<'p, 'a> BodyPair<'p, 'a> {
 
 /// The fit of two sets of points around their own centres.
 fn centered(points: impl Iterator<Item = (DVec3, DVec3)> + Clone) -> PointFit {
-    let count = points.clone().count().max(1) as f64;
-    let from_center = points.clone().map(|(from, _)| from).sum::<DVec3>() / count;
-    let to_center = points.clone().map(|(_, to)| to).sum::<DVec3>() / count;
-    PointFit::of(points.map(|(from, to)| (from - from_center, to - to_center)))
+    let [from_center, to_center] = centers(&mut points.clone());
+    PointFit::of(&mut points.map(|(from, to)| (from - from_center, to - to_center)))
+}
+
+#[inline(never)]
+fn centers(points: &mut dyn Iterator<Item = (DVec3, DVec3)>) -> [DVec3; 2] {
+    let (mut from_sum, mut to_sum, mut count) = (DVec3::ZERO, DVec3::ZERO, 0.0);
+    for (from, to) in points {
+        (from_sum, to_sum, count) = (from_sum + from, to_sum + to, count + 1.0);
+    }
+    [from_sum, to_sum].map(|sum| sum / f64::max(count, 1.0))
 }

@@ -2,7 +2,7 @@
 
 use glam::DAffine3;
 
-use crate::math::{Decomposed, invert, widen};
+use crate::math::{affine_of, compose, invert, widen};
 use crate::runtime::block::{self, PoseBlock};
 use crate::runtime::error::PoseError;
 use crate::runtime::pose::storage::Pose;
@@ -53,19 +53,18 @@ impl<'a> ReferencePose<'a> {
     pub(crate) fn world(&self, joint: Joint<'_>) -> DAffine3 {
         let mut below = DAffine3::IDENTITY;
         for joint in joint.lineage() {
-            below = match self.origin {
-                PoseOrigin::Rest => return widen(joint.world_matrix()),
-                PoseOrigin::Given(blocks) => {
-                    Decomposed::from_f32(block::get(blocks, joint.position())).to_affine() * below
+            let local = match self.origin {
+                PoseOrigin::Rest => return joint.world_affine(),
+                PoseOrigin::Given(blocks) => affine_of(block::get(blocks, joint.position())),
+                PoseOrigin::Bind(skin) => {
+                    let inverse_bind = skin.inverse_bind_of(joint.position());
+                    if let Some(bind) = inverse_bind.and_then(|matrix| invert(&widen(matrix))) {
+                        return compose(&bind, &below);
+                    }
+                    joint.local_affine()
                 }
-                PoseOrigin::Bind(skin) => match skin
-                    .inverse_bind_of(joint.position())
-                    .and_then(|matrix| invert(&widen(matrix)))
-                {
-                    Some(bind) => return bind * below,
-                    None => widen(joint.local_matrix()) * below,
-                },
             };
+            below = compose(&local, &below);
         }
         below
     }

@@ -11,7 +11,7 @@ use super::matching::{JointMap, Matcher, unmatched};
 use super::offsets::{BodyPair, full_rotation};
 use super::reference_pose::ReferencePose;
 use crate::format::records::NO_JOINT;
-use crate::math::{Component, Decomposed, quaternion_product, rotation_axes, unit_quaternion};
+use crate::math::{Component, affine_of, quaternion_product, rotation_axes, unit_quaternion};
 use crate::runtime::block::{self, PoseBlock};
 use crate::runtime::clip::driver::Driver;
 use crate::runtime::clip::root_motion::RootPath;
@@ -82,13 +82,8 @@ impl Retargeter<'static> {
         pairs: &[(&str, &str)],
     ) -> Result<Self, PoseError> {
         let (tables, blocks) = Self::needed_for(&source, &target);
-        Self::set_up(
-            &source,
-            &target,
-            pairs,
-            Storage::filled(0, tables),
-            Storage::filled(PoseBlock::EMPTY, blocks),
-        )
+        let blocks = Storage::filled(PoseBlock::EMPTY, blocks);
+        Self::set_up(&source, &target, pairs, Storage::filled(0, tables), blocks)
     }
 }
 
@@ -125,13 +120,9 @@ impl<'s> Retargeter<'s> {
         blocks: &'s mut [PoseBlock],
     ) -> Result<Self, PoseError> {
         let (table_count, block_count) = Self::needed_for(&source, &target);
-        Self::set_up(
-            &source,
-            &target,
-            pairs,
-            Storage::Lent(front_mut(tables, table_count)?),
-            Storage::Lent(front_mut(blocks, block_count)?),
-        )
+        let tables = Storage::Lent(front_mut(tables, table_count)?);
+        let blocks = Storage::Lent(front_mut(blocks, block_count)?);
+        Self::set_up(&source, &target, pairs, tables, blocks)
     }
 
     fn set_up<'a>(
@@ -144,14 +135,12 @@ impl<'s> Retargeter<'s> {
         let (mut matcher, rest) = Matcher::by_names(source.skeleton, target.skeleton, &mut tables);
         let humanoids = Humanoid::find(source.skeleton).zip(Humanoid::find(target.skeleton));
         if let Some((from, to)) = &humanoids
-            && from
-                .core()
-                .zip(to.core())
+            && core::iter::zip(from.core(), to.core())
                 .any(|(from, to)| matcher.map().target_of(from.position()) != Some(to.position()))
         {
             // The schemes differ, so equal names mean little.
             matcher.clear();
-            from.pair_with(to, |from, to| matcher.pair(from.position(), to.position()));
+            from.pair_with(to, &mut |from, to| matcher.pair(from.position(), to.position()));
         }
         matcher.add_named_pairs(pairs)?;
         let humanoids = humanoids.map(|(from, to)| (from, lift_hips(to, &mut matcher)));
@@ -159,7 +148,7 @@ impl<'s> Retargeter<'s> {
             .map(|(_, to)| to.hips)
             .or_else(|| carrying_joint(&matcher))
             .ok_or(PoseError::NoMatch)?;
-        carrier.lineage().skip(1).for_each(|ancestor| matcher.unpair(ancestor.position()));
+        carrier.ancestors().for_each(|ancestor| matcher.unpair(ancestor.position()));
 
         let bodies = BodyPair::new(source, target, matcher.map());
         let travel = Travel::new(&bodies, humanoids);
@@ -174,16 +163,8 @@ impl<'s> Retargeter<'s> {
         unlike.iter_mut().zip(joints.clone()).for_each(|(entry, joint)| *entry = joint as u16);
         let unlike_count = joints.count();
         let followers = Followers::find(target.skeleton, matcher.map(), runs(&blocks)[0]);
-        Ok(Self {
-            tables,
-            blocks,
-            source: source.skeleton.identity(),
-            target: target.skeleton.identity(),
-            travel,
-            unlike,
-            unlike_count,
-            followers,
-        })
+        let (source, target) = (source.skeleton.identity(), target.skeleton.identity());
+        Ok(Self { tables, blocks, source, target, travel, unlike, unlike_count, followers })
     }
 
     /// The factor by which the source's travel is scaled.
@@ -279,7 +260,7 @@ impl<'s> Retargeter<'s> {
     ) -> Option<[Vec4; 4]> {
         let (map, anchors) = self.tables();
         let [reference, before, after] = runs(&self.blocks).map(|run| block::get(run, joint));
-        let source = skeleton.joint_at(map.source_of(joint)?)?;
+        let source = map.source_joint(skeleton, joint)?;
         let anchor = skeleton.joint_at((*anchors.get(joint)?).into());
         let own = sampled(source.position());
 
@@ -288,23 +269,16 @@ impl<'s> Retargeter<'s> {
             .and_then(|anchor| common_ancestor(anchor, source.parent()?))
             .map(Joint::position);
         let up_from = |first: Option<Joint<'_>>| {
-            let steps = first
-                .into_iter()
-                .flat_map(Joint::lineage)
-                .take_while(|step| Some(step.position()) != common);
-            steps.map(|step| sampled(step.position())).fold(
-                (DQuat::IDENTITY, DAffine3::IDENTITY),
-                |(rotation, matrix), step| {
-                    (
-                        full_rotation(step) * rotation,
-                        if anchor.is_none() {
-                            Decomposed::from_f32(step).to_affine() * matrix
-                        } else {
-                            matrix
-                        },
-                    )
-                },
-            )
+            let lineage = core::iter::successors(first, |step| step.parent());
+            let steps = lineage.take_while(|step| Some(step.position()) != common);
+            let (mut rotation, mut matrix) = (DQuat::IDENTITY, DAffine3::IDENTITY);
+            for step in steps.map(|step| sampled(step.position())) {
+                rotation = full_rotation(step) * rotation;
+                if anchor.is_none() {
+                    matrix = affine_of(step) * matrix;
+                }
+            }
+            (rotation, matrix)
         };
         let (above, parent_world) = up_from(source.parent());
         let between = Vec4::from((up_from(anchor).0.conjugate() * above).as_quat());
@@ -319,7 +293,7 @@ impl<'s> Retargeter<'s> {
                 .hips
                 .filter(|&(hips, _)| hips == joint)
                 .map_or([DVec3::ZERO; 2], |(_, pivots)| pivots);
-            let own = Decomposed::from_f32(own).to_affine();
+            let own = affine_of(own);
             let point = parent_world.matrix3 * (own.matrix3 * pivots[0] + own.translation)
                 + parent_world.translation;
             // The vectors of the two factors hold the rows of the way from the scene into the parent.
@@ -376,7 +350,7 @@ fn write_sampling_map(source: Skeleton<'_>, map: JointMap<'_>, storage: &mut [u1
     let (targets, sources) = storage.split_at_mut_checked(map.targets.len()).unwrap_or_default();
     let mut free = (0..NO_JOINT).zip(sources).filter(|(_, source)| **source == NO_JOINT);
     for joint in source.joints().filter(|joint| map.target_of(joint.position()).is_some()) {
-        for ancestor in joint.lineage().skip(1).map(Joint::position) {
+        for ancestor in joint.ancestors().map(Joint::position) {
             let Some(target) = targets.get_mut(ancestor).filter(|target| **target == NO_JOINT)
             else {
                 break;

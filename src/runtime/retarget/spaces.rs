@@ -8,7 +8,8 @@
 use glam::{DMat3, DVec3};
 
 use super::axes::{AxisChange, SignedAxes};
-use super::matching::{JointMap, sorted_into};
+use super::matching::JointMap;
+use super::sort::sorted_into;
 use crate::math::widen;
 use crate::runtime::skeleton::{Joint, Skeleton};
 
@@ -44,14 +45,15 @@ pub(crate) struct SpaceRelation {
 }
 
 fn offset(joint: Joint<'_>) -> DVec3 {
-    widen(joint.local_matrix()).translation
+    joint.local_affine().translation
 }
 
 pub(crate) fn origin(joint: Joint<'_>) -> DVec3 {
-    widen(joint.world_matrix()).translation
+    joint.world_affine().translation
 }
 
 /// How much a matrix enlarges, on average.
+#[inline(never)]
 pub(crate) fn scale_of(axes: DMat3) -> f64 {
     (axes.x_axis.length() + axes.y_axis.length() + axes.z_axis.length()) / 3.0
 }
@@ -61,12 +63,14 @@ pub(crate) fn agreement(a: DMat3, b: DMat3) -> f64 {
     a.x_axis.dot(b.x_axis) + a.y_axis.dot(b.y_axis) + a.z_axis.dot(b.z_axis)
 }
 
+#[inline(never)]
 fn unscaled(matrix: glam::Mat4) -> DMat3 {
     let DMat3 { x_axis: x, y_axis: y, z_axis: z } = widen(matrix).matrix3;
     DMat3::from_cols(x.normalize_or_zero(), y.normalize_or_zero(), z.normalize_or_zero())
 }
 
 /// The turn between the up axes that two files declare.
+#[inline(never)]
 pub(crate) fn declared_turn(source: Skeleton<'_>, target: Skeleton<'_>) -> DMat3 {
     target.up_axis().to_y_up().transpose() * source.up_axis().to_y_up()
 }
@@ -102,7 +106,7 @@ impl SpaceRelation {
         // have one length, only the nodes above them are believed.
         let first_bone = pairs.clone().find(|(_, to)| to.is_typed_joint()).or(first_pair);
         let growth = if scale == 1.0 { first_bone } else { median }.map_or(1.0, growth_above);
-        let turn = PointFit::of(pairs.map(|(from, to)| (origin(from), origin(to))))
+        let turn = PointFit::of(&mut pairs.map(|(from, to)| (origin(from), origin(to))))
             .upright_turn(declared, target.up_axis().direction());
         let at_root = turn * axes.matrix().transpose() * growth;
         let change = AxisChange { axes, scale: scale as f32 };
@@ -128,6 +132,7 @@ fn matched_bones<'s, 'a>(
     sorted_into(scratch, bones, &mut |a, b| (ratio(a), a).cmp(&(ratio(b), b)))
 }
 
+#[inline(never)]
 fn length_ratio((from, to): Pair<'_>) -> f32 {
     (offset(to).length() / offset(from).length()) as f32
 }
@@ -146,9 +151,10 @@ fn bones_agree<'a>(
 }
 
 /// How much more the target joint's ancestors enlarge it than the source joint's do.
+#[inline(never)]
 fn growth_above((from, to): Pair<'_>) -> f64 {
     let outer_scale = |joint: Joint<'_>| {
-        joint.parent().map_or(1.0, |parent| scale_of(widen(parent.world_matrix()).matrix3))
+        joint.parent().map_or(1.0, |parent| scale_of(parent.world_affine().matrix3))
     };
     let growth = outer_scale(to) / outer_scale(from);
     if growth.is_normal() { rounded_to_one(growth) } else { 1.0 }
@@ -165,7 +171,7 @@ fn best_joint_axes<'a>(
     declared: DMat3,
 ) -> SignedAxes {
     let direction = |joint| offset(joint).normalize_or_zero();
-    let fit = PointFit::of(bones.clone().map(|(from, to)| (direction(from), direction(to))));
+    let fit = PointFit::of(&mut bones.clone().map(|(from, to)| (direction(from), direction(to))));
     let best = SignedAxes::all().map(|axes| fit.cosine(axes.matrix())).fold(0.0, f64::max);
     if best < LEAST_BONE_FIT {
         return SignedAxes::IDENTITY;
@@ -196,7 +202,8 @@ pub(crate) struct PointFit {
 }
 
 impl PointFit {
-    pub(crate) fn of(pairs: impl Iterator<Item = (DVec3, DVec3)>) -> Self {
+    #[inline(never)]
+    pub(crate) fn of(pairs: &mut dyn Iterator<Item = (DVec3, DVec3)>) -> Self {
         let (mut products, mut from_squares, mut to_squares) = (DMat3::ZERO, 0.0, 0.0);
         for (from, to) in pairs {
             products += DMat3::from_cols(to * from.x, to * from.y, to * from.z);
@@ -207,12 +214,14 @@ impl PointFit {
     }
 
     /// 1 if the turn, with some scale, takes each point to its partner.
+    #[inline(never)]
     pub(crate) fn cosine(&self, turn: DMat3) -> f64 {
         agreement(turn, self.products) / self.lengths
     }
 
     /// The best of the turns that pass a test. `expected` wins unless another is clearly better.
-    pub(crate) fn best_turn(&self, expected: DMat3, is_allowed: impl Fn(DMat3) -> bool) -> DMat3 {
+    #[inline(never)]
+    pub(crate) fn best_turn(&self, expected: DMat3, is_allowed: &dyn Fn(DMat3) -> bool) -> DMat3 {
         let score = |turn: DMat3| self.cosine(turn) + EXPECTED_BONUS * agreement(turn, expected);
         let turns = SignedAxes::all().map(SignedAxes::matrix).filter(|&turn| is_allowed(turn));
         turns.fold(expected, |best, turn| if score(turn) > score(best) { turn } else { best })
@@ -221,7 +230,7 @@ impl PointFit {
     /// The declared turn, unless it lays the body down while another up axis fits closely. The
     /// points are positions in the scene, so a clip that starts lying on the floor fits neither.
     pub(crate) fn upright_turn(&self, declared: DMat3, up: DVec3) -> DMat3 {
-        let best = self.best_turn(declared, |_| true);
+        let best = self.best_turn(declared, &|_| true);
         let fit = self.cosine(best);
         let is_clear = fit > ALIGNED && self.cosine(declared) < fit - CLEARLY_BETTER;
         if is_clear && !same_up(best, declared, up) { best } else { declared }
@@ -236,14 +245,14 @@ mod tests {
 
     fn fit_of(turn: DMat3) -> PointFit {
         let points = [DVec3::Y * 2.0, DVec3::new(1.0, 1.0, 0.0), DVec3::new(0.0, 0.2, 0.5)];
-        PointFit::of(points.into_iter().map(|point| (point, turn * point * 100.0)))
+        PointFit::of(&mut points.into_iter().map(|point| (point, turn * point * 100.0)))
     }
 
     #[test]
     fn each_turn_of_the_axes_is_found_at_any_scale() {
         for turn in SignedAxes::all().map(SignedAxes::matrix) {
             assert!((fit_of(turn).cosine(turn) - 1.0).abs() < 1e-12);
-            assert_eq!(fit_of(turn).best_turn(DMat3::IDENTITY, |_| true), turn);
+            assert_eq!(fit_of(turn).best_turn(DMat3::IDENTITY, &|_| true), turn);
         }
     }
 
