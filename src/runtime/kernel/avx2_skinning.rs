@@ -11,8 +11,8 @@ use crate::math::Columns;
 use crate::math::columns::times;
 
 type Vectors = [Eight; 3];
-/// The front two columns of eight matrices, then the back two.
-type Matrices = [[__m256; 8]; 2];
+/// The four columns of eight matrices.
+type Matrices = [Vectors; 4];
 
 #[target_feature(enable = "avx2,fma")]
 pub(crate) fn skin(input: SkinningInput<'_>, positions: &mut [[f32; 3]], normals: &mut [[f32; 3]]) {
@@ -21,15 +21,20 @@ pub(crate) fn skin(input: SkinningInput<'_>, positions: &mut [[f32; 3]], normals
     let mut done = 0;
     for ((position, normal), (position_out, normal_out)) in sources.zip(targets) {
         let Some(set @ (_, weights)) = input.set_from(done) else { break };
-        let [fronts, backs] = match used_places(weights) {
-            _ if input.weights.len() > input.positions.len() => blend_all_sets(&input, done),
+        let mut matrices = match used_places(weights) {
             0 | 1 => blend::<1>(input.palette, set),
             2 => blend::<2>(input.palette, set),
             3 => blend::<3>(input.palette, set),
             _ => blend::<4>(input.palette, set),
         };
-        let ([x, y], [z, origin]) = (transpose(fronts), transpose(backs));
-        let deformed = deform([x, y, z, origin], split(position), split(normal));
+        let mut later = done + input.positions.len();
+        while let Some(set @ (_, weights)) = input.set_from(later) {
+            if used_places(weights) > 0 {
+                matrices = with_set(matrices, input.palette, set);
+            }
+            later += input.positions.len();
+        }
+        let deformed = deform(matrices, split(position), split(normal));
         *position_out = join(deformed.position);
         let squared = _mm256_max_ps(deformed.squared_length.0, _mm256_set1_ps(f32::MIN_POSITIVE));
         let sign = _mm256_and_ps(deformed.determinant.0, _mm256_set1_ps(-0.0));
@@ -41,19 +46,14 @@ pub(crate) fn skin(input: SkinningInput<'_>, positions: &mut [[f32; 3]], normals
     skin_groups::<1>(done, input, positions, normals);
 }
 
-/// For a mesh with more than four influences on some vertex.
-#[inline(never)]
+/// Adds a set of influences beyond the first, which few vertices have.
+#[cold]
 #[target_feature(enable = "avx2,fma")]
-fn blend_all_sets(input: &SkinningInput<'_>, mut start: usize) -> Matrices {
-    let mut sums = [[_mm256_setzero_ps(); 8]; 2];
-    while let Some(set @ (_, weights)) = input.set_from(start) {
-        if used_places(weights) > 0 {
-            let more = blend::<4>(input.palette, set);
-            for (sum, more) in sums.as_flattened_mut().iter_mut().zip(more.as_flattened()) {
-                *sum = _mm256_add_ps(*sum, *more);
-            }
-        }
-        start += input.positions.len();
+fn with_set(mut sums: Matrices, palette: &[Columns], set: Set<'_, 8>) -> Matrices {
+    // All places. Were this `blend::<4>` too, the compiler would inline that in neither caller.
+    let more = blend::<{ usize::MAX }>(palette, set);
+    for (sum, &more) in sums.as_flattened_mut().iter_mut().zip(more.as_flattened()) {
+        *sum = *sum + more;
     }
     sums
 }
@@ -63,7 +63,8 @@ fn blend_all_sets(input: &SkinningInput<'_>, mut start: usize) -> Matrices {
 #[target_feature(enable = "avx2,fma")]
 fn blend<const PLACES: usize>(palette: &[Columns], (slots, weights): Set<'_, 8>) -> Matrices {
     let [mut fronts, mut backs] = [[_mm256_setzero_ps(); 8]; 2];
-    let Some(last_slot) = palette.len().checked_sub(1) else { return [fronts, backs] };
+    let palette = if palette.is_empty() { &[[[0.0; 4]; 4]] } else { palette };
+    let last_slot = palette.len() - 1;
     let limit = _mm256_set1_epi16(last_slot.min(u16::MAX.into()) as i16);
     let [low, high]: [__m256i; 2] = cast(*slots);
     let slots: &[[u16; 4]; 8] =
@@ -85,7 +86,8 @@ fn blend<const PLACES: usize>(palette: &[Columns], (slots, weights): Set<'_, 8>)
             *back = _mm256_fmadd_ps(matrix_back, _mm256_set1_ps(weight), *back);
         }
     }
-    [fronts, backs]
+    let ([x, y], [z, origin]) = (transpose(fronts), transpose(backs));
+    [x, y, z, origin]
 }
 
 /// From two columns of each of eight matrices, to the top three rows of those two columns.
