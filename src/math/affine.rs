@@ -50,10 +50,6 @@ pub(crate) fn affine_product(left: &Mat4, right: &Mat4) -> Mat4 {
     let turn = |column: glam::Vec4| {
         left.x_axis * column.x + left.y_axis * column.y + left.z_axis * column.z
     };
-    Mat4::from_cols(
-        turn(right.x_axis),
-        turn(right.y_axis),
-        turn(right.z_axis),
-        turn(right.w_axis) + left.w_axis,
-    )
+    let origin = turn(right.w_axis) + left.w_axis;
+    Mat4::from_cols(turn(right.x_axis), turn(right.y_axis), turn(right.z_axis), origin)
 }

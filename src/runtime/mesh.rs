@@ -20,6 +20,10 @@ use crate::math::{Columns, Matrix, Rows3x4};
 /// slot. A rigid mesh has a single slot, so one shader draws every mesh. Each array can be uploaded
 /// as it is: `bytemuck::cast_slice` gives its bytes.
 ///
+/// # Errors
+///
+/// Each method that fills a buffer fails with [`PoseError::BufferTooShort`] if one is.
+///
 /// ```
 /// use rigbake::glam::Mat4;
 ///
@@ -208,10 +212,6 @@ impl<'a> Mesh<'a> {
     ///
     /// `root` is the matrix that `world` was computed [under](crate::WorldPose::root), or the
     /// identity. It carries the vertices that no joint does.
-    ///
-    /// # Errors
-    ///
-    /// [`PoseError::BufferTooShort`] if `world` or `palette` is.
     pub fn palette(
         self,
         root: impl Matrix,
@@ -224,10 +224,6 @@ impl<'a> Mesh<'a> {
     }
 
     /// Like [`palette`](Self::palette), packed as three rows per slot: a quarter less to upload.
-    ///
-    /// # Errors
-    ///
-    /// [`PoseError::BufferTooShort`] if `world` or `palette` is.
     pub fn palette_rows(
         self,
         root: impl Matrix,
@@ -245,10 +241,6 @@ impl<'a> Mesh<'a> {
     ///
     /// Normals go through the inverse transpose, so they are right for mirrored and unevenly scaled
     /// joints. They have unit length, unless a joint is collapsed.
-    ///
-    /// # Errors
-    ///
-    /// [`PoseError::BufferTooShort`] if any of the three is.
     pub fn skin_vertices(
         self,
         palette: &[impl Matrix],

@@ -100,11 +100,8 @@ impl<'a> Rig<'a> {
         self.skins.map_or(Ok(()), |skins| skins.verify())?;
         self.materials.map_or(Ok(()), |materials| materials.verify())?;
         if let Some(meshes) = self.meshes {
-            meshes.verify(
-                self.skeleton.joint_count(),
-                self.skins().len(),
-                self.materials().len(),
-            )?;
+            let (skins, materials) = (self.skins().len(), self.materials().len());
+            meshes.verify(self.skeleton.joint_count(), skins, materials)?;
         }
         self.events.map_or(Ok(()), |events| events.verify(self.clips.len()))?;
         self.clips.verify(self.skeleton.joint_count())
@@ -169,12 +166,8 @@ impl<'a> Rig<'a> {
     /// The clip at this position.
     #[inline]
     pub fn clip(&self, index: usize) -> Option<Clip<'a>> {
-        Some(Clip {
-            skeleton: self.skeleton,
-            codec: self.clips.get(index)?,
-            events: self.events,
-            position: index,
-        })
+        let codec = self.clips.get(index)?;
+        Some(Clip { skeleton: self.skeleton, codec, events: self.events, position: index })
     }
 
     /// The first clip with this name.

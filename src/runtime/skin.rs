@@ -205,9 +205,8 @@ impl<'a> Skin<'a> {
 
     /// The inverse bind matrix of a joint's first slot.
     pub(crate) fn inverse_bind_of(self, joint: usize) -> Option<Mat4> {
-        self.inverse_bind_matrices()
-            .get(self.joints().iter().position(|&own| usize::from(own) == joint)?)
-            .copied()
+        let slot = self.joints().iter().position(|&own| usize::from(own) == joint)?;
+        self.inverse_bind_matrices().get(slot).copied()
     }
 
     #[inline]

@@ -140,11 +140,8 @@ impl Lanes for Eight {
 
     #[inline(always)]
     fn if_less(self, limit: Self, then: Self, otherwise: Self) -> Self {
-        Self(with_avx2!(_mm256_blendv_ps(
-            otherwise.0,
-            then.0,
-            _mm256_cmp_ps::<_CMP_LT_OQ>(self.0, limit.0)
-        )))
+        let is_less = with_avx2!(_mm256_cmp_ps::<_CMP_LT_OQ>(self.0, limit.0));
+        Self(with_avx2!(_mm256_blendv_ps(otherwise.0, then.0, is_less)))
     }
 
     #[inline(always)]
@@ -173,14 +170,10 @@ impl Lanes for Eight {
     #[inline(always)]
     fn unpack(bytes: &[u8; 16], bits: usize) -> Self {
         let how = UNPACKINGS.get(bits % 16).unwrap_or(&UNPACKINGS[0]);
-        let spread = with_avx2!(_mm256_shuffle_epi8(
-            _mm256_broadcastsi128_si256(cast(*bytes)),
-            cast(how.bytes)
-        ));
-        Self(with_avx2!(_mm256_cvtepi32_ps(_mm256_and_si256(
-            _mm256_srlv_epi32(spread, cast(how.shifts)),
-            cast(how.masks)
-        ))))
+        let twice = with_avx2!(_mm256_broadcastsi128_si256(cast(*bytes)));
+        let spread = with_avx2!(_mm256_shuffle_epi8(twice, cast(how.bytes)));
+        let shifted = with_avx2!(_mm256_srlv_epi32(spread, cast(how.shifts)));
+        Self(with_avx2!(_mm256_cvtepi32_ps(_mm256_and_si256(shifted, cast(how.masks)))))
     }
 
     #[inline(always)]

@@ -80,11 +80,8 @@ impl Player {
         if !(0.0..=f32::MAX).contains(&seconds) {
             return Err(PoseError::InvalidValue);
         }
-        for layer in [&mut self.base]
-            .into_iter()
-            .chain(&mut self.layers)
-            .filter(|layer| layer.active().next().is_some())
-        {
+        let layers = [&mut self.base].into_iter().chain(&mut self.layers);
+        for layer in layers.filter(|layer| layer.active().next().is_some()) {
             layer.fade(seconds);
             for active in layer.plays.iter_mut().flatten() {
                 let mix = active.play.mix(layer.parameter, clips)?;
@@ -175,20 +172,16 @@ impl Player {
                 .transpose()?;
             if !layer.is_additive {
                 let total = self.average(layer, skeleton, clips, second, first)?;
-                pose.blend_toward(
-                    Layer::new(first, total * layer.weight).with_optional_mask(mask),
-                )?;
+                let weight = total * layer.weight;
+                pose.blend_toward(Layer::new(first, weight).with_optional_mask(mask))?;
                 continue;
             }
             for active in layer.active() {
                 for (playable, share) in active.play.mix(layer.parameter, clips)?.shares() {
                     self.write(skeleton, playable, active, first)?;
                     playable.sample(skeleton, 0.0, second)?;
-                    pose.add(
-                        Layer::new(first, active.weight * share * layer.weight)
-                            .with_optional_mask(mask),
-                        second,
-                    )?;
+                    let weight = active.weight * share * layer.weight;
+                    pose.add(Layer::new(first, weight).with_optional_mask(mask), second)?;
                 }
             }
         }
@@ -230,11 +223,8 @@ impl Player {
         active: &ActivePlay,
         pose: &mut Pose<'_>,
     ) -> Result<(), PoseError> {
-        playable.sample(
-            skeleton,
-            (active.phase * f64::from(playable.clip().duration())) as f32,
-            pose,
-        )?;
+        let time = active.phase * f64::from(playable.clip().duration());
+        playable.sample(skeleton, time as f32, pose)?;
         self.root_path(skeleton, playable)?.map_or(Ok(()), |path| path.remove_from(pose))
     }
 
@@ -246,10 +236,7 @@ impl Player {
     ) -> Result<Option<RootPath<'a>>, PoseError> {
         let Some((joint, axes)) = self.root else { return Ok(None) };
         playable.check(skeleton)?;
-        Ok(Some(
-            playable
-                .root_path(skeleton, joint)?
-                .along(axes.unwrap_or(MotionAxes::ground(skeleton.up_axis()))),
-        ))
+        let axes = axes.unwrap_or(MotionAxes::ground(skeleton.up_axis()));
+        Ok(Some(playable.root_path(skeleton, joint)?.along(axes)))
     }
 }

@@ -29,11 +29,8 @@ impl Pose<'_> {
     pub fn add(&mut self, layer: Layer<'_>, reference: &Pose<'_>) -> Result<(), PoseError> {
         layer.check(self)?;
         self.identity.expect(reference.identity)?;
-        Kernel::Auto.run(Additive {
-            blocks: self.blocks_mut(),
-            layer: &layer,
-            reference: reference.blocks(),
-        });
+        let (blocks, reference) = (self.blocks_mut(), reference.blocks());
+        Kernel::Auto.run(Additive { blocks, layer: &layer, reference });
         Ok(())
     }
 }

@@ -32,10 +32,8 @@ impl Pose<'_> {
     pub fn set_transform(&mut self, joint: JointIndex, to: Transform) -> Result<(), PoseError> {
         let [.., shear] = self.components(joint)?;
         let rotation = unit(to.rotation.into())?;
-        self.set_components(
-            joint,
-            [to.translation.extend(0.0), rotation, to.scale.extend(0.0), shear],
-        )
+        let parts = [to.translation.extend(0.0), rotation, to.scale.extend(0.0), shear];
+        self.set_components(joint, parts)
     }
 
     /// Sets a joint's origin in its parent's space.
@@ -44,11 +42,8 @@ impl Pose<'_> {
         joint: JointIndex,
         translation: impl Into<[f32; 3]>,
     ) -> Result<(), PoseError> {
-        self.set_component(
-            joint,
-            Component::Translation,
-            Vec3::from(translation.into()).extend(0.0),
-        )
+        let translation = Vec3::from(translation.into()).extend(0.0);
+        self.set_component(joint, Component::Translation, translation)
     }
 
     /// Sets a joint's rotation from a quaternion (x, y, z, w), which is normalised.

@@ -98,10 +98,8 @@ pub(crate) fn row_at<L: Lanes>(numbers: &[f32], start: usize) -> Row {
 fn short_row_at<L: Lanes>(numbers: &[f32], start: usize) -> Row {
     let Some(&last) = numbers.last_chunk() else { return tiny_row_at(numbers, start) };
     let mut row = last;
-    L::load(last).expand_into(
-        L::expansion((start.wrapping_sub(numbers.len()) % LANES) as u32, 0xFF),
-        &mut row,
-    );
+    let first_lane = start.wrapping_sub(numbers.len()) % LANES;
+    L::load(last).expand_into(L::expansion(first_lane as u32, 0xFF), &mut row);
     row
 }
 

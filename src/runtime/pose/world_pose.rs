@@ -1,9 +1,11 @@
 //! A pose in world space.
 
-use glam::{DAffine3, Mat4, Vec3};
+use glam::{DQuat, Mat4, Vec3, Vec4};
 
 use super::storage::Pose;
-use crate::math::{Decomposed, Matrix, affine_product, invert, narrow, to_mat4, widen};
+use crate::math::{
+    Decomposed, Matrix, affine_product, invert, narrow, rotation_axes, to_mat4, widen,
+};
 use crate::runtime::block;
 use crate::runtime::error::{PoseError, front_mut};
 use crate::runtime::identity::{JointIndex, SkeletonIdentity};
@@ -42,11 +44,8 @@ pub struct WorldPose<'s> {
 impl WorldPose<'static> {
     /// The rest pose, in storage of its own.
     pub fn rest(skeleton: Skeleton<'_>) -> Self {
-        Self {
-            matrices: Storage::Owned(skeleton.world_matrices().into()),
-            root: Mat4::IDENTITY,
-            identity: skeleton.identity(),
-        }
+        let matrices = Storage::Owned(skeleton.world_matrices().into());
+        Self { matrices, root: Mat4::IDENTITY, identity: skeleton.identity() }
     }
 }
 
@@ -59,11 +58,8 @@ impl<'s> WorldPose<'s> {
     pub fn rest_in(skeleton: Skeleton<'_>, storage: &'s mut [Mat4]) -> Result<Self, PoseError> {
         let matrices = front_mut(storage, skeleton.joint_count())?;
         matrices.iter_mut().zip(skeleton.world_matrices()).for_each(|(to, from)| *to = *from);
-        Ok(Self {
-            matrices: Storage::Lent(matrices),
-            root: Mat4::IDENTITY,
-            identity: skeleton.identity(),
-        })
+        let matrices = Storage::Lent(matrices);
+        Ok(Self { matrices, root: Mat4::IDENTITY, identity: skeleton.identity() })
     }
 
     /// Every joint's matrix, in order: what a palette is computed from.
@@ -152,9 +148,8 @@ impl<'s> WorldPose<'s> {
             }
         }
         let parents = skeleton.parents();
-        for joint in placed.iter().map(|(joint, _)| joint.get()).min().unwrap_or(parents.len())
-            ..parents.len()
-        {
+        let first = placed.iter().map(|(joint, _)| joint.get()).min().unwrap_or(parents.len());
+        for joint in first..parents.len() {
             if let Some(&(index, matrix)) = placed.iter().rfind(|(index, _)| index.get() == joint) {
                 let into_parent =
                     invert(&widen(self.parent_of(parents, joint))).ok_or(PoseError::Singular)?;
@@ -177,15 +172,10 @@ impl<'s> WorldPose<'s> {
         joint: JointIndex,
         turn: impl Into<[f32; 4]>,
     ) -> Result<(), PoseError> {
-        let turn = glam::Vec4::from(turn.into())
-            .as_dvec4()
-            .try_normalize()
-            .ok_or(PoseError::InvalidValue)?;
-        let current = widen(self.get(joint)?);
-        let turned = DAffine3 {
-            matrix3: crate::math::rotation_axes(glam::DQuat::from_vec4(turn)) * current.matrix3,
-            ..current
-        };
+        let turn = Vec4::from(turn.into()).as_dvec4().try_normalize();
+        let axes = rotation_axes(DQuat::from_vec4(turn.ok_or(PoseError::InvalidValue)?));
+        let mut turned = widen(self.get(joint)?);
+        turned.matrix3 = axes * turned.matrix3;
         self.place(skeleton, pose, &[(joint, narrow(&turned))])
     }
 

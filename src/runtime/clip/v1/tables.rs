@@ -28,9 +28,7 @@ impl<'a> ClipV1<'a> {
     /// How many bytes of the blob the clip takes.
     pub(crate) fn byte_size(self) -> usize {
         fn keys(tracks: impl Iterator<Item = TrackRecord>) -> usize {
-            tracks
-                .map(|track| track.keys.end.saturating_sub(track.keys.start) as usize)
-                .fold(0, usize::saturating_add)
+            tracks.map(|track| track.keys.len()).fold(0, usize::saturating_add)
         }
         // A clip's frames lie together, whichever tracks share them.
         let frames = self.rotation_tracks().iter().map(RotationTrack::frames);
