@@ -198,3 +198,12 @@ fn a_refused_bind_pose_or_root_matrix_changes_nothing() {
     );
     assert_eq!(world(skeleton, &pose), before);
 }
+
+#[test]
+fn a_pose_says_whether_any_joint_has_shear() {
+    for (x_in_y, expected) in [(0.0, false), (0.5, true)] {
+        let matrix = format!("<matrix>1 {x_in_y} 0 0 0 1 0 0 0 0 1 0 0 0 0 1</matrix>");
+        let rig = bake(file("", &joint("a", &matrix)));
+        assert_eq!(Pose::rest(rig.skeleton()).has_shear(), expected);
+    }
+}
