@@ -1,18 +1,15 @@
 //! Affine matrices in f64, with none of the glam calls that `glam-assert` makes panic on odd input.
 
-use glam::{DAffine3, DMat3, DMat4, DQuat, DVec3, Mat4};
+use glam::{DAffine3, DMat3, DMat4, DQuat, Mat4};
+
+use super::columns::rotation_columns;
 
 /// The rotation matrix of a quaternion of any length.
 #[inline]
 pub(crate) fn rotation_axes(rotation: DQuat) -> DMat3 {
-    let [x, y, z, w] = rotation.to_array();
     let twice = 2.0 / rotation.length_squared().max(f64::MIN_POSITIVE);
-    let (x2, y2, z2) = (x * twice, y * twice, z * twice);
-    DMat3::from_cols(
-        DVec3::new(1.0 - (y * y2 + z * z2), x * y2 + w * z2, x * z2 - w * y2),
-        DVec3::new(x * y2 - w * z2, 1.0 - (x * x2 + z * z2), y * z2 + w * x2),
-        DVec3::new(x * z2 + w * y2, y * z2 - w * x2, 1.0 - (x * x2 + y * y2)),
-    )
+    let doubled = rotation.xyz() * twice;
+    DMat3::from_cols_array_2d(&rotation_columns(rotation.to_array(), doubled.into(), 1.0))
 }
 
 /// The matrix in f64, with its last row taken as 0 0 0 1.
@@ -23,14 +20,26 @@ pub(crate) fn widen(matrix: Mat4) -> DAffine3 {
     DAffine3::from_cols(x, y, z, w)
 }
 
+/// The product, for code that is seldom run: inlined, each would take some 500 bytes.
+#[inline(never)]
+pub(crate) fn compose(outer: &DAffine3, inner: &DAffine3) -> DAffine3 {
+    *outer * *inner
+}
+
 pub(crate) fn narrow(matrix: &DAffine3) -> Mat4 {
     DMat4::from(*matrix).as_mat4()
 }
 
-pub(crate) fn invert(matrix: &DAffine3) -> Option<DAffine3> {
-    let DMat3 { x_axis, y_axis, z_axis } = matrix.matrix3;
+/// It is not finite if the axes are collapsed.
+#[inline]
+pub(crate) fn inverse_axes(DMat3 { x_axis, y_axis, z_axis }: DMat3) -> DMat3 {
     let rows = DMat3::from_cols(y_axis.cross(z_axis), z_axis.cross(x_axis), x_axis.cross(y_axis));
-    let matrix3 = rows.transpose() * rows.z_axis.dot(z_axis).recip();
+    rows.transpose() * rows.z_axis.dot(z_axis).recip()
+}
+
+#[inline(never)]
+pub(crate) fn invert(matrix: &DAffine3) -> Option<DAffine3> {
+    let matrix3 = inverse_axes(matrix.matrix3);
     let inverse = DAffine3 { matrix3, translation: -(matrix3 * matrix.translation) };
     narrow(&inverse).is_finite().then_some(inverse)
 }
@@ -41,10 +50,6 @@ pub(crate) fn affine_product(left: &Mat4, right: &Mat4) -> Mat4 {
     let turn = |column: glam::Vec4| {
         left.x_axis * column.x + left.y_axis * column.y + left.z_axis * column.z
     };
-    Mat4::from_cols(
-        turn(right.x_axis),
-        turn(right.y_axis),
-        turn(right.z_axis),
-        turn(right.w_axis) + left.w_axis,
-    )
+    let origin = turn(right.w_axis) + left.w_axis;
+    Mat4::from_cols(turn(right.x_axis), turn(right.y_axis), turn(right.z_axis), origin)
 }

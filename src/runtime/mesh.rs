@@ -7,7 +7,8 @@ use glam::{Mat4, Vec3};
 
 use super::error::{PoseError, front, front_mut};
 use super::identity::JointIndex;
-use super::kernel::palette::{PaletteInput, SkinningInput};
+use super::kernel::palette::PaletteInput;
+use super::kernel::skinning::SkinningInput;
 use super::skeleton::{Joint, Skeleton};
 use crate::format::meshes_v1::{ArchivedMeshesSection, MeshRecord, NONE};
 use crate::format::records::{matrices, table};
@@ -19,10 +20,14 @@ use crate::math::{Columns, Matrix, Rows3x4};
 /// slot. A rigid mesh has a single slot, so one shader draws every mesh. Each array can be uploaded
 /// as it is: `bytemuck::cast_slice` gives its bytes.
 ///
+/// # Errors
+///
+/// Each method that fills a buffer fails with [`PoseError::BufferTooShort`] if one is.
+///
 /// ```
 /// use rigbake::glam::Mat4;
 ///
-/// # let rig = rigbake::Rig::from_bytes(rigbake::include_rig!(file = "../../tests/frozen/v2/humanoid.rig"))?;
+/// # let rig = rigbake::Rig::from_bytes(rigbake::include_rig!(file = "../../samples/baked/humanoid.rig"))?;
 /// let world = rig.skeleton().world_matrices();
 /// for mesh in rig.meshes() {
 ///     let mut palette = vec![Mat4::IDENTITY; mesh.slot_count()];
@@ -118,7 +123,7 @@ impl<'a> Mesh<'a> {
 
     /// The joint that a rigid mesh follows.
     pub fn joint(self) -> Option<JointIndex> {
-        self.slot_joints().next().filter(|_| self.skin().is_none())?
+        if self.skin().is_some() { None } else { self.slot_joints().next()? }
     }
 
     /// How many elements each vertex array has.
@@ -205,12 +210,8 @@ impl<'a> Mesh<'a> {
 
     /// Computes a matrix per slot, into the front of `palette`.
     ///
-    /// `root` is the matrix that `world` was computed [under](crate::Pose::to_world_under), or the
+    /// `root` is the matrix that `world` was computed [under](crate::WorldPose::root), or the
     /// identity. It carries the vertices that no joint does.
-    ///
-    /// # Errors
-    ///
-    /// [`PoseError::BufferTooShort`] if `world` or `palette` is.
     pub fn palette(
         self,
         root: impl Matrix,
@@ -223,10 +224,6 @@ impl<'a> Mesh<'a> {
     }
 
     /// Like [`palette`](Self::palette), packed as three rows per slot: a quarter less to upload.
-    ///
-    /// # Errors
-    ///
-    /// [`PoseError::BufferTooShort`] if `world` or `palette` is.
     pub fn palette_rows(
         self,
         root: impl Matrix,
@@ -244,10 +241,6 @@ impl<'a> Mesh<'a> {
     ///
     /// Normals go through the inverse transpose, so they are right for mirrored and unevenly scaled
     /// joints. They have unit length, unless a joint is collapsed.
-    ///
-    /// # Errors
-    ///
-    /// [`PoseError::BufferTooShort`] if any of the three is.
     pub fn skin_vertices(
         self,
         palette: &[impl Matrix],

@@ -11,7 +11,7 @@ use super::pose::storage::Pose;
 use super::skeleton::{Joint, Skeleton};
 use crate::format::records::{Span, matrices, table};
 use crate::format::skins_v1::{ArchivedSkinsSection, SkinRecord};
-use crate::math::{Decomposed, Matrix, Rows3x4, invert, narrow, widen};
+use crate::math::{Decomposed, Matrix, Rows3x4, compose, invert, narrow, widen};
 
 /// One mesh's attachment to the skeleton. The mesh's joint indices count this skin's slots.
 ///
@@ -20,7 +20,7 @@ use crate::math::{Decomposed, Matrix, Rows3x4, invert, narrow, widen};
 /// Each method that fills a buffer fails with [`PoseError::BufferTooShort`] if one is.
 ///
 /// ```
-/// # let rig = rigbake::Rig::from_bytes(rigbake::include_rig!(file = "../../tests/frozen/v1/humanoid.rig"))?;
+/// # let rig = rigbake::Rig::from_bytes(rigbake::include_rig!(file = "../../samples/baked/humanoid.rig"))?;
 /// let skin = rig.skin(0).ok_or("no skin")?;
 /// let mut palette = vec![[0.0; 16]; skin.slot_count()];
 /// skin.palette(rig.skeleton().world_matrices(), &mut palette)?;
@@ -173,7 +173,7 @@ impl<'a> Skin<'a> {
         }
         for joint in self.skeleton.joints() {
             let mut following =
-                narrow(&(matrix_of(world, joint.parent()) * widen(joint.local_matrix())));
+                narrow(&compose(&matrix_of(world, joint.parent()), &joint.local_affine()));
             following.w_axis.w = UNBOUND;
             if let Some(matrix @ [.., UNBOUND]) = world.get_mut(joint.index().get()) {
                 *matrix = following.to_cols_array();
@@ -191,7 +191,9 @@ impl<'a> Skin<'a> {
             let Some(matrix) = matrices.get_mut(joint.index().get()) else { continue };
             let local = match matrix {
                 [.., UNBOUND] => joint.local_matrix(),
-                _ => narrow(&(invert(&parent_world).ok_or(PoseError::Singular)? * own_world)),
+                _ => {
+                    narrow(&compose(&invert(&parent_world).ok_or(PoseError::Singular)?, &own_world))
+                }
             };
             if !Decomposed::from_affine(&widen(local), &Decomposed::IDENTITY).fits_f32() {
                 return Err(PoseError::Singular);
@@ -203,9 +205,8 @@ impl<'a> Skin<'a> {
 
     /// The inverse bind matrix of a joint's first slot.
     pub(crate) fn inverse_bind_of(self, joint: usize) -> Option<Mat4> {
-        self.inverse_bind_matrices()
-            .get(self.joints().iter().position(|&own| usize::from(own) == joint)?)
-            .copied()
+        let slot = self.joints().iter().position(|&own| usize::from(own) == joint)?;
+        self.inverse_bind_matrices().get(slot).copied()
     }
 
     #[inline]

@@ -165,7 +165,8 @@ impl Sink for OneJoint<'_> {
     }
 
     fn put_one(&mut self, joint: usize, component: Component, value: Vec4) {
-        if let Some(to) = self.transform.get_mut(component as usize).filter(|_| joint == self.joint)
+        if joint == self.joint
+            && let Some(to) = self.transform.get_mut(component as usize)
         {
             *to = value;
         }

@@ -4,13 +4,16 @@ use super::clip_set::{ClipSet, Playable};
 use crate::runtime::clip::time::Playback;
 use crate::runtime::error::PoseError;
 
+/// How many clips a blend can have.
+const MOST_CLIPS: usize = 4;
+
 /// A clip, or a blend of clips that run in step, for a [`PlayerLayer`](crate::PlayerLayer) to play.
 ///
 /// Clips are known by their numbers in a [`ClipSet`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Play {
     /// Each clip's number, and the parameter at which it plays alone. They are sorted by that.
-    clips: [(usize, f32); Self::MAX_CLIPS],
+    clips: [(usize, f32); MOST_CLIPS],
     count: usize,
     pub(crate) speed: f32,
     playback: Option<Playback>,
@@ -18,9 +21,6 @@ pub struct Play {
 }
 
 impl Play {
-    /// How many clips a blend can have.
-    pub const MAX_CLIPS: usize = 4;
-
     /// One clip. It loops if its [flag](crate::Clip::is_looping) says so.
     pub fn clip(number: usize) -> Self {
         Self::blend([(number, 0.0)])
@@ -31,9 +31,9 @@ impl Play {
     /// one length so that their steps fall together. The one with the lowest parameter says whether
     /// they loop. An empty or longer array does not compile.
     pub fn blend<const N: usize>(mut clips: [(usize, f32); N]) -> Self {
-        const { assert!(N >= 1 && N <= Self::MAX_CLIPS) };
-        clips.sort_unstable_by(|a, b| a.1.total_cmp(&b.1));
-        let mut sorted = [(0, 0.0); Self::MAX_CLIPS];
+        const { assert!(N >= 1 && N <= MOST_CLIPS) };
+        clips.sort_unstable_by(|(_, a), (_, b)| a.total_cmp(b));
+        let mut sorted = [(0, 0.0); MOST_CLIPS];
         sorted.iter_mut().zip(clips).for_each(|(to, from)| *to = from);
         Self { clips: sorted, count: N, speed: 1.0, playback: None, start: None }
     }
@@ -69,25 +69,22 @@ impl Play {
     ) -> Result<ClipMix<'c>, PoseError> {
         let get = |number: usize| clips.playable(number).ok_or(PoseError::UnknownClip { number });
         let passed = self.used().iter().filter(|&&(_, position)| position <= parameter).count();
-        let lower = self.used().get(passed.saturating_sub(1)).copied().unwrap_or_default();
-        let upper = self.used().get(passed).copied().unwrap_or(lower);
-        let share = Some((parameter - lower.1) / (upper.1 - lower.1))
-            .filter(|share| (0.0..=1.0).contains(share))
-            .unwrap_or(0.0);
+        let below = self.used().get(passed.saturating_sub(1)).copied().unwrap_or_default();
+        let (lower, from) = below;
+        let (upper, to) = self.used().get(passed).copied().unwrap_or(below);
+        let share = (parameter - from) / (to - from);
+        let share = if (0.0..=1.0).contains(&share) { share } else { 0.0 };
         let (heavier, lighter, share) =
             if share > 0.5 { (upper, lower, 1.0 - share) } else { (lower, upper, share) };
-        let heavier = get(heavier.0)?;
-        let is_looping = || get(self.clips[0].0).map(|first| first.clip().is_looping());
+        let heavier = get(heavier)?;
+        let [(first, _), ..] = self.clips;
         let playback = match self.playback {
             Some(playback) => playback,
-            None if is_looping()? => Playback::Loop,
+            None if get(first)?.clip().is_looping() => Playback::Loop,
             None => Playback::Clamp,
         };
-        Ok(ClipMix {
-            heavier,
-            lighter: if share > 0.0 { Some((get(lighter.0)?, share)) } else { None },
-            playback,
-        })
+        let lighter = if share > 0.0 { Some((get(lighter)?, share)) } else { None };
+        Ok(ClipMix { heavier, lighter, playback })
     }
 }
 

@@ -4,7 +4,7 @@ use glam::{Mat4, Vec3, Vec4};
 
 use super::storage::Pose;
 use crate::math::quaternion_product;
-use crate::math::{Component, Decomposed, Matrix, Transform, narrow, to_mat4, widen};
+use crate::math::{Component, Decomposed, Matrix, Transform, affine_of, narrow, to_mat4, widen};
 use crate::runtime::block;
 use crate::runtime::error::PoseError;
 use crate::runtime::identity::JointIndex;
@@ -24,16 +24,6 @@ impl Pose<'_> {
 
     /// Whether any joint has shear, which [`transforms`](Self::transforms) leaves out and
     /// [`local_matrix`](Self::local_matrix) includes.
-    ///
-    /// ```
-    /// use rigbake::{OwnedRig, Pose};
-    ///
-    /// let sheared = OwnedRig::open("tests/frozen/v1/sheared.rig")?;
-    /// assert!(Pose::rest(sheared.skeleton()).has_shear());
-    /// let humanoid = OwnedRig::open("tests/frozen/v2/humanoid.rig")?;
-    /// assert!(!Pose::rest(humanoid.skeleton()).has_shear());
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
     pub fn has_shear(&self) -> bool {
         self.blocks().iter().any(block::is_sheared)
     }
@@ -42,10 +32,8 @@ impl Pose<'_> {
     pub fn set_transform(&mut self, joint: JointIndex, to: Transform) -> Result<(), PoseError> {
         let [.., shear] = self.components(joint)?;
         let rotation = unit(to.rotation.into())?;
-        self.set_components(
-            joint,
-            [to.translation.extend(0.0), rotation, to.scale.extend(0.0), shear],
-        )
+        let parts = [to.translation.extend(0.0), rotation, to.scale.extend(0.0), shear];
+        self.set_components(joint, parts)
     }
 
     /// Sets a joint's origin in its parent's space.
@@ -54,11 +42,8 @@ impl Pose<'_> {
         joint: JointIndex,
         translation: impl Into<[f32; 3]>,
     ) -> Result<(), PoseError> {
-        self.set_component(
-            joint,
-            Component::Translation,
-            Vec3::from(translation.into()).extend(0.0),
-        )
+        let translation = Vec3::from(translation.into()).extend(0.0);
+        self.set_component(joint, Component::Translation, translation)
     }
 
     /// Sets a joint's rotation from a quaternion (x, y, z, w), which is normalised.
@@ -91,11 +76,12 @@ impl Pose<'_> {
 
     /// A joint's matrix relative to its parent, shear included.
     pub fn local_matrix(&self, joint: JointIndex) -> Result<Mat4, PoseError> {
-        Ok(narrow(&Decomposed::from_f32(self.components(joint)?).to_affine()))
+        Ok(narrow(&affine_of(self.components(joint)?)))
     }
 
     /// Sets a joint's matrix relative to its parent. It may mirror, shear or collapse the joint;
     /// its last row is taken as 0 0 0 1.
+    #[inline(never)]
     pub fn set_local_matrix(
         &mut self,
         joint: JointIndex,

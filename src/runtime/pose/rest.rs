@@ -21,12 +21,8 @@ pub(crate) fn write_rest<L: Lanes>(skeleton: Skeleton<'_>, blocks: &mut [PoseBlo
         planes.fill_last::<L>(others.len() * LANES, last);
     }
     for sheared in skeleton.shears() {
-        block::set(
-            blocks,
-            sheared.joint as usize,
-            Component::Shear,
-            Vec3::from(sheared.shear).extend(0.0),
-        );
+        let shear = Vec3::from(sheared.shear).extend(0.0);
+        block::set(blocks, sheared.joint as usize, Component::Shear, shear);
     }
 }
 
@@ -102,10 +98,8 @@ pub(crate) fn row_at<L: Lanes>(numbers: &[f32], start: usize) -> Row {
 fn short_row_at<L: Lanes>(numbers: &[f32], start: usize) -> Row {
     let Some(&last) = numbers.last_chunk() else { return tiny_row_at(numbers, start) };
     let mut row = last;
-    L::load(last).expand_into(
-        L::expansion((start.wrapping_sub(numbers.len()) % LANES) as u32, 0xFF),
-        &mut row,
-    );
+    let first_lane = start.wrapping_sub(numbers.len()) % LANES;
+    L::load(last).expand_into(L::expansion(first_lane as u32, 0xFF), &mut row);
     row
 }
 

@@ -7,7 +7,7 @@ use super::offsets::{BodyPair, full_rotation, mirror_turn};
 use super::reference_pose::ReferencePose;
 use super::spaces::{origin, scale_of};
 use crate::format::records::NO_JOINT;
-use crate::math::{Component, invert, proper_rotation, unit_quaternion, widen};
+use crate::math::{Component, compose, invert, proper_rotation, unit_quaternion};
 use crate::runtime::block::{self, PoseBlock};
 use crate::runtime::skeleton::Joint;
 use glam::{DAffine3, DMat3, DQuat, DVec3, Vec4};
@@ -27,8 +27,10 @@ pub(crate) struct Travel {
 /// part. Vertices are often weighted to it, and would be left behind.
 pub(crate) fn lift_hips<'a>(mut body: Humanoid<'a>, matcher: &mut Matcher<'_, 'a>) -> Humanoid<'a> {
     let place = origin(body.hips);
-    let near = 0.1 * place.distance(origin(body.sides[0].leg[0]));
-    let above = body.hips.lineage().skip(1);
+    let [left, _] = body.sides;
+    let [left_foot, ..] = left.leg;
+    let near = 0.1 * place.distance(origin(left_foot));
+    let above = body.hips.ancestors();
     let top = above
         .take_while(|&joint| joint.is_typed_joint() && origin(joint).distance(place) < near)
         .last();
@@ -64,16 +66,12 @@ impl Travel {
         let length = |body: &ReferencePose<'a>, joint: Joint<'a>, upper: Joint<'a>| {
             let (lower, above) = (body.world(joint), body.world(upper));
             lower.translation.distance(above.translation) / scale_of(above.matrix3)
-                * scale_of(widen(upper.world_matrix()).matrix3)
+                * scale_of(upper.world_affine().matrix3)
         };
         let legs = |body, humanoid: Humanoid<'a>| {
-            humanoid
-                .sides
-                .iter()
-                .map(|side| {
-                    length(body, side.leg[0], side.leg[1]) + length(body, side.leg[1], side.leg[2])
-                })
-                .sum::<f64>()
+            let leg =
+                |[foot, shin, thigh]: [_; 3]| length(body, foot, shin) + length(body, shin, thigh);
+            humanoid.sides.iter().map(|side| leg(side.leg)).sum::<f64>()
         };
         let all_bones = || {
             let pairs = bodies.map.pairs(bodies.source.skeleton, bodies.target.skeleton);
@@ -84,13 +82,13 @@ impl Travel {
                     length(bodies.target, to, upper),
                 ))
             });
-            lengths.fold((0.0, 0.0), |sums, bone| (sums.0 + bone.0, sums.1 + bone.1))
+            lengths.fold((0.0, 0.0), |(from, to), (a, b)| (from + a, to + b))
         };
         let (from, to) = humanoids.map_or_else(all_bones, |(from, to)| {
             (legs(bodies.source, from), legs(bodies.target, to))
         });
         let pivot = |body: &ReferencePose<'a>, humanoid: Humanoid<'a>| {
-            let [left, right] = humanoid.sides.map(|side| body.world(side.leg[2]).translation);
+            let [left, right] = humanoid.sides.map(|side| body.world(side.thigh()).translation);
             invert(&body.world(humanoid.hips))
                 .map_or(DVec3::ZERO, |back| back.matrix3 * left.midpoint(right) + back.translation)
         };
@@ -99,7 +97,7 @@ impl Travel {
         });
         Self {
             turn: bodies.scene_turn(humanoids),
-            ratio: Some(to / from).filter(|ratio| ratio.is_normal()).unwrap_or(1.0),
+            ratio: if (to / from).is_normal() { to / from } else { 1.0 },
             hips: paired.map(|(from, to)| {
                 (to.hips.position(), [pivot(bodies.source, from), pivot(bodies.target, to)])
             }),
@@ -130,11 +128,8 @@ pub(crate) fn write_factors(
     for joint in target.joints() {
         let anchor = matched_ancestor(bodies.map.sources, joint);
         let reference = anchor.and_then(|_| bodies.reference_local(joint));
-        block::set_all(
-            references,
-            joint.position(),
-            reference.unwrap_or_else(|| target.rest_components(joint.position())),
-        );
+        let reference = reference.unwrap_or_else(|| target.rest_components(joint.position()));
+        block::set_all(references, joint.position(), reference);
         let swing = bodies
             .swing(joint, anchor.map_or(DQuat::IDENTITY, |anchor| rotation_in(afters, anchor)));
         block::set(afters, joint.position(), Component::Rotation, narrow(swing));
@@ -150,8 +145,7 @@ pub(crate) fn write_factors(
             continue;
         };
         let skipped = joint
-            .lineage()
-            .skip(1)
+            .ancestors()
             .take_while(|above| Some(above.position()) != anchor.map(Joint::position));
         let between = skipped.fold(DQuat::IDENTITY, |below, above| {
             full_rotation(block::get(references, above.position())) * below
@@ -165,9 +159,9 @@ pub(crate) fn write_factors(
             * mirror_turn(block::get(references, joint.position())[2]);
 
         let parent_world =
-            joint.parent().map_or(DAffine3::IDENTITY, |parent| widen(parent.world_matrix()));
-        let into_parent = invert(&parent_world).unwrap_or(DAffine3::IDENTITY)
-            * DAffine3::from_mat3(travel.turn * travel.ratio);
+            joint.parent().map_or(DAffine3::IDENTITY, |parent| parent.world_affine());
+        let from_scene = invert(&parent_world).unwrap_or(DAffine3::IDENTITY);
+        let into_parent = compose(&from_scene, &DAffine3::from_mat3(travel.turn * travel.ratio));
         let [x, y, z, shift] =
             into_parent.to_cols_array_2d().map(|column| DVec3::from(column).as_vec3().extend(0.0));
         block::set_all(befores, joint.position(), [x, narrow(between.conjugate() * outer), y, z]);

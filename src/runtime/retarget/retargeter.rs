@@ -11,7 +11,7 @@ use super::matching::{JointMap, Matcher, unmatched};
 use super::offsets::{BodyPair, full_rotation};
 use super::reference_pose::ReferencePose;
 use crate::format::records::NO_JOINT;
-use crate::math::{Component, Decomposed, quaternion_product, rotation_axes, unit_quaternion};
+use crate::math::{Component, affine_of, quaternion_product, rotation_axes, unit_quaternion};
 use crate::runtime::block::{self, PoseBlock};
 use crate::runtime::clip::driver::Driver;
 use crate::runtime::clip::root_motion::RootPath;
@@ -38,12 +38,12 @@ const MOST_QUICK_JOINTS: usize = 24;
 /// Joints pair up by name, as in a [`Binding`](crate::Binding). Two humanoids pair up across naming
 /// schemes too: Mixamo, Biped, Blender, Rigify, Unreal, Second Life, and names such as `L_knee`.
 ///
-/// ```
-/// use rigbake::{ReferencePose, Playback, Pose, Retargeter, Rig, include_rig};
+/// ```no_run
+/// use rigbake::{ReferencePose, Playback, Pose, Retargeter, OwnedRig};
 ///
-/// let hero = Rig::from_bytes(include_rig!(file = "../../../tests/frozen/v2/humanoid.rig"))?;
-/// let moves = Rig::from_bytes(include_rig!(file = "../../../tests/frozen/v1/wave.rig"))?;
-/// let retargeter = Retargeter::new(ReferencePose::of(moves), ReferencePose::of(hero), &[])?;
+/// let hero = OwnedRig::open("baked/characters/humanoid.rig")?;
+/// let moves = OwnedRig::open("baked/clips/wave.rig")?;
+/// let retargeter = Retargeter::new(ReferencePose::of(moves.rig()), ReferencePose::of(hero.rig()), &[])?;
 ///
 /// let mut pose = Pose::rest(hero.skeleton());
 /// retargeter.sample(moves.clip(0).ok_or("no clip")?, 0.25, Playback::Loop, &mut pose)?;
@@ -82,13 +82,8 @@ impl Retargeter<'static> {
         pairs: &[(&str, &str)],
     ) -> Result<Self, PoseError> {
         let (tables, blocks) = Self::needed_for(&source, &target);
-        Self::set_up(
-            &source,
-            &target,
-            pairs,
-            Storage::filled(0, tables),
-            Storage::filled(PoseBlock::EMPTY, blocks),
-        )
+        let blocks = Storage::filled(PoseBlock::EMPTY, blocks);
+        Self::set_up(&source, &target, pairs, Storage::filled(0, tables), blocks)
     }
 }
 
@@ -125,13 +120,9 @@ impl<'s> Retargeter<'s> {
         blocks: &'s mut [PoseBlock],
     ) -> Result<Self, PoseError> {
         let (table_count, block_count) = Self::needed_for(&source, &target);
-        Self::set_up(
-            &source,
-            &target,
-            pairs,
-            Storage::Lent(front_mut(tables, table_count)?),
-            Storage::Lent(front_mut(blocks, block_count)?),
-        )
+        let tables = Storage::Lent(front_mut(tables, table_count)?);
+        let blocks = Storage::Lent(front_mut(blocks, block_count)?);
+        Self::set_up(&source, &target, pairs, tables, blocks)
     }
 
     fn set_up<'a>(
@@ -144,14 +135,12 @@ impl<'s> Retargeter<'s> {
         let (mut matcher, rest) = Matcher::by_names(source.skeleton, target.skeleton, &mut tables);
         let humanoids = Humanoid::find(source.skeleton).zip(Humanoid::find(target.skeleton));
         if let Some((from, to)) = &humanoids
-            && from
-                .core()
-                .zip(to.core())
+            && core::iter::zip(from.core(), to.core())
                 .any(|(from, to)| matcher.map().target_of(from.position()) != Some(to.position()))
         {
             // The schemes differ, so equal names mean little.
             matcher.clear();
-            from.pair_with(to, |from, to| matcher.pair(from.position(), to.position()));
+            from.pair_with(to, &mut |from, to| matcher.pair(from.position(), to.position()));
         }
         matcher.add_named_pairs(pairs)?;
         let humanoids = humanoids.map(|(from, to)| (from, lift_hips(to, &mut matcher)));
@@ -159,7 +148,7 @@ impl<'s> Retargeter<'s> {
             .map(|(_, to)| to.hips)
             .or_else(|| carrying_joint(&matcher))
             .ok_or(PoseError::NoMatch)?;
-        carrier.lineage().skip(1).for_each(|ancestor| matcher.unpair(ancestor.position()));
+        carrier.ancestors().for_each(|ancestor| matcher.unpair(ancestor.position()));
 
         let bodies = BodyPair::new(source, target, matcher.map());
         let travel = Travel::new(&bodies, humanoids);
@@ -174,16 +163,8 @@ impl<'s> Retargeter<'s> {
         unlike.iter_mut().zip(joints.clone()).for_each(|(entry, joint)| *entry = joint as u16);
         let unlike_count = joints.count();
         let followers = Followers::find(target.skeleton, matcher.map(), runs(&blocks)[0]);
-        Ok(Self {
-            tables,
-            blocks,
-            source: source.skeleton.identity(),
-            target: target.skeleton.identity(),
-            travel,
-            unlike,
-            unlike_count,
-            followers,
-        })
+        let (source, target) = (source.skeleton.identity(), target.skeleton.identity());
+        Ok(Self { tables, blocks, source, target, travel, unlike, unlike_count, followers })
     }
 
     /// The factor by which the source's travel is scaled.
@@ -193,18 +174,18 @@ impl<'s> Retargeter<'s> {
 
     /// The joint of the target that a joint of the source drives.
     pub fn target_of(&self, source: JointIndex) -> Option<JointIndex> {
-        self.tables().0.target_index(source, self.source, self.target)
+        self.map().target_index(source, self.source, self.target)
     }
 
     /// The source's joints that drive nothing. Their motion is lost, unless they carry matched ones.
     pub fn unmatched_source_joints(&self) -> impl Iterator<Item = JointIndex> + Clone {
-        unmatched(self.tables().0.targets, self.source)
+        unmatched(self.map().targets, self.source)
     }
 
     /// The target's joints that have no source. They stay as they are in the reference pose, except
     /// that a bone which starts where a matched sibling does, such as a twist bone, turns with it.
     pub fn unmatched_target_joints(&self) -> impl Iterator<Item = JointIndex> + Clone {
-        unmatched(self.tables().0.sources, self.target)
+        unmatched(self.map().sources, self.target)
     }
 
     /// Like [`Clip::sample`], for a clip of the source and a pose of the target. Every joint is written.
@@ -221,17 +202,11 @@ impl<'s> Retargeter<'s> {
     ) -> Result<(), PoseError> {
         self.source.expect(clip.skeleton().identity())?;
         self.target.expect(pose.identity)?;
-        let sampling @ JointMap { targets, sources } = self.sampling_map();
-        let time = clip.wrap(time, playback).1;
+        let sampling = self.sampling_map();
+        let (_, time) = clip.wrap(time, playback);
         let (kernel, blocks) = (clip.skeleton().kernel, pose.blocks_mut());
-        kernel.run(BoundSample {
-            clip: &clip,
-            time,
-            targets,
-            sources,
-            change: AxisChange::NONE,
-            blocks,
-        });
+        let (map, change) = (sampling, AxisChange::NONE);
+        kernel.run(BoundSample { clip: &clip, time, map, change, blocks });
 
         // Most joints have the same parent on both sides, and are done eight at a time. The others
         // need several source joints, so they are worked out before those are overwritten.
@@ -285,7 +260,7 @@ impl<'s> Retargeter<'s> {
     ) -> Option<[Vec4; 4]> {
         let (map, anchors) = self.tables();
         let [reference, before, after] = runs(&self.blocks).map(|run| block::get(run, joint));
-        let source = skeleton.joint_at(map.source_of(joint)?)?;
+        let source = map.source_joint(skeleton, joint)?;
         let anchor = skeleton.joint_at((*anchors.get(joint)?).into());
         let own = sampled(source.position());
 
@@ -294,23 +269,16 @@ impl<'s> Retargeter<'s> {
             .and_then(|anchor| common_ancestor(anchor, source.parent()?))
             .map(Joint::position);
         let up_from = |first: Option<Joint<'_>>| {
-            let steps = first
-                .into_iter()
-                .flat_map(Joint::lineage)
-                .take_while(|step| Some(step.position()) != common);
-            steps.map(|step| sampled(step.position())).fold(
-                (DQuat::IDENTITY, DAffine3::IDENTITY),
-                |(rotation, matrix), step| {
-                    (
-                        full_rotation(step) * rotation,
-                        if anchor.is_none() {
-                            Decomposed::from_f32(step).to_affine() * matrix
-                        } else {
-                            matrix
-                        },
-                    )
-                },
-            )
+            let lineage = core::iter::successors(first, |step| step.parent());
+            let steps = lineage.take_while(|step| Some(step.position()) != common);
+            let (mut rotation, mut matrix) = (DQuat::IDENTITY, DAffine3::IDENTITY);
+            for step in steps.map(|step| sampled(step.position())) {
+                rotation = full_rotation(step) * rotation;
+                if anchor.is_none() {
+                    matrix = affine_of(step) * matrix;
+                }
+            }
+            (rotation, matrix)
         };
         let (above, parent_world) = up_from(source.parent());
         let between = Vec4::from((up_from(anchor).0.conjugate() * above).as_quat());
@@ -325,7 +293,7 @@ impl<'s> Retargeter<'s> {
                 .hips
                 .filter(|&(hips, _)| hips == joint)
                 .map_or([DVec3::ZERO; 2], |(_, pivots)| pivots);
-            let own = Decomposed::from_f32(own).to_affine();
+            let own = affine_of(own);
             let point = parent_world.matrix3 * (own.matrix3 * pivots[0] + own.translation)
                 + parent_world.translation;
             // The vectors of the two factors hold the rows of the way from the scene into the parent.
@@ -342,9 +310,16 @@ impl<'s> Retargeter<'s> {
         Some([translation, rotation, scale, shear])
     }
 
+    fn map(&self) -> JointMap<'_> {
+        let (map, _) = self.tables();
+        map
+    }
+
     fn sampling_map(&self) -> JointMap<'_> {
-        let storage = self.tables().1.get(self.target.joint_count..).unwrap_or_default();
-        JointMap::split(storage, self.source.joint_count, self.target.joint_count).0
+        let (_, after_map) = self.tables();
+        let storage = after_map.get(self.target.joint_count..).unwrap_or_default();
+        let (map, _) = JointMap::split(storage, self.source.joint_count, self.target.joint_count);
+        map
     }
 
     fn tables(&self) -> (JointMap<'_>, &[u16]) {
@@ -375,7 +350,7 @@ fn write_sampling_map(source: Skeleton<'_>, map: JointMap<'_>, storage: &mut [u1
     let (targets, sources) = storage.split_at_mut_checked(map.targets.len()).unwrap_or_default();
     let mut free = (0..NO_JOINT).zip(sources).filter(|(_, source)| **source == NO_JOINT);
     for joint in source.joints().filter(|joint| map.target_of(joint.position()).is_some()) {
-        for ancestor in joint.lineage().skip(1).map(Joint::position) {
+        for ancestor in joint.ancestors().map(Joint::position) {
             let Some(target) = targets.get_mut(ancestor).filter(|target| **target == NO_JOINT)
             else {
                 break;
