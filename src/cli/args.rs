@@ -157,11 +157,8 @@ pub(crate) struct Posing {
     /// Wrap the time around instead of clamping it
     #[arg(long = "loop", requires = "played")]
     pub is_looped: bool,
-    /// Match the other file's size even if it is within 0.1%. A larger difference is always matched
-    #[arg(long, requires = "from")]
-    pub match_size: bool,
     /// Carry the other file's clip over to this body's proportions, joint axes and names
-    #[arg(long, requires = "from", conflicts_with = "match_size")]
+    #[arg(long, requires = "from")]
     pub retarget: bool,
     /// Let a joint of the other file drive a joint of this rig, whatever their names
     #[arg(long, value_name = "SOURCE=TARGET", requires = "from", value_parser = pair)]

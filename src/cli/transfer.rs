@@ -66,11 +66,8 @@ pub(crate) fn play(
         return describe(skeletons, unmatched, Scale::Travel(retargeter.travel_scale()), posing);
     }
 
-    let mut binding = Binding::with_pairs(skeletons[0], skeletons[1], &pairs).map_err(fail)?;
+    let binding = Binding::with_pairs(skeletons[0], skeletons[1], &pairs).map_err(fail)?;
     let ratio = binding.bone_length_ratio();
-    if let Some(ratio) = ratio.filter(|_| posing.match_size) {
-        binding.set_translation_scale(ratio).map_err(fail)?;
-    }
     binding.sample(clip, time, playback, pose).map_err(fail)?;
     let unmatched =
         [binding.unmatched_source_joints().collect(), binding.unmatched_target_joints().collect()];

@@ -50,7 +50,7 @@ fn pose_plays_then_turns() {
         ("a.dae --clip #0 --time 1.25", [1.0, 0.0, 4.0]),
         ("a.dae --clip #0 --time 1.25 --loop", [1.0, 0.0, 1.0]),
         ("large.dae --clip a --from a.dae --time 0.5", [2.0, 0.0, 4.0]),
-        ("large.dae --from a.dae --time 0.5 --match-size", [2.0, 0.0, 4.0]),
+        ("large.dae --from a.dae --time 0.5", [2.0, 0.0, 4.0]),
     ] {
         assert_near(
             origin(matrix_of(&project.ok(&format!("pose {arguments} --json")).json()["world"][1])),
@@ -62,18 +62,6 @@ fn pose_plays_then_turns() {
         .run("pose a.dae --rotate leg=0,0,1,90")
         .exits(1)
         .says("no joint \"leg\"; the rig has: arm, tip");
-}
-
-#[test]
-fn match_size_scales_a_clip_for_a_body_of_nearly_its_size() {
-    let project = Project::with(&[
-        ("a.dae", &animated(&keys("arm/t.Z", "0 1", "0 4"), &arm())),
-        ("b.dae", &scene(&arm().replace("1 0 0", "1.0005 0 0"))),
-    ]);
-    for (flag, travel) in [("", 4.0), ("--match-size", 4.002)] {
-        let posed = project.ok(&format!("pose b.dae --from a.dae --time 1 --json {flag}")).json();
-        assert_near(origin(matrix_of(&posed["world"][0])), [0.0, 0.0, travel]);
-    }
 }
 
 #[test]
