@@ -125,7 +125,8 @@ fn nested_and_external_entities_are_never_expanded() {
 fn the_place_counts_skipped_sections_and_characters_in_any_encoding() {
     let geometry = format!("<library_geometries>{}</library_geometries>", "1 2 3\r\n".repeat(40));
     let text = file(&geometry, "<node name='é&' type='JOINT'><scale>1 x 1</scale></node>");
-    let utf16: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<_> =
+        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     for source in [text.as_bytes(), &utf16] {
         assert_eq!(
             refusal(source).to_string(),

@@ -45,7 +45,7 @@ fn legacy_encodings_are_read_as_declared() {
         ("windows-1251", WINDOWS_1251, "Плечо"),
         // The second byte of 表 is a backslash.
         ("Shift_JIS", SHIFT_JIS, "表の腕"),
-        ("CP932", SHIFT_JIS, "左腕"),
+        ("windows-31j", SHIFT_JIS, "左腕"),
         ("GBK", GBK, "左手臂"),
     ] {
         assert_reads_as(name, encoding.encode(&declared(label, name)).0, &[]);
@@ -53,23 +53,46 @@ fn legacy_encodings_are_read_as_declared() {
 }
 
 #[test]
-fn unicode_is_read_in_either_order_with_or_without_a_mark() {
+fn a_byte_order_mark_overrules_the_declaration() {
     let name = "肩🦴";
-    for mark in ["", "\u{feff}"] {
-        assert_reads_as(name, mark.to_owned() + &declared("UTF-8", name), &[]);
-        for order in [u16::to_le_bytes, u16::to_be_bytes] {
-            let text = mark.to_owned() + &declared("UTF-16", name);
-            assert_reads_as(name, text.encode_utf16().flat_map(order).collect::<Vec<_>>(), &[]);
+    let text = "\u{feff}".to_owned() + &declared("ISO-8859-1", name);
+    assert_reads_as(name, &text, &[]);
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        assert_reads_as(name, text.encode_utf16().flat_map(order).collect::<Vec<_>>(), &[]);
+    }
+}
+
+#[test]
+fn utf_32_and_unmarked_utf_16_are_refused_by_name() {
+    let assert_refused = |source: Vec<u8>, cause: &str| {
+        let error = rigbake::convert(&source, "a.dae", &rigbake::Options::new()).unwrap_err();
+        assert_eq!(error.message, format!("the file is {cause}: save it as UTF-8"));
+    };
+    let text = declared("UTF-16", "a");
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        let source = text.encode_utf16().flat_map(order).collect();
+        assert_refused(source, "UTF-16 without a byte order mark");
+    }
+    for order in [u32::to_le_bytes, u32::to_be_bytes] {
+        for mark in ["", "\u{feff}"] {
+            let characters = mark.chars().chain(text.chars());
+            assert_refused(characters.map(u32::from).flat_map(order).collect(), "UTF-32");
         }
     }
 }
 
 #[test]
-fn a_false_declaration_is_repaired() {
-    let name = "Épaule€";
-    assert_reads_as(name, WINDOWS_1252.encode(&declared("UTF-8", name)).0, &[RepairedEncoding]);
-    for label in ["UTF-16", "ISO-8859-1", "no-such-thing"] {
-        assert_reads_as(name, declared(label, name), &[RepairedEncoding]);
+fn bytes_that_do_not_decode_are_replaced_with_a_warning() {
+    let source = WINDOWS_1252.encode(&declared("UTF-8", "Épaule")).0.into_owned();
+    assert_reads_as("\u{fffd}paule", &source, &[RepairedEncoding]);
+    let converted = rigbake::convert(&source, "a.dae", &rigbake::Options::new()).unwrap();
+    assert!(converted.warnings[0].message.starts_with("bytes that are not UTF-8"));
+}
+
+#[test]
+fn a_label_that_cannot_be_used_leaves_utf_8() {
+    for label in ["UTF-16", "no-such-thing"] {
+        assert_reads_as("Épaule€", declared(label, "Épaule€"), &[RepairedEncoding]);
     }
 }
 

@@ -99,7 +99,7 @@ proptest! {
             *parent(index).map_or(&mut roots, |parent| &mut insides[parent]) += &node;
         }
         let text = file("", &roots);
-        let source = if is_utf16 { text.encode_utf16().flat_map(u16::to_be_bytes).collect() } else { text.into_bytes() };
+        let source = if is_utf16 { format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect() } else { text.into_bytes() };
         let (rig, _) = bake_with(source, &Options::new());
         let posed = world(rig.rig().skeleton(), &rigbake::Pose::rest(rig.rig().skeleton()));
 

@@ -1,90 +1,67 @@
-//! Brings a document into UTF-8. One that already is UTF-8 is neither copied nor scanned.
+//! Turns a document's bytes into text, by its byte order mark or the encoding that it declares.
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8};
 use memchr::memmem;
 
 use crate::diagnostic::text::quoted;
-use crate::diagnostic::{Code, Warnings};
+use crate::diagnostic::{Code, Finding, Warnings};
 
-pub(crate) fn to_utf8<'a>(bytes: Cow<'a, [u8]>, warnings: &mut Warnings) -> Cow<'a, [u8]> {
-    let mut warn = |message: String| warnings.add(Code::RepairedEncoding, None, || message);
-    if let Some(text) = from_utf32(&bytes) {
-        return text.into_bytes().into();
+/// How far the end of the XML declaration is looked for.
+const DECLARATION_BYTES: usize = 256;
+
+/// The document as valid UTF-8. One that already is UTF-8 is not copied.
+pub(crate) fn to_utf8<'a>(
+    bytes: &'a [u8],
+    warnings: &mut Warnings,
+) -> Result<Cow<'a, [u8]>, Finding> {
+    refuse_wide_text(bytes)?;
+    let (text, encoding, is_malformed) = declared(bytes, warnings).decode(bytes);
+    if is_malformed {
+        warnings.add(Code::RepairedEncoding, text.find(char::REPLACEMENT_CHARACTER), || {
+            let name = encoding.name();
+            format!("bytes that are not {name} were replaced: declare the file's true encoding")
+        });
     }
-    let (encoding, start) = match (Encoding::for_bom(&bytes), &*bytes) {
-        (Some(marked), _) => marked,
-        (None, [1..=127, 0, ..]) => (UTF_16LE, 0),
-        (None, [0, 1..=127, ..]) => (UTF_16BE, 0),
-        (None, _) => (declared(&bytes, &mut warn), 0),
-    };
-    if encoding != UTF_8 {
-        let (text, is_malformed) = encoding.decode_without_bom_handling(&bytes[start..]);
-        if let Cow::Owned(text) = text {
-            // An editor that saves as UTF-8 leaves the declaration as it was. Text in a legacy
-            // encoding is almost never valid UTF-8 by chance.
-            let is_doubtful = encoding.is_single_byte() || is_malformed;
-            if !(is_doubtful && encoding.is_ascii_compatible() && str::from_utf8(&bytes).is_ok()) {
-                if is_malformed {
-                    warn(format!("bytes that are not {} were replaced", encoding.name()));
-                }
-                return text.into_bytes().into();
-            }
-            warn(format!(
-                "the file declares {}, but was read as the UTF-8 that it is",
-                encoding.name()
-            ));
-        }
-    }
-    match bytes {
-        Cow::Borrowed(bytes) => bytes[start..].into(),
-        Cow::Owned(mut bytes) => {
-            bytes.drain(..start);
-            bytes.into()
-        }
-    }
+    Ok(match text {
+        Cow::Borrowed(text) => text.as_bytes().into(),
+        Cow::Owned(text) => text.into_bytes().into(),
+    })
 }
 
-/// The encoding of a file whose declaration can be read as ASCII.
-fn declared(bytes: &[u8], warn: &mut impl FnMut(String)) -> &'static Encoding {
-    let Some(label) = label(bytes) else { return UTF_8 };
-    let label = String::from_utf8_lossy(label).trim().to_ascii_lowercase();
-    let code_page = ["cp", "windows-", "ms"].iter().find_map(|prefix| label.strip_prefix(prefix));
-    let standard = match code_page {
-        Some("932") => "shift_jis",
-        Some("936") => "gbk",
-        Some("949") => "euc-kr",
-        Some("950") => "big5",
-        Some("874") => "windows-874",
-        _ if label == "latin-1" => "latin1",
-        _ => &label,
+/// These would otherwise be refused as "not XML", which hides the cure.
+fn refuse_wide_text(bytes: &[u8]) -> Result<(), Finding> {
+    let encoding = match bytes {
+        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => "UTF-32",
+        [b'<', 0, 0, 0, ..] | [0, 0, 0, b'<', ..] => "UTF-32",
+        [b'<', 0, ..] | [0, b'<', ..] => "UTF-16 without a byte order mark",
+        _ => return Ok(()),
     };
-    match Encoding::for_label_no_replacement(standard.as_bytes()) {
-        Some(encoding) if encoding != UTF_16LE && encoding != UTF_16BE => return encoding,
-        Some(_) => warn("the file declares UTF-16, but was read as the UTF-8 that it is".into()),
-        None => warn(format!("the encoding {} is unknown, so UTF-8 was assumed", quoted(&label))),
-    }
+    Err(Finding::new(Code::BadXml, None, format!("the file is {encoding}: save it as UTF-8")))
+}
+
+/// The encoding that the XML declaration names, or else XML's default. A byte order mark hides the
+/// declaration, and overrules the answer.
+fn declared(bytes: &[u8], warnings: &mut Warnings) -> &'static Encoding {
+    let Some(label) = label(bytes) else { return UTF_8 };
+    let cause = match Encoding::for_label_no_replacement(label) {
+        Some(encoding) if encoding.output_encoding() == encoding => return encoding,
+        // That is UTF-16, in which the label could not have been read.
+        Some(_) => "is not the file's",
+        None => "is unknown",
+    };
+    warnings.add(Code::RepairedEncoding, None, || {
+        let label = quoted(&String::from_utf8_lossy(label));
+        format!("the encoding {label} {cause}, so UTF-8 was assumed")
+    });
     UTF_8
 }
 
 fn label(bytes: &[u8]) -> Option<&[u8]> {
-    let head = bytes.trim_ascii_start();
-    let head = &head[..head.len().min(256)];
-    let declaration = &head[..memchr::memchr(b'>', head)?];
-    declaration.get(..5).filter(|opening| opening.eq_ignore_ascii_case(b"<?xml"))?;
+    let head = bytes.trim_ascii_start().strip_prefix(b"<?xml")?;
+    let length = head.iter().take(DECLARATION_BYTES).position(|&byte| byte == b'>')?;
+    let declaration = &head[..length];
     let attribute = &declaration[memmem::find(declaration, b"encoding")?..];
     attribute.split(|byte| matches!(byte, b'"' | b'\'')).nth(1)
-}
-
-/// encoding_rs leaves UTF-32 out, since the web does.
-fn from_utf32(bytes: &[u8]) -> Option<String> {
-    let (units, _) = bytes.as_chunks::<4>();
-    let read = match units.first()? {
-        [0xFF, 0xFE, 0, 0] | [b'<', 0, 0, 0] => u32::from_le_bytes,
-        [0, 0, 0xFE, 0xFF] | [0, 0, 0, b'<'] => u32::from_be_bytes,
-        _ => return None,
-    };
-    let chars = units.iter().map(|&unit| char::from_u32(read(unit)).unwrap_or('\u{fffd}'));
-    Some(chars.skip_while(|&c| c == '\u{feff}').collect())
 }

@@ -14,17 +14,18 @@ use std::borrow::Cow;
 
 use crate::diagnostic::{Finding, Warnings};
 
-/// A file's document as UTF-8, which may still hold stray bytes. Places are offsets into it.
+/// A file's document as UTF-8. Places are offsets into it.
 pub(crate) fn decode<'a>(
     file: &'a [u8],
     warnings: &mut Warnings,
 ) -> Result<Cow<'a, [u8]>, Finding> {
-    let mut bytes = Cow::from(file);
-    if archive::is_archive(file) {
-        let mut zae = archive::Zae::open(file)?;
-        let document = zae.document()?;
-        bytes = zae.inflate(document)?.into();
+    if !archive::is_archive(file) {
+        sniff::refuse_known_impostors(file)?;
+        return encoding::to_utf8(file, warnings);
     }
-    sniff::refuse_known_impostors(&bytes)?;
-    Ok(encoding::to_utf8(bytes, warnings))
+    let mut zae = archive::Zae::open(file)?;
+    let document = zae.document()?;
+    let inflated = zae.inflate(document)?;
+    sniff::refuse_known_impostors(&inflated)?;
+    Ok(encoding::to_utf8(&inflated, warnings)?.into_owned().into())
 }

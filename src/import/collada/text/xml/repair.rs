@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use encoding_rs::WINDOWS_1252;
 use memchr::memmem;
 
 use super::lexer::{Token, local};
@@ -148,33 +147,22 @@ impl<'a> Repairer<'a> {
         is_markup: bool,
         sink: &mut RepairedText<'_>,
     ) -> Result<(), Finding> {
-        for chunk in text.utf8_chunks() {
-            let mut rest = chunk.valid();
-            while let Some(c) = rest.chars().next() {
-                let mut length = c.len_utf8();
-                match c {
-                    '&' if is_markup => length = self.reference(rest, offset, sink)?,
-                    '<' | '&' | '>' | '"' => {
-                        if is_markup && c == '<' {
-                            sink.warn(Code::RepairedXml, offset, "a raw `<` was read as text");
-                        }
-                        sink.out.extend_from_slice(format!("&#{};", c as u32).as_bytes());
+        let text = String::from_utf8_lossy(text);
+        let mut rest = &*text;
+        while let Some(c) = rest.chars().next() {
+            let mut length = c.len_utf8();
+            match c {
+                '&' if is_markup => length = self.reference(rest, offset, sink)?,
+                '<' | '&' | '>' | '"' => {
+                    if is_markup && c == '<' {
+                        sink.warn(Code::RepairedXml, offset, "a raw `<` was read as text");
                     }
-                    _ if is_allowed(c) => sink.out.extend_from_slice(&rest.as_bytes()[..length]),
-                    _ => sink.warn(Code::RepairedXml, offset, "a control character was dropped"),
+                    sink.out.extend_from_slice(format!("&#{};", c as u32).as_bytes());
                 }
-                (rest, offset) = (&rest[length..], offset + length);
+                _ if is_allowed(c) => sink.out.extend_from_slice(&rest.as_bytes()[..length]),
+                _ => sink.warn(Code::RepairedXml, offset, "a control character was dropped"),
             }
-            if !chunk.invalid().is_empty() {
-                sink.warn(
-                    Code::RepairedEncoding,
-                    offset,
-                    "bytes that are not UTF-8 were read as Windows-1252",
-                );
-                let (decoded, _) = WINDOWS_1252.decode_without_bom_handling(chunk.invalid());
-                sink.out.extend_from_slice(decoded.as_bytes());
-                offset += chunk.invalid().len();
-            }
+            (rest, offset) = (&rest[length..], offset + length);
         }
         Ok(())
     }
