@@ -1,5 +1,7 @@
 //! What a user can choose about one conversion.
 
+use serde::de::{Deserialize, Deserializer, Error};
+
 use crate::diagnostic::Code;
 use crate::diagnostic::text::quoted;
 use crate::math::UpAxis;
@@ -131,15 +133,13 @@ impl Options {
             }
         }
         for settings in self.clip_settings.iter().flatten() {
-            if let Some((name, time)) = settings
-                .events
-                .iter()
-                .find(|(name, time)| name.is_empty() || !(0.0..f64::INFINITY).contains(time))
-            {
-                return Err(format!(
-                    "an event needs a name and a time from 0 on, not {} at {time}",
-                    quoted(name)
-                ));
+            for EventSetting { name, time } in &settings.events {
+                if name.is_empty() || !(0.0..f64::INFINITY).contains(time) {
+                    let name = quoted(name);
+                    return Err(format!(
+                        "an event needs a name and a time from 0 on, not {name} at {time}"
+                    ));
+                }
             }
             if settings.name.as_deref() == Some("") {
                 return Err("a clip's name cannot be empty".into());
@@ -152,17 +152,34 @@ impl Options {
     }
 }
 
+impl<'de> Deserialize<'de> for UpAxis {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let letter = String::deserialize(deserializer)?;
+        Self::named(&letter).ok_or_else(|| Error::custom(r#"expected "x", "y" or "z""#))
+    }
+}
+
+impl<'de> Deserialize<'de> for Code {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(deserializer)?;
+        let unknown = || Error::custom(format!("no warning has the code {}", quoted(&name)));
+        Self::named(&name).ok_or_else(unknown)
+    }
+}
+
 /// Whether a unit or a bound is above zero, and still is as the f32 that a blob stores.
 pub(crate) fn is_positive(number: f64) -> bool {
     number > 0.0 && (number as f32).is_normal()
 }
 
 /// A named stretch of a file's timeline.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table with a name, a start and an end")]
 pub struct Cut {
     pub(crate) name: String,
     pub(crate) start: f64,
     pub(crate) end: f64,
+    #[serde(rename = "from-clip")]
     pub(crate) from: Option<String>,
 }
 
@@ -187,12 +204,22 @@ impl Cut {
 /// let walk = ClipSettings::new().name("walk").looping(true).event("step", 0.0).event("step", 0.5);
 /// let options = Options::new().clip_settings([walk]);
 /// ```
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a table")]
 pub struct ClipSettings {
     pub(crate) clip: Option<String>,
     pub(crate) name: Option<String>,
+    #[serde(rename = "loop")]
     pub(crate) is_looping: bool,
-    pub(crate) events: Vec<(String, f64)>,
+    pub(crate) events: Vec<EventSetting>,
+}
+
+#[derive(Clone, Debug, PartialEq, serde::Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table with a name and a time")]
+pub(crate) struct EventSetting {
+    pub name: String,
+    /// In seconds from the clip's own start.
+    pub time: f64,
 }
 
 impl ClipSettings {
@@ -222,7 +249,7 @@ impl ClipSettings {
     /// Adds an event, this many seconds after the clip's own start.
     #[must_use]
     pub fn event(mut self, name: impl Into<String>, time: f64) -> Self {
-        self.events.push((name.into(), time));
+        self.events.push(EventSetting { name: name.into(), time });
         self
     }
 }

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::config_values::{ConfigValue, OneOrMore};
 use super::files::read_failed;
 use super::globs::Globs;
 use crate::diagnostic::{Code, Diagnostic, Finding};
@@ -20,7 +19,7 @@ macro_rules! declare_keys {
         struct RuleTable {
             glob: Option<Spanned<OneOrMore>>,
             exclude: Option<bool>,
-            $($field: Option<Spanned<<$stored as ConfigValue>::Written>>,)*
+            $($field: Option<Spanned<$stored>>,)*
             files: Option<Spanned<Vec<Spanned<RuleTable>>>>,
         }
 
@@ -29,9 +28,8 @@ macro_rules! declare_keys {
                 let mut options = Options::new();
                 $(if let Some(written) = self.$field {
                     let place = Some(written.span().start);
-                    let wrong = |cause| Finding::new(Code::BadOption, place, cause);
-                    options.$field = Some(ConfigValue::read(written.into_inner()).map_err(wrong)?);
-                    options.validate().map_err(wrong)?;
+                    options.$field = Some(written.into_inner());
+                    options.validate().map_err(|cause| Finding::new(Code::BadOption, place, cause))?;
                 })*
                 Ok(options)
             }
@@ -39,6 +37,22 @@ macro_rules! declare_keys {
     };
 }
 with_options!(declare_keys);
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a string, or a list of strings")]
+enum OneOrMore {
+    One(String),
+    More(Vec<String>),
+}
+
+impl OneOrMore {
+    fn as_slice(&self) -> &[String] {
+        match self {
+            Self::One(only) => std::slice::from_ref(only),
+            Self::More(all) => all,
+        }
+    }
+}
 
 struct Rule {
     /// `None` for the keys at the top of the file, which apply to everything.

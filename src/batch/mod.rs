@@ -16,7 +16,6 @@
 pub(crate) mod cascade;
 pub(crate) mod clashes;
 mod config;
-mod config_values;
 mod delivery;
 pub(crate) mod files;
 mod folder;

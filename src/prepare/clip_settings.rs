@@ -3,7 +3,7 @@
 use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding};
 use crate::model::{RawClip, RawEvent};
-use crate::options::ClipSettings;
+use crate::options::{ClipSettings, EventSetting};
 
 /// Times typed from frame numbers are rounded, so an event may lie this far past the end.
 const ROUNDING: f64 = 0.02;
@@ -25,8 +25,8 @@ pub(super) fn apply(clips: &mut [RawClip], all: &[ClipSettings]) -> Result<(), F
         };
         let position = position.map_err(wrong)?;
         let duration = clips[position].end - clips[position].start;
-        if let Some((name, time)) =
-            settings.events.iter().find(|(_, time)| *time > duration + ROUNDING)
+        if let Some(EventSetting { name, time }) =
+            settings.events.iter().find(|event| event.time > duration + ROUNDING)
         {
             return Err(wrong(format!(
                 "the event {} at {time} s lies past the clip's end at {duration:.3} s",
@@ -42,7 +42,7 @@ pub(super) fn apply(clips: &mut [RawClip], all: &[ClipSettings]) -> Result<(), F
         }
         clip.is_looping = settings.is_looping;
         let duration = clip.end - clip.start;
-        let event = |(name, time): &(String, f64)| RawEvent {
+        let event = |EventSetting { name, time }: &EventSetting| RawEvent {
             name: name.clone(),
             time: time.min(duration),
         };
