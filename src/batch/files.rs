@@ -140,7 +140,10 @@ fn descriptor(path: &Path) -> Option<u32> {
     link_chain(path).find_map(|link| {
         let folder = fs::canonicalize(folder_of(&link)).ok()?;
         let is_system = folder.starts_with("/proc") || folder.starts_with("/dev/fd");
-        link.file_name().filter(|_| is_system && folder.ends_with("fd"))?.to_str()?.parse().ok()
+        if !is_system || !folder.ends_with("fd") {
+            return None;
+        }
+        link.file_name()?.to_str()?.parse().ok()
     })
 }
 

@@ -133,7 +133,7 @@ impl<'p> Job<'p> {
             return self.fail(promote_warnings(found.warnings, true));
         }
         self.image_warnings = found.warnings;
-        self.images = Some(found.uses).filter(|uses| !uses.is_empty());
+        self.images = if found.uses.is_empty() { None } else { Some(found.uses) };
     }
 
     /// Converts the source. The job finishes at once, unless it has images to wait for.

@@ -123,10 +123,10 @@ pub(crate) fn plan(batch: &Batch, wanted: Wanted, report: &mut Report) -> Result
     let mut limited = sources.iter().filter(|source| source.options.max_influences.is_some());
     report.has_unused_max_influences =
         limited.clone().next().is_some() && !limited.any(|source| source.options.wants_meshes());
-    if let Some(input) = batch
-        .inputs
-        .first()
-        .filter(|_| sources.is_empty() && report.is_success() && wanted != Wanted::Blobs)
+    if let Some(input) = batch.inputs.first()
+        && sources.is_empty()
+        && report.is_success()
+        && wanted != Wanted::Blobs
     {
         let message = if roots.iter().any(|root| root.has_sources) {
             "no file was chosen; globs are relative to the input folder"

@@ -89,7 +89,9 @@ impl<'p> Succession<'p> {
 
     /// The error for a blob that another folder's source, which still exists, was baked into.
     fn clash(&self, record: &BlobRecord, source: &SourceFile, blob: &Path) -> Option<Diagnostic> {
-        record.baked.as_ref()?.blob.filter(|_| blob.exists())?;
+        if record.baked.as_ref()?.blob.is_none() || !blob.exists() {
+            return None;
+        }
         let owner = real_path(&self.source_of(record)).ok()?;
         (real_path(&source.path).ok()? != owner).then(|| {
             let message = format!(

@@ -110,7 +110,8 @@ fn rig(path: &str, rig: Rig<'_>, lines: &mut Vec<String>) {
         // Several meshes can stand on one node, and their geometries then tell them apart.
         let mut seen = HashSet::new();
         let meshes = rig.meshes().map(|mesh| {
-            mesh.geometry_id().filter(|_| !seen.insert(mesh.name())).unwrap_or(mesh.name())
+            let Some(geometry) = mesh.geometry_id() else { return mesh.name() };
+            if seen.insert(mesh.name()) { mesh.name() } else { geometry }
         });
         name_constants("meshes", "A mesh's name, for `Rig::find_mesh`.", meshes, lines);
         name_constants(

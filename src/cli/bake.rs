@@ -62,7 +62,9 @@ fn bake(args: &BakeArgs, names_blob: bool, is_forced: bool) -> (Report, Done) {
         if names_blob { batch.bake_file(&args.output) } else { batch.bake_into(&args.output) };
     bar.finish_and_clear();
 
-    if let Some(path) = args.depfile.as_ref().filter(|_| report.is_success()) {
+    if let Some(path) = &args.depfile
+        && report.is_success()
+    {
         let rule = depfile::rule(&args.output, path, &report);
         let written = rule.and_then(|rule| output::write_file(path, &rule, &report));
         report.general.extend(written.err());

@@ -56,7 +56,9 @@ pub(crate) fn diagnostics(report: &Report) -> Done {
 
 fn diagnostic(diagnostic: &Diagnostic) {
     note(diagnostic);
-    if let Some(location) = diagnostic.location.as_ref().filter(|_| io::stderr().is_terminal()) {
+    if let Some(location) = &diagnostic.location
+        && io::stderr().is_terminal()
+    {
         let _ = writeln!(anstream::stderr(), "{}", snippet(location, diagnostic.severity));
     }
 }

@@ -71,9 +71,11 @@ impl Watchers {
     /// A file is watched through its folder, since editors replace files rather than change them.
     fn watch(&mut self, input: &Path) -> notify::Result<()> {
         let input = absolute(input)?;
-        match input.parent().filter(|_| !input.is_dir()) {
-            Some(folder) => self.files.watch(folder, RecursiveMode::NonRecursive),
-            None => self.trees.watch(&input, RecursiveMode::Recursive),
+        match input.parent() {
+            Some(folder) if !input.is_dir() => {
+                self.files.watch(folder, RecursiveMode::NonRecursive)
+            }
+            _ => self.trees.watch(&input, RecursiveMode::Recursive),
         }
     }
 }

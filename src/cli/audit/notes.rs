@@ -120,7 +120,8 @@ fn heap(skeleton: Skeleton<'_>, skin: Skin<'_>) -> Option<Note> {
             let parent =
                 world[joint.parent().filter(|parent| parent.is_typed_joint())?.index().get()];
             let bone = (world[joint.index().get()].w_axis - parent.w_axis).length();
-            Some(bone / parent.x_axis.length()).filter(|length| length.is_finite())
+            let length = bone / parent.x_axis.length();
+            length.is_finite().then_some(length)
         });
         lengths.sum::<f32>()
     };

@@ -40,8 +40,8 @@ impl Figure {
             Self { up_axis: skeleton.up_axis(), lines: bones.collect(), axis_length: None };
         let rest = Extent::of(&figure.points(skeleton.world_matrices()));
         if count <= MOST_JOINTS_WITH_AXES || rest.longest_side() == 0.0 {
-            figure.axis_length =
-                Some(Some(rest.longest_side() / 5.0).filter(|&length| length > 0.0).unwrap_or(1.0));
+            let length = rest.longest_side() / 5.0;
+            figure.axis_length = Some(if length > 0.0 { length } else { 1.0 });
             figure
                 .lines
                 .extend((0..count * 3).map(|tip| (tip / 3, count + tip, Stroke::Axis(tip % 3))));

@@ -213,9 +213,10 @@ impl<'a> Document<'a> {
 
     pub(crate) fn warn_unresolved(&self, from: XmlNode<'_>, url: &str) {
         let is_external = has_file_part(url) || url.to_ascii_lowercase().ends_with(".dae");
-        let (code, cause) = match is_external {
-            true => (Code::ExternalReference, "is in another file, which is not opened"),
-            false => (Code::MissingReference, "does not exist"),
+        let (code, cause) = if is_external {
+            (Code::ExternalReference, "is in another file, which is not opened")
+        } else {
+            (Code::MissingReference, "does not exist")
         };
         self.warn(code, from, || {
             format!("<{}> names {}, which {cause}", from.tag_name().name(), quoted(url))

@@ -167,14 +167,15 @@ impl<'a> DataSource<'a> {
     /// The positions within a stride that hold a value of `size` items. A `<param>` without a
     /// name is skipped, if enough named ones are left.
     pub(crate) fn columns(&self, document: &Document<'a>, size: usize) -> Vec<usize> {
-        let accessor = self.accessor.filter(|_| self.stride > size);
-        let named = accessor.and_then(|accessor| document.peek(accessor, named_columns));
-        match named {
-            Some(named) if named.len() >= size && named[size - 1] < self.stride => {
-                named[..size].into()
-            }
-            _ => (0..size).collect(),
+        if self.stride > size
+            && let Some(accessor) = self.accessor
+            && let Some(named) = document.peek(accessor, named_columns)
+            && named.len() >= size
+            && named[size - 1] < self.stride
+        {
+            return named[..size].into();
         }
+        (0..size).collect()
     }
 
     /// A no-break space can be part of a name, so it splits only if the words are fewer than `wanted`.

@@ -164,8 +164,10 @@ pub(super) fn add_meshes(entries: &mut [Entry<'_>], store: &mut Store) {
     queue.retain(|entry| shapes::least_mesh_bytes(entry.rig) <= room);
     for entry in queue {
         let material_bytes = entry.rig.materials().len() * MATERIAL_BYTES;
-        entry.meshes =
-            store.add(&shapes::meshes(entry.rig)).filter(|_| store.spend(material_bytes));
+        entry.meshes = store.add(&shapes::meshes(entry.rig));
+        if entry.meshes.is_some() && !store.spend(material_bytes) {
+            entry.meshes = None;
+        }
     }
 }
 

@@ -215,8 +215,9 @@ fn values(member: &str, kind: ElementKind) -> Option<(usize, usize)> {
     let value = if let Some(name) = member.strip_prefix('.') {
         let is_vector = !matches!(kind, ElementKind::Matrix | ElementKind::Skew);
         match ["X", "Y", "Z"].iter().position(|axis| axis.eq_ignore_ascii_case(name)) {
-            Some(axis) => is_vector.then_some(axis)?,
-            None => kind.angle().filter(|_| name.eq_ignore_ascii_case("ANGLE"))?,
+            Some(axis) if is_vector => axis,
+            None if name.eq_ignore_ascii_case("ANGLE") => kind.angle()?,
+            _ => return None,
         }
     } else {
         let inner = member.strip_prefix('(')?.strip_suffix(')')?;

@@ -177,8 +177,10 @@ impl<'a> Lexer<'a> {
                 _ => {}
             }
         }
-        let may_resume = self.may_search_again();
-        self.at = next_section.filter(|_| may_resume).unwrap_or(self.text.len());
+        if !self.may_search_again() {
+            next_section = None;
+        }
+        self.at = next_section.unwrap_or(self.text.len());
         false
     }
 

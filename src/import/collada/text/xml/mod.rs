@@ -26,8 +26,10 @@ pub(crate) fn parse<T>(
     let trimmed = trim::trim(text, scope, filter, false, &mut repairs)?;
     // roxmltree copies the namespaces in scope for each declaration, which repairs drop.
     let is_tame = memchr::memmem::find_iter(&trimmed.xml, b"xmlns").nth(256).is_none();
-    let xml = str::from_utf8(&trimmed.xml).ok().filter(|_| is_tame);
-    if let Some(tree) = xml.and_then(|xml| roxmltree::Document::parse(xml).ok()) {
+    if is_tame
+        && let Ok(xml) = str::from_utf8(&trimmed.xml)
+        && let Ok(tree) = roxmltree::Document::parse(xml)
+    {
         warnings.merge(repairs);
         return read(tree.root_element(), &trimmed, warnings);
     }

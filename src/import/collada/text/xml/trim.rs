@@ -161,10 +161,10 @@ impl<'a> Trimmer<'a, '_> {
             }
             is_empty = false;
         }
-        Err(match is_empty {
-            true => Finding::new(Code::EmptyFile, None, "the file is empty"),
-            false => self.cut_short(&format!("before <{root}>")),
-        })
+        if is_empty {
+            return Err(Finding::new(Code::EmptyFile, None, "the file is empty"));
+        }
+        Err(self.cut_short(&format!("before <{root}>")))
     }
 
     /// Moves to an element within the document. Repairs need the entities of the prolog.
