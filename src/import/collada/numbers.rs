@@ -1,4 +1,9 @@
 //! Numbers as exporters spell them.
+//!
+//! Every list is read by [`push_numbers`]. Its callers differ only in what a wrong word costs.
+
+use std::cell::LazyCell;
+use std::convert::Infallible;
 
 use super::document::{Document, XmlNode};
 use super::text::decimals;
@@ -65,13 +70,57 @@ fn of_text(
         }
     }
     let mut numbers = Vec::with_capacity((text.len() / 8).clamp(LEAST_ROOM, 1 << 16).min(most + 1));
-    let (mut rest, mut has_point) = (text, None);
+    push_numbers(
+        document,
+        element,
+        text,
+        &mut numbers,
+        most,
+        |number| number,
+        |word, fault| {
+            let message = format!("{} {}", quoted(word), fault.cause);
+            Err(Finding::new(fault.code, place_of(document, element, word.as_bytes()), message))
+        },
+    )?;
+    // Blanks cost time too, if many channels share them.
+    document.count_values(numbers.len().max(text.len() / 64), element)?;
+    Ok(numbers)
+}
+
+/// The numbers in an element's text, with NaN for each word that [`of_element`] would refuse.
+pub(crate) fn lenient<'a>(document: &Document<'a>, element: XmlNode<'a>) -> Vec<f32> {
+    let text = document.content(element);
+    let mut numbers = Vec::with_capacity((text.len() / BYTES_PER_NUMBER).max(LEAST_ROOM));
+    let (narrow, spoil) = (|number| number as f32, |_: &str, _| Ok::<_, Infallible>(f64::NAN));
+    let Ok(()) = push_numbers(document, element, text, &mut numbers, text.len(), narrow, spoil);
+    numbers
+}
+
+/// Why a word is no number.
+struct Fault {
+    code: Code,
+    cause: &'static str,
+}
+
+/// Appends the numbers in a text, and stops once the list has more than `most`.
+/// `on_fault` gives the number that stands for a wrong word, or ends the reading.
+fn push_numbers<T, E>(
+    document: &Document<'_>,
+    element: XmlNode<'_>,
+    text: &[u8],
+    numbers: &mut Vec<T>,
+    most: usize,
+    convert: impl Fn(f64) -> T + Copy,
+    on_fault: impl Fn(&str, Fault) -> Result<f64, E>,
+) -> Result<(), E> {
+    let has_point = LazyCell::new(|| text.contains(&b'.'));
+    let mut rest = text;
     loop {
         // Runs of short decimals never make the list grow, so they stay within the limit.
-        rest = decimals::push_run(rest, &mut numbers, |number| number);
-        let Some(start) = rest.iter().position(|&byte| byte > b' ') else { break };
+        rest = decimals::push_run(rest, numbers, convert);
+        let Some(start) = rest.iter().position(|&byte| byte > b' ') else { return Ok(()) };
         if numbers.len() > most {
-            break;
+            return Ok(());
         }
         rest = &rest[start..];
         let (number, length) = match fast_float2::parse_partial(rest).ok() {
@@ -86,113 +135,70 @@ fn of_text(
                 continue;
             }
             _ => {
-                let ends = |&at: &usize| {
-                    rest[at].is_ascii_whitespace()
-                        || rest[at..].starts_with(NO_BREAK_SPACE.as_bytes())
-                };
-                let token = &rest[..(0..rest.len()).find(ends).unwrap_or(rest.len())];
-                let has_point = *has_point.get_or_insert_with(|| text.contains(&b'.'));
-                (unusual(document, element, token, has_point)?, token.len())
+                let length = word_length(rest);
+                let word = String::from_utf8_lossy(&rest[..length]);
+                let word = word.trim_matches(|c: char| c.is_control() || c.is_whitespace());
+                let number = unusual(document, element, word, *has_point);
+                (number.or_else(|fault| on_fault(word, fault))?, length)
             }
         };
         if numbers.len() == numbers.capacity() {
             // Doubling alone would take nearly twice the memory that the limit allows.
             numbers.reserve_exact(numbers.len().min(most + 1 - numbers.len()));
         }
-        numbers.push(number);
-        rest = &rest[length..];
-    }
-    // Blanks cost time too, if many channels share them.
-    document.count_values(numbers.len().max(text.len() / 64), element)?;
-    Ok(numbers)
-}
-
-/// The numbers in an element's text, with NaN for each word that is no finite number.
-pub(crate) fn lenient<'a>(document: &Document<'a>, element: XmlNode<'a>) -> Vec<f32> {
-    let text = document.content(element);
-    let mut numbers = Vec::with_capacity((text.len() / BYTES_PER_NUMBER).max(LEAST_ROOM));
-    let mut rest = text;
-    loop {
-        rest = decimals::push_run(rest, &mut numbers, |number| number as f32).trim_ascii_start();
-        if rest.is_empty() {
-            return numbers;
-        }
-        let length = match fast_float2::parse_partial(rest).ok() {
-            Some((number, length)) if rest.get(length).is_none_or(u8::is_ascii_whitespace) => {
-                numbers.push(if is_storable(number) { number as f32 } else { f32::NAN });
-                length
-            }
-            _ => {
-                let length = rest.iter().position(u8::is_ascii_whitespace).unwrap_or(rest.len());
-                for word in String::from_utf8_lossy(&rest[..length]).split_whitespace() {
-                    let number = fast_float2::parse(word.replace(',', "."))
-                        .ok()
-                        .filter(|number: &f32| number.is_finite());
-                    if number.is_some() && word.contains(',') {
-                        warn_of_comma(document, element, word);
-                    }
-                    numbers.push(number.unwrap_or(f32::NAN));
-                }
-                length
-            }
-        };
+        numbers.push(convert(number));
         rest = &rest[length..];
     }
 }
 
-fn warn_of_comma(document: &Document<'_>, element: XmlNode<'_>, number: &str) {
-    document.warn(Code::DecimalComma, element, || {
-        format!("the comma in {} was read as a decimal point", quoted(number))
-    });
+fn word_length(text: &[u8]) -> usize {
+    let is_blank = |&at: &usize| {
+        text[at].is_ascii_whitespace() || text[at..].starts_with(NO_BREAK_SPACE.as_bytes())
+    };
+    (0..text.len()).find(is_blank).unwrap_or(text.len())
 }
 
 fn is_storable(number: f64) -> bool {
     (number as f32).is_finite()
 }
 
+/// Reads a word with a decimal comma, or says what is wrong with it.
 #[cold]
 fn unusual(
     document: &Document<'_>,
     element: XmlNode<'_>,
-    token: &[u8],
+    word: &str,
     list_has_point: bool,
-) -> Result<f64, Finding> {
-    let written = String::from_utf8_lossy(token);
-    let written = written.trim_matches(|c: char| c.is_control() || c.is_whitespace());
-    let fault = |code, cause: &str| {
-        Finding::new(
-            code,
-            place_of(document, element, token),
-            format!("{} {cause}", quoted(written)),
-        )
-    };
-    let lower = written.to_ascii_lowercase();
+) -> Result<f64, Fault> {
+    let lower = word.to_ascii_lowercase();
     // Microsoft's C library prints 1.#IND, 1.#INF and -nan(ind).
     if lower.contains(".#")
         || lower.contains(",#")
         || lower.trim_start_matches(['-', '+']).starts_with("nan")
     {
-        return Err(fault(Code::NotFinite, "is not a finite number"));
+        return Err(Fault { code: Code::NotFinite, cause: "is not a finite number" });
     }
-    let is_numeric = written.bytes().all(|byte| byte.is_ascii_digit() || b"+-.,eE".contains(&byte));
-    if let Some((whole, fraction)) = written.split_once(',').filter(|_| is_numeric) {
+    let is_numeric = word.bytes().all(|byte| byte.is_ascii_digit() || b"+-.,eE".contains(&byte));
+    if is_numeric && let Some((whole, fraction)) = word.split_once(',') {
         let digits = whole.trim_start_matches(['-', '+']);
         let could_be_thousands =
             (1..=3).contains(&digits.len()) && !digits.starts_with('0') && fraction.len() == 3;
         let is_decimal = fraction.starts_with(|c: char| c.is_ascii_digit())
             && !(fraction.contains(',')
-                || written.contains('.')
+                || word.contains('.')
                 || (list_has_point && could_be_thousands));
         if !is_decimal {
             let cause = "is ambiguous: a comma could be a decimal mark, group thousands or separate numbers";
-            return Err(fault(Code::AmbiguousNumber, cause));
+            return Err(Fault { code: Code::AmbiguousNumber, cause });
         }
-        warn_of_comma(document, element, written);
+        document.warn(Code::DecimalComma, element, || {
+            format!("the comma in {} was read as a decimal point", quoted(word))
+        });
     }
-    match fast_float2::parse::<f64, _>(written.replace(',', ".")) {
+    match fast_float2::parse::<f64, _>(word.replace(',', ".")) {
         Ok(number) if is_storable(number) => Ok(number),
-        Ok(_) => Err(fault(Code::NotFinite, "is not a finite 32-bit number")),
-        Err(_) => Err(fault(Code::BadNumber, "is not a number")),
+        Ok(_) => Err(Fault { code: Code::NotFinite, cause: "is not a finite 32-bit number" }),
+        Err(_) => Err(Fault { code: Code::BadNumber, cause: "is not a number" }),
     }
 }
 
