@@ -90,7 +90,7 @@ impl<'a> Zae<'a> {
 
 fn manifest_root(manifest: Vec<u8>) -> Option<String> {
     let mut ignored = Warnings::default();
-    let text = encoding::to_utf8(manifest.into(), &mut ignored);
+    let text = encoding::to_utf8(&manifest, &mut ignored).ok()?;
     let url = xml::parse(
         &text,
         Scope::Document("dae_root"),
