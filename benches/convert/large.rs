@@ -40,6 +40,8 @@ pub(super) fn run() -> Result<()> {
     }
     measure("600 s at 120 Hz, matrices", matrix_take(scaled(600), 120), &[])?;
     measure("500 clips of 2 s at 30 Hz", euler_takes(scaled(500), 2, 30), &[])?;
+    let many_tags = with_ids_and_accessors(&euler_takes(scaled(500), 1, 4));
+    measure("500 clips of 5 keys, with ids and accessors", many_tags, &[])?;
     measure("60 s at 30 Hz, lossless", euler_takes(1, scaled(60), 30), &["--lossless"])
 }
 
@@ -133,6 +135,37 @@ fn euler_takes(takes: usize, seconds: usize, rate: usize) -> String {
         &animations,
         "<translate>0 0.1 0</translate><rotate sid='r0'>0 0 1 0</rotate><rotate sid='r1'>0 1 0 0</rotate><rotate sid='r2'>1 0 0 0</rotate>",
     )
+}
+
+/// Gives each channel's elements the ids and accessors that exporters write. With few keys the
+/// file is then nearly all tags, which is the worst case for memory.
+fn with_ids_and_accessors(takes: &str) -> String {
+    let mut animations = takes.split("<animation>");
+    let mut text = animations.next().unwrap_or_default().to_owned();
+    for (number, animation) in animations.enumerate() {
+        let mut animation = animation.to_owned();
+        for id in ["t", "v", "i", "s"] {
+            animation = animation
+                .replace(&format!("id='{id}'"), &format!("id='{id}{number}'"))
+                .replace(&format!("'#{id}'"), &format!("'#{id}{number}'"));
+        }
+        write!(text, "<animation id='a{number}'>").unwrap();
+        for (index, piece) in animation.split_inclusive("</source>").enumerate() {
+            let Some(source) = piece.strip_suffix("</source>") else {
+                text += piece;
+                continue;
+            };
+            let array = format!("a{number}-{index}");
+            text += &source.replacen("_array>", &format!("_array id='{array}' count='5'>"), 1);
+            write!(
+                text,
+                "<technique_common><accessor source='#{array}' count='5' stride='1'>\
+                 <param name='X' type='float'/></accessor></technique_common></source>"
+            )
+            .unwrap();
+        }
+    }
+    text
 }
 
 fn matrix_take(seconds: usize, rate: usize) -> String {

@@ -148,6 +148,22 @@ impl<'a> Document<'a> {
         )
     }
 
+    /// Like [`fragment`](Self::fragment), but what is read counts against this document's limit.
+    pub(crate) fn part<T>(
+        &self,
+        element: XmlNode<'_>,
+        filter: ElementFilter<'_>,
+        warnings: &mut Warnings,
+        read: impl FnOnce(&Document<'_>) -> Result<T, Finding>,
+    ) -> Result<T, Finding> {
+        self.fragment(self.trimmed.original(element.range().start), filter, warnings, |part| {
+            part.values_read.set(self.values_read.get());
+            let result = read(part);
+            self.values_read.set(part.values_read.get());
+            result
+        })
+    }
+
     /// Looks into an element whose faults do not matter. Gives `None` if it has any.
     pub(crate) fn peek<T>(
         &self,

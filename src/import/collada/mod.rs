@@ -38,6 +38,7 @@ pub(crate) fn read(
 ) -> Result<Model, Finding> {
     let pass = |with_animations: bool, warnings: &mut Warnings| {
         let filter = |name: &[u8], depth| treatment(name, depth, with_animations);
+        let filter = animation::parts::deferring_samplers(text, filter);
         text::xml::parse(
             text,
             Scope::Document("COLLADA"),

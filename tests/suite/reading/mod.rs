@@ -4,6 +4,7 @@ mod archives;
 mod cases;
 mod errors;
 mod growth;
+mod large;
 mod limits;
 mod messy;
 mod nodes;

@@ -4,11 +4,12 @@ use std::cell::OnceCell;
 
 use foldhash::HashSet;
 
+use super::parts::{channel_elements, fold_channels};
 use super::sampler::Sampler;
 use super::target::{ChannelTarget, Meaning, Targets};
 use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding, limits};
-use crate::import::collada::document::{Document, IdKind, XmlNode, child, children, is};
+use crate::import::collada::document::{Document, IdKind, XmlNode, child};
 use crate::import::collada::scene::graph::SceneGraph;
 use crate::import::collada::scene::names::{Names, within};
 use crate::import::collada::skeleton::{ImportedSkeleton, JointChoice};
@@ -24,11 +25,6 @@ pub(crate) struct Channels {
     pub offsets: Vec<usize>,
     /// The same for the channels of nodes outside the skeleton.
     pub offsets_outside: Vec<usize>,
-}
-
-fn channel_elements<'a>(document: &Document<'a>) -> impl Iterator<Item = XmlNode<'a>> {
-    let libraries = children(document.root, "library_animations");
-    libraries.flat_map(|library| library.descendants()).filter(|&node| is(node, "channel"))
 }
 
 fn target_text(channel: XmlNode<'_>) -> &str {
@@ -57,22 +53,23 @@ pub(crate) fn driven_nodes<'a>(
         return Ok(nothing);
     }
     let targets = Targets::new(document, names, &nothing);
-    let mut is_driven = vec![false; scene.definitions.len()];
-    for element in channel_elements(document) {
-        document.check(limits::SEARCH_STEPS, names.steps(), element)?;
-        let has_matrices = || {
-            sampler_of(document, element)
-                .and_then(|sampler| sampler.shape())
-                .is_ok_and(|(width, _)| width == 16)
-        };
-        let target = match targets.meaning(target_text(element)) {
-            Meaning::Drives(target) => target,
-            Meaning::DrivesIfMatrix(target) if has_matrices() => target,
-            _ => continue,
-        };
-        is_driven[scene.nodes[target.node].definition] = true;
-    }
-    Ok(scene.nodes.iter().map(|node| is_driven[node.definition]).collect())
+    let driven: HashSet<usize> =
+        fold_channels(document, |driven: &mut HashSet<_>, _, part, element| {
+            part.check(limits::SEARCH_STEPS, names.steps(), element)?;
+            let has_matrices = || {
+                sampler_of(part, element)
+                    .and_then(|sampler| sampler.shape())
+                    .is_ok_and(|(width, _)| width == 16)
+            };
+            let target = match targets.meaning(target_text(element)) {
+                Meaning::Drives(target) => target,
+                Meaning::DrivesIfMatrix(target) if has_matrices() => target,
+                _ => return Ok(()),
+            };
+            driven.insert(scene.nodes[target.node].definition);
+            Ok(())
+        })?;
+    Ok(scene.nodes.iter().map(|node| driven.contains(&node.definition)).collect())
 }
 
 impl Channels {
@@ -95,14 +92,14 @@ impl Channels {
             {
                 directly_driven.insert((node, element));
             }
-            meanings.push((element, meaning));
+            meanings.push((element.range().start, meaning));
         }
 
-        let mut found = Self::default();
         let contents = OnceCell::new();
-        for (element, meaning) in meanings {
+        fold_channels(document, |found: &mut Self, position, part, element| {
+            let (offset, meaning) = meanings[position];
             let (node, meaning) = match meaning {
-                Meaning::Unrelated => continue,
+                Meaning::Unrelated => return Ok(()),
                 // A parent's stale channel must not replace a descendant's own.
                 Meaning::Drives(target)
                     if target.is_indirect
@@ -116,22 +113,26 @@ impl Channels {
                 Meaning::Lost(node) => (node, meaning),
             };
             if let Some(node) = node.filter(|&node| stack_of(node).is_none()) {
-                found.offsets_outside.push(element.range().start);
+                found.offsets_outside.push(offset);
                 let is_missed = !matches!(meaning, Meaning::Lost(_))
                     && choice.chosen.contains(&node)
                     && contents
                         .get_or_init(|| NodeContents::new(scene))
                         .motion_matters(scene, node);
                 if is_missed {
-                    warn_of_outside_motion(document, element);
+                    warn_of_outside_motion(part, element);
                 }
-                continue;
+                return Ok(());
             }
-            match found.add(document, element, meaning, node.and_then(stack_of).unwrap_or_default())
+            match read_channel(part, element, meaning, node.and_then(stack_of).unwrap_or_default())
             {
-                Ok(()) => {}
+                Ok(Some(channel)) => {
+                    found.channels.push(channel);
+                    found.offsets.push(offset);
+                }
+                Ok(None) => {}
                 Err(fault) if fault.code == Code::Limit => return Err(fault),
-                Err(fault) => document.warn_at(Code::BrokenChannel, fault.place, || {
+                Err(fault) => part.warn_at(Code::BrokenChannel, fault.place, || {
                     format!(
                         "the channel for {} was left out: {}",
                         quoted(target_text(element)),
@@ -139,55 +140,53 @@ impl Channels {
                     )
                 }),
             }
-        }
-        Ok(found)
+            Ok(())
+        })
     }
+}
 
-    fn add<'a>(
-        &mut self,
-        document: &Document<'a>,
-        element: XmlNode<'a>,
-        meaning: Meaning,
-        stack: usize,
-    ) -> Result<(), Finding> {
-        let sampler = sampler_of(document, element)?;
-        let warn = |cause: &str| {
-            document.warn(Code::LostMotion, element, || {
-                format!("the target {} {cause}", quoted(target_text(element)))
-            });
-        };
-        let target = match meaning {
-            Meaning::Drives(target) => target,
-            _ => match (meaning, sampler.shape()?) {
-                (Meaning::DrivesIfMatrix(target), (16, _)) => target,
-                (_, (_, moves)) => {
-                    if moves {
-                        warn("is no transform of a node, so its motion is lost");
-                    }
-                    return Ok(());
-                }
-            },
-        };
-        if target.has_twin {
-            warn("has an id that several joints share, and only the first moves");
-        }
-        let Some(curve) = sampler.curve(target.width)? else { return Ok(()) };
-        let is_last_row = target.kind == ElementKind::Matrix && target.first_value >= LAST_ROW;
-        if is_last_row && curve.values.iter().any(|value| (value - curve.values[0]).abs() > 1e-3) {
-            warn("is in a matrix's last row, which is always 0 0 0 1, so its motion is lost");
-        }
-        let place = document.place(element);
-        self.channels.push(Channel {
-            stack,
-            element: target.element,
-            first_value: target.first_value,
-            curve,
-            behaviors: sampler.behaviors(),
-            place,
+/// The channel, unless it has no keys or drives no transform.
+fn read_channel<'a>(
+    document: &Document<'a>,
+    element: XmlNode<'a>,
+    meaning: Meaning,
+    stack: usize,
+) -> Result<Option<Channel>, Finding> {
+    let sampler = sampler_of(document, element)?;
+    let warn = |cause: &str| {
+        document.warn(Code::LostMotion, element, || {
+            format!("the target {} {cause}", quoted(target_text(element)))
         });
-        self.offsets.push(element.range().start);
-        Ok(())
+    };
+    let target = match meaning {
+        Meaning::Drives(target) => target,
+        _ => match (meaning, sampler.shape()?) {
+            (Meaning::DrivesIfMatrix(target), (16, _)) => target,
+            (_, (_, moves)) => {
+                if moves {
+                    warn("is no transform of a node, so its motion is lost");
+                }
+                return Ok(None);
+            }
+        },
+    };
+    if target.has_twin {
+        warn("has an id that several joints share, and only the first moves");
     }
+    let Some(curve) = sampler.curve(target.width)? else { return Ok(None) };
+    let is_last_row = target.kind == ElementKind::Matrix && target.first_value >= LAST_ROW;
+    if is_last_row && curve.values.iter().any(|value| (value - curve.values[0]).abs() > 1e-3) {
+        warn("is in a matrix's last row, which is always 0 0 0 1, so its motion is lost");
+    }
+    let place = document.place(element);
+    Ok(Some(Channel {
+        stack,
+        element: target.element,
+        first_value: target.first_value,
+        curve,
+        behaviors: sampler.behaviors(),
+        place,
+    }))
 }
 
 fn warn_of_outside_motion<'a>(document: &Document<'a>, channel: XmlNode<'a>) {

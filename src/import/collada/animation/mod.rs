@@ -2,5 +2,6 @@
 
 pub(crate) mod channels;
 pub(crate) mod clips;
+pub(crate) mod parts;
 mod sampler;
 pub(crate) mod target;

@@ -60,7 +60,7 @@ impl<'a> Sampler<'_, 'a> {
         let loses_motion = output.stride > width
             && output.columns(self.document, width)[width - 1] < width
             && changes_past(&raw, output.stride, width);
-        let values = output.packed(self.document, raw, width)?;
+        let mut values = output.packed(self.document, raw, width)?;
         if values.len() != times.len() * width {
             let (times, values) =
                 (counted(times.len(), "key time"), counted(values.len() / width, "value"));
@@ -75,6 +75,7 @@ impl<'a> Sampler<'_, 'a> {
             });
         }
         times.shrink_to_fit();
+        values.shrink_to_fit();
         let mut named = self.interpolations(times.len())?;
         // The last key starts no segment. Whole matrices are never eased, only stepped or blended.
         let kind = if width == 16 { KeyKind::Matrix } else { KeyKind::Numbers };

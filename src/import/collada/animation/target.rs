@@ -28,6 +28,7 @@ pub(crate) struct ChannelTarget {
     pub is_indirect: bool,
 }
 
+#[derive(Clone, Copy)]
 pub(crate) enum Meaning {
     Drives(ChannelTarget),
     /// The node's only element is a matrix without a SID, which sixteen values would drive.
