@@ -1,5 +1,5 @@
 //! From a file's bytes to XML: archives, encodings, and XML that is trimmed and repaired. Also
-//! the quick parsers for its lists of numbers.
+//! the parsers for its lists of numbers.
 
 pub(crate) mod archive;
 pub(crate) mod decimals;
