@@ -59,7 +59,7 @@ fn run(
     let context = JobContext { batch, finder: &finder, inputs: &inputs };
 
     let workers = Workers::new(batch.jobs, jobs.len());
-    workers.each(jobs.chunks_mut(DECISIONS_AT_ONCE), |jobs, _| {
+    workers.each(jobs.chunks_mut(DECISIONS_AT_ONCE), |jobs| {
         jobs.iter_mut().for_each(|job| job.decide(&context));
     });
     // Before anything is written: a renamed source may differ from the old one by letter case alone.
@@ -103,11 +103,11 @@ fn convert_due(workers: &Workers, context: &JobContext<'_>, jobs: &mut [Job<'_>]
         Reverse(fs::metadata(&job.source.path).map_or(0, |file| file.len()))
     });
     let (done, total) = (AtomicUsize::new(0), due.len());
-    workers.each(due.into_iter(), |job, reader| {
+    workers.each(due.into_iter(), |job| {
         if job.record.is_pending {
             let _ = fs::remove_file(draft_of(&job.blob));
         }
-        job.convert(context, reader);
+        job.convert(context);
         if let Some(progress) = &context.batch.progress {
             progress(done.fetch_add(1, Ordering::Relaxed) + 1, total);
         }

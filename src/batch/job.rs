@@ -10,7 +10,7 @@ use super::clashes::InputFiles;
 use super::files::{draft_of, holds, publish, write_atomically, write_draft, write_failed};
 use super::images::finder::{FoundImages, ImageFinder};
 use super::manifest::records::{BakeRecord, BlobRecord, ImageUse, WarningRecord};
-use super::reader::Reader;
+use super::reader::read_whole;
 use super::report::{FileReport, Outcome, promote_warnings};
 use super::settings::Batch;
 use super::source::SourceFile;
@@ -137,8 +137,8 @@ impl<'p> Job<'p> {
     }
 
     /// Converts the source. The job finishes at once, unless it has images to wait for.
-    pub(crate) fn convert(&mut self, run: &JobContext<'_>, reader: &mut Reader) {
-        if let Err(errors) = self.stage(run, reader) {
+    pub(crate) fn convert(&mut self, run: &JobContext<'_>) {
+        if let Err(errors) = self.stage(run) {
             self.fail(errors);
         }
         if self.images.is_none() {
@@ -146,11 +146,11 @@ impl<'p> Job<'p> {
         }
     }
 
-    fn stage(&mut self, run: &JobContext<'_>, reader: &mut Reader) -> Result<(), Vec<Diagnostic>> {
+    fn stage(&mut self, run: &JobContext<'_>) -> Result<(), Vec<Diagnostic>> {
         // Before the source is read, so that an edit during the run is seen by the next.
         let stamp = Stamp::at(&self.source.path).unwrap_or_default();
         stamp.let_settle();
-        let bytes = reader.read(&self.source.path).map_err(|error| vec![error])?;
+        let bytes = &read_whole(&self.source.path).map_err(|error| vec![error])?;
         let mut found = FoundImages::default();
         let mut converted = self.source.convert(bytes, run.batch.is_strict, &mut |images| {
             if self.source.copies_images() {

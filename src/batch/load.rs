@@ -6,7 +6,7 @@ use super::images::finder::{FoundImages, ImageFinder};
 use super::images::originals::ImagePlace;
 use super::kinds::{Wanted, is_blob, is_source};
 use super::plan::{Plan, plan};
-use super::reader::Reader;
+use super::reader::read_whole;
 use super::report::{FileReport, Outcome, Report};
 use super::settings::Batch;
 use super::source::SourceFile;
@@ -57,9 +57,9 @@ pub(crate) fn load(batch: &Batch, wanted: Wanted) -> (Report, Vec<Option<LoadedR
     };
     let mut results = vec![None; plan.sources.len()];
     let jobs = plan.sources.iter().zip(&mut results);
-    Workers::new(batch.jobs, plan.sources.len()).each(jobs, |(source, result), reader| {
+    Workers::new(batch.jobs, plan.sources.len()).each(jobs, |(source, result)| {
         let failure = |errors| (source.report(Outcome::Failed, errors), None);
-        *result = Some(loader.load(source, reader).unwrap_or_else(failure));
+        *result = Some(loader.load(source).unwrap_or_else(failure));
     });
     let rigs;
     (report.files, rigs) = results.into_iter().flatten().unzip();
@@ -72,9 +72,8 @@ impl Loader<'_> {
     fn load(
         &self,
         source: &SourceFile,
-        reader: &mut Reader,
     ) -> Result<(FileReport, Option<LoadedRig>), Vec<Diagnostic>> {
-        let bytes = reader.read(&source.path).map_err(|error| vec![error])?;
+        let bytes = &read_whole(&source.path).map_err(|error| vec![error])?;
         let open = |blob: &[u8]| {
             OwnedRig::from_bytes(blob)
                 .map_err(|cause| vec![Diagnostic::error(Code::BadBlob, &source.path, cause)])

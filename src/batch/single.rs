@@ -11,7 +11,6 @@ use super::kinds::Wanted;
 use super::manifest::records::{BlobRecord, Manifest, RecordedPath};
 use super::output_folder::OutputFolder;
 use super::plan::{Plan, plan};
-use super::reader::Reader;
 use super::report::Report;
 use super::revision::settings_hash;
 use super::settings::Batch;
@@ -42,10 +41,7 @@ fn run(batch: &Batch, blob: &Path, report: &mut Report) -> Result<(), Diagnostic
         bake_with_images(batch, &plan, &mut job, inputs, report)?;
     } else {
         let finder = ImageFinder::of_originals(&plan, None);
-        job.convert(
-            &JobContext { batch, finder: &finder, inputs: &inputs },
-            &mut Reader::default(),
-        );
+        job.convert(&JobContext { batch, finder: &finder, inputs: &inputs });
     }
     let mut file = job.into_report(batch.is_strict);
     file.require_skeleton();
@@ -65,7 +61,7 @@ fn bake_with_images(
     let output = OutputFolder::create(folder_of(&blob), plan)?;
     let finder =
         ImageFinder::of_originals(plan, Some((&output, &Manifest::read(&output.canonical)?)));
-    job.convert(&JobContext { batch, finder: &finder, inputs: &inputs }, &mut Reader::default());
+    job.convert(&JobContext { batch, finder: &finder, inputs: &inputs });
     report.images = finder.into_inputs();
     let inputs = inputs.with(&report.images.files);
     if job.images.is_some()

@@ -2,8 +2,6 @@
 
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
-use super::reader::Reader;
-
 /// The threads of a run. With one, or if none can be started, the caller's thread does the work.
 pub(crate) struct Workers(Option<rayon::ThreadPool>);
 
@@ -23,16 +21,11 @@ impl Workers {
     pub(crate) fn each<T: Send>(
         &self,
         items: impl Iterator<Item = T> + Send,
-        work: impl Fn(T, &mut Reader) + Sync,
+        work: impl Fn(T) + Sync,
     ) {
         match &self.0 {
-            Some(pool) => pool.install(|| {
-                items.par_bridge().for_each_init(Reader::default, |reader, item| work(item, reader))
-            }),
-            None => {
-                let mut reader = Reader::default();
-                items.for_each(|item| work(item, &mut reader));
-            }
+            Some(pool) => pool.install(|| items.par_bridge().for_each(&work)),
+            None => items.for_each(work),
         }
     }
 }

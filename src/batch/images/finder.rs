@@ -11,7 +11,7 @@ use crate::batch::files::relative_to;
 use crate::batch::manifest::records::{ImageUse, Manifest, Original, RecordedPath};
 use crate::batch::output_folder::OutputFolder;
 use crate::batch::plan::{InputFolder, Plan};
-use crate::batch::reader::Reader;
+use crate::batch::reader::read_whole;
 use crate::batch::report::ImageInputs;
 use crate::batch::source::SourceFile;
 use crate::batch::stamp::{FileFingerprint, Stamp};
@@ -163,8 +163,8 @@ impl<'p> ImageFinder<'p> {
             return known.clone();
         }
         stamp.let_settle();
-        let examination = match Reader::default().read(file) {
-            Ok(bytes) => examine(bytes),
+        let examination = match read_whole(file) {
+            Ok(bytes) => examine(&bytes),
             Err(error) => Err(format!("is unreadable ({})", error.message)),
         };
         examined().insert(key, examination.clone());

@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::batch::files::read_failed;
 use crate::batch::manifest::records::Original;
-use crate::batch::reader::Reader;
+use crate::batch::reader::read_whole;
 use crate::diagnostic::{Diagnostic, Finding};
 use crate::import::{GIT_LFS_POINTER, Zae};
 
@@ -36,17 +36,16 @@ impl ImagePlace {
 /// Keeps the last archive open, so that a source's images cost one reading of it.
 #[derive(Default)]
 pub(crate) struct OriginalReader {
-    reader: Reader,
     archive: Option<(PathBuf, Zae<'static>)>,
 }
 
 impl OriginalReader {
     pub(crate) fn read(&mut self, place: &ImagePlace) -> Result<Vec<u8>, Diagnostic> {
-        let Some(entry) = place.entry else { return Ok(self.reader.read(&place.file)?.into()) };
+        let Some(entry) = place.entry else { return read_whole(&place.file) };
         let damaged = |fault: Finding| read_failed(&place.file, fault.message);
         let archive = match self.archive.take().filter(|(file, _)| *file == place.file) {
             Some((_, open)) => open,
-            None => Zae::open(self.reader.read(&place.file)?.to_vec()).map_err(damaged)?,
+            None => Zae::open(read_whole(&place.file)?).map_err(damaged)?,
         };
         let (_, archive) = self.archive.insert((place.file.clone(), archive));
         archive.inflate(entry as usize).map_err(damaged)
