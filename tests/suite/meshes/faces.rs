@@ -76,6 +76,18 @@ fn corners_with_equal_values_are_welded_and_sets_are_ordered() {
 }
 
 #[test]
+fn an_ambiguous_comma_spoils_its_vertex_as_any_wrong_number_does() {
+    let baked = |word: &str| {
+        let positions = format!("0 0 0  1.5 0 0  1 1 0  0 {word} 0");
+        let triangles = format!("<triangles>{VERTEX}<p>0 1 2  0 2 3</p></triangles>");
+        with_meshes(rigid(&geometry(&positions, &triangles)), &[Code::BadFace])
+    };
+    let rig = baked("1,250");
+    assert_eq!(rig.mesh(0).unwrap().indices(), Indices::U16(&[0, 1, 2]));
+    assert!(rig.rig().as_bytes() == baked("x").rig().as_bytes());
+}
+
+#[test]
 fn a_fault_costs_its_face_attribute_or_mesh_and_never_the_skeleton() {
     let triangles = |inputs: &str, list: &str| {
         format!("<triangles count='99999999999'>{VERTEX}{inputs}<p>{list}</p></triangles>")
