@@ -176,7 +176,7 @@ fn a_fault_in_geometry_materials_or_images_costs_nothing() {
         b"a & b < c",
         b"<open>",
         b"</close>",
-        b"\xff\0\x01",
+        b"\0\x01",
         b"<a b=c d='>",
         b"<!-- open",
         b"<![CDATA[",
@@ -187,5 +187,7 @@ fn a_fault_in_geometry_materials_or_images_costs_nothing() {
         for fault in faults {
             assert_reads_as("a", [before.as_bytes(), fault, after.as_bytes()].concat(), &[]);
         }
+        let undecodable = [before.as_bytes(), b"\xff", after.as_bytes()].concat();
+        assert_reads_as("a", undecodable, &[RepairedEncoding]);
     }
 }
