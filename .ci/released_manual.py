@@ -47,6 +47,7 @@ edition = "2024"
 
 [dependencies]
 rigbake = {{ path = '{ROOT}' }}
+serde_json = "1"
 tempfile = "3"
 
 # As in the root, so that its builds of the dependencies serve here too.
