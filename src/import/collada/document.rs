@@ -148,6 +148,22 @@ impl<'a> Document<'a> {
         )
     }
 
+    /// Like [`fragment`](Self::fragment), but what is read counts against this document's limit.
+    pub(crate) fn part<T>(
+        &self,
+        element: XmlNode<'_>,
+        filter: ElementFilter<'_>,
+        warnings: &mut Warnings,
+        read: impl FnOnce(&Document<'_>) -> Result<T, Finding>,
+    ) -> Result<T, Finding> {
+        self.fragment(self.trimmed.original(element.range().start), filter, warnings, |part| {
+            part.values_read.set(self.values_read.get());
+            let result = read(part);
+            self.values_read.set(part.values_read.get());
+            result
+        })
+    }
+
     /// Looks into an element whose faults do not matter. Gives `None` if it has any.
     pub(crate) fn peek<T>(
         &self,
@@ -213,9 +229,10 @@ impl<'a> Document<'a> {
 
     pub(crate) fn warn_unresolved(&self, from: XmlNode<'_>, url: &str) {
         let is_external = has_file_part(url) || url.to_ascii_lowercase().ends_with(".dae");
-        let (code, cause) = match is_external {
-            true => (Code::ExternalReference, "is in another file, which is not opened"),
-            false => (Code::MissingReference, "does not exist"),
+        let (code, cause) = if is_external {
+            (Code::ExternalReference, "is in another file, which is not opened")
+        } else {
+            (Code::MissingReference, "does not exist")
         };
         self.warn(code, from, || {
             format!("<{}> names {}, which {cause}", from.tag_name().name(), quoted(url))

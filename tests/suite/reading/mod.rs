@@ -5,6 +5,7 @@ mod bvh;
 mod cases;
 mod errors;
 mod growth;
+mod large;
 mod limits;
 mod messy;
 mod nodes;

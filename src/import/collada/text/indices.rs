@@ -4,6 +4,9 @@
 //! until then, and the processor guesses many lengths wrong. So the blanks of a whole block are
 //! found first, as the bits of one integer. Each word's place and length then come from counting
 //! bits. A block with anything but blanks and short numbers is read word by word.
+//!
+//! With `str::parse` alone, a whole run of `--meshes --no-clips` on real files takes 1.17 times the
+//! instructions, and 1.07 times as long. That is the reason for this module.
 
 use super::groups::{GROUP, digit_values, group_at, number_of};
 
