@@ -91,8 +91,9 @@ def unpack(commit: str) -> None:
     # With -m the files are new, so Cargo never takes an earlier build for theirs.
     wanted = "README.md docs examples samples src tests/frozen"
     run(f"git -C '{ROOT}' archive {commit} {wanted} | tar -xm", RELEASE)
+    newest_entry = (ROOT / "CHANGELOG.md").read_text().split("\n## ")[1]
     for edit in BREAKS:
-        expect(edit.words_in_changelog, (ROOT / "CHANGELOG.md").read_text(), "CHANGELOG.md")
+        expect(edit.words_in_changelog, newest_entry, "the newest entry of CHANGELOG.md")
         replace(RELEASE / edit.file, edit.old, edit.new)
 
 

@@ -25,7 +25,7 @@ pub(crate) struct Cli {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Convert .dae and .zae files to .rig blobs
+    /// Convert .dae, .zae and .bvh files to .rig blobs
     Bake(BakeArgs),
     /// Show the joints, skins and clips of a blob or source
     Inspect(InspectArgs),

@@ -66,6 +66,8 @@ codes! {
     Error BinaryPlist = "binary-plist",
     /// The file is something else than COLLADA.
     Error NotCollada = "not-collada",
+    /// The text is UTF-32, or UTF-16 without a byte order mark.
+    Error BadEncoding = "bad-encoding",
     /// A BVH file does not have that format's structure.
     Error BadBvh = "bad-bvh",
     /// The file is cut short.

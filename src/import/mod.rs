@@ -2,6 +2,7 @@
 
 mod bvh;
 mod collada;
+mod encoding;
 mod git_lfs;
 mod request;
 
@@ -36,7 +37,7 @@ impl<'a> Importer<'a> {
         limits::FILE_BYTES.check(file.len(), None)?;
         git_lfs::refuse_pointer(file)?;
         if is_bvh(path) {
-            return Ok(Self { text: bvh::decode(file, warnings), read: bvh::read });
+            return Ok(Self { text: encoding::to_utf8(file, warnings)?, read: bvh::read });
         }
         Ok(Self { text: collada::text::decode(file, warnings)?, read: collada::read })
     }

@@ -29,27 +29,32 @@ impl Frames {
         words.expect("MOTION")?;
         words.expect("Frames")?;
         words.take(":");
-        words.number()?;
+        let declared_count = words.number()?;
         words.expect("Frame")?;
         words.expect("Time")?;
         words.take(":");
         let time_place = words.place();
         let seconds_per_frame = words.number()?;
 
+        let wrong_count = |place| {
+            let message =
+                format!("a frame does not have the {width} numbers that the joints' channels need");
+            Finding::new(Code::WrongCount, place, message)
+        };
         let mut numbers = Vec::new();
+        let mut first_wrapped_row = None;
         while !words.is_at_end() {
             let (row_place, row_start) = (words.place(), numbers.len());
             limits::CURVE_KEYS.check(row_start / width + 1, row_place)?;
             limits::VALUES.check(row_start + width, row_place)?;
-            // A row may be wrapped over several lines, but must end with one.
             while numbers.len() < row_start + width && !words.is_at_end() {
+                if numbers.len() > row_start && words.is_at_line_end() {
+                    first_wrapped_row = first_wrapped_row.or(row_place);
+                }
                 numbers.push(words.number()?);
             }
             if !words.is_at_line_end() {
-                let message = format!(
-                    "a frame does not have the {width} numbers that the joints' channels need"
-                );
-                return Err(Finding::new(Code::WrongCount, row_place, message));
+                return Err(wrong_count(row_place));
             }
             if numbers.len() < row_start + width {
                 numbers.truncate(row_start);
@@ -57,6 +62,10 @@ impl Frames {
                     "the last frame is cut short, and was left out".into()
                 });
             }
+        }
+        // Only the declared count tells rows that run over several lines from rows that are too short.
+        if first_wrapped_row.is_some() && declared_count != (numbers.len() / width) as f64 {
+            return Err(wrong_count(first_wrapped_row));
         }
         if numbers.len() > width && seconds_per_frame <= 0.0 {
             let message = format!("the frame time is {seconds_per_frame} s, and must be positive");

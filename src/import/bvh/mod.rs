@@ -6,8 +6,6 @@ mod frames;
 mod hierarchy;
 mod words;
 
-use std::borrow::Cow;
-
 use glam::DQuat;
 
 use super::request::ReadRequest;
@@ -23,20 +21,6 @@ use words::Words;
 
 /// The format declares no unit, and most files are in centimetres.
 const METERS_PER_UNIT: f64 = 0.01;
-
-/// The text as UTF-8. The format names no encoding, so it is UTF-8 unless a mark says otherwise.
-pub(super) fn decode<'a>(file: &'a [u8], warnings: &mut Warnings) -> Cow<'a, [u8]> {
-    let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(file);
-    if is_malformed {
-        warnings.add(Code::RepairedEncoding, None, || {
-            format!("bytes that are not {} were replaced", encoding.name())
-        });
-    }
-    match text {
-        Cow::Borrowed(text) => text.as_bytes().into(),
-        Cow::Owned(text) => text.into_bytes().into(),
-    }
-}
 
 pub(super) fn read(
     text: &[u8],

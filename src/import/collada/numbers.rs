@@ -91,7 +91,14 @@ fn of_text(
 pub(crate) fn lenient<'a>(document: &Document<'a>, element: XmlNode<'a>) -> Vec<f32> {
     let text = document.content(element);
     let mut numbers = Vec::with_capacity((text.len() / BYTES_PER_NUMBER).max(LEAST_ROOM));
-    let (narrow, spoil) = (|number| number as f32, |_: &str, _| Ok::<_, Infallible>(f64::NAN));
+    let narrow = |number| number as f32;
+    let spoil = |word: &str, fault: Fault| {
+        if fault.code == Code::AmbiguousNumber {
+            document
+                .warn(Code::DecimalComma, element, || format!("{} {}", quoted(word), fault.cause));
+        }
+        Ok::<_, Infallible>(f64::NAN)
+    };
     let Ok(()) = push_numbers(document, element, text, &mut numbers, text.len(), narrow, spoil);
     numbers
 }
@@ -113,7 +120,8 @@ fn push_numbers<T, E>(
     convert: impl Fn(f64) -> T + Copy,
     on_fault: impl Fn(&str, Fault) -> Result<f64, E>,
 ) -> Result<(), E> {
-    let has_point = LazyCell::new(|| text.contains(&b'.'));
+    let has_point =
+        LazyCell::new(|| text.windows(2).any(|pair| matches!(pair, [b'.', b'0'..=b'9'])));
     let mut rest = text;
     loop {
         // Runs of short decimals never make the list grow, so they stay within the limit.

@@ -7,12 +7,27 @@ mod weld;
 use crate::diagnostic::Warnings;
 use crate::model::RawMeshes;
 
-/// A mesh that is left without a triangle goes.
+/// A mesh that is left without a triangle goes, and so does a material.
 pub(super) fn convert(surfaces: &mut RawMeshes, warnings: &mut Warnings) {
     let RawMeshes { meshes, polygon_meshes, geometries, materials, .. } = surfaces;
     geometries.extend(polygon_meshes.drain(..).map(|mesh| faces::to_geometry(mesh, warnings)));
     meshes.retain(|mesh| !geometries[mesh.geometry].indices.is_empty());
-    if meshes.is_empty() {
-        materials.clear();
+
+    let mut used = Vec::new();
+    let mut new_numbers = vec![None; materials.len()];
+    for mesh in meshes {
+        let mut renumbered = vec![None; mesh.materials.len()];
+        for primitive in &geometries[mesh.geometry].primitives {
+            let Some(old) = mesh.materials[primitive.list] else { continue };
+            if new_numbers[old].is_none() {
+                new_numbers[old] = Some(used.len());
+                used.push(materials[old].clone());
+            }
+            renumbered[primitive.list] = new_numbers[old];
+        }
+        if *mesh.materials != renumbered {
+            mesh.materials = renumbered.into();
+        }
     }
+    *materials = used;
 }

@@ -77,14 +77,14 @@ fn corners_with_equal_values_are_welded_and_sets_are_ordered() {
 
 #[test]
 fn an_ambiguous_comma_spoils_its_vertex_as_any_wrong_number_does() {
-    let baked = |word: &str| {
+    let baked = |word: &str, warnings: &[Code]| {
         let positions = format!("0 0 0  1.5 0 0  1 1 0  0 {word} 0");
         let triangles = format!("<triangles>{VERTEX}<p>0 1 2  0 2 3</p></triangles>");
-        with_meshes(rigid(&geometry(&positions, &triangles)), &[Code::BadFace])
+        with_meshes(rigid(&geometry(&positions, &triangles)), warnings)
     };
-    let rig = baked("1,250");
+    let rig = baked("1,250", &[Code::DecimalComma, Code::BadFace]);
     assert_eq!(rig.mesh(0).unwrap().indices(), Indices::U16(&[0, 1, 2]));
-    assert!(rig.rig().as_bytes() == baked("x").rig().as_bytes());
+    assert!(rig.rig().as_bytes() == baked("x", &[Code::BadFace]).rig().as_bytes());
 }
 
 #[test]

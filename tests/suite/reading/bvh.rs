@@ -108,6 +108,7 @@ fn faults_are_named_with_their_line() {
         ("OFFSET 10 0", "OFFSET 10,5 0", Code::AmbiguousNumber, 8),
         ("0 110", "0 nan", Code::NotFinite, 20),
         ("0 110 90", "0 110", Code::WrongCount, 20),
+        ("0 110 90 90 0\n350 120 0 0 0", "0 110\n0 1 2", Code::WrongCount, 20),
         ("Time: 0.5", "Time: 0", Code::BadNumber, 18),
     ] {
         let error = convert_bvh(WAVE.replace(from, to), &Options::new()).map(drop).unwrap_err();

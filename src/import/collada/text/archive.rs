@@ -6,10 +6,11 @@ use std::io::{Cursor, Read};
 use zip::ZipArchive;
 
 use super::url::decode_url;
-use super::{encoding, xml};
+use super::xml;
 use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding, Warnings, limits};
 use crate::import::collada::text::xml::trim::{Scope, Treatment};
+use crate::import::encoding;
 
 pub(crate) fn is_archive(file: &[u8]) -> bool {
     file.starts_with(b"PK\x03\x04") || file.starts_with(b"PK\x05\x06")

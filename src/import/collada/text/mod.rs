@@ -1,9 +1,8 @@
-//! From a file's bytes to XML: archives, encodings, and XML that is trimmed and repaired. Also
+//! From a file's bytes to XML: archives, and XML that is trimmed and repaired. Also
 //! the parsers for its lists of numbers.
 
 pub(crate) mod archive;
 pub(crate) mod decimals;
-mod encoding;
 mod groups;
 pub(crate) mod indices;
 pub(crate) mod sniff;
@@ -13,6 +12,7 @@ pub(crate) mod xml;
 use std::borrow::Cow;
 
 use crate::diagnostic::{Finding, Warnings};
+use crate::import::encoding;
 
 /// A file's document as UTF-8. Places are offsets into it.
 pub(crate) fn decode<'a>(

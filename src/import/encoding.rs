@@ -1,4 +1,4 @@
-//! Turns a document's bytes into text, by its byte order mark or the encoding that it declares.
+//! Turns a file's bytes into text, by its byte order mark or the encoding that its XML declares.
 
 use std::borrow::Cow;
 
@@ -30,15 +30,15 @@ pub(crate) fn to_utf8<'a>(
     })
 }
 
-/// These would otherwise be refused as "not XML", which hides the cure.
+/// These would otherwise be refused as another format, which hides the cure.
 fn refuse_wide_text(bytes: &[u8]) -> Result<(), Finding> {
     let encoding = match bytes {
         [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => "UTF-32",
-        [b'<', 0, 0, 0, ..] | [0, 0, 0, b'<', ..] => "UTF-32",
-        [b'<', 0, ..] | [0, b'<', ..] => "UTF-16 without a byte order mark",
+        [1..=127, 0, 0, 0, ..] | [0, 0, 0, 1..=127, ..] => "UTF-32",
+        [1..=127, 0, ..] | [0, 1..=127, ..] => "UTF-16 without a byte order mark",
         _ => return Ok(()),
     };
-    Err(Finding::new(Code::BadXml, None, format!("the file is {encoding}: save it as UTF-8")))
+    Err(Finding::new(Code::BadEncoding, None, format!("the file is {encoding}: save it as UTF-8")))
 }
 
 /// The encoding that the XML declaration names, or else XML's default. A byte order mark hides the
