@@ -4,7 +4,7 @@
 //! use rigbake::glam::{Mat4, Quat};
 //! use rigbake::{Playback, Pose, Rig};
 //!
-//! let rig = Rig::from_bytes(rigbake::include_rig!(file = "../samples/baked/humanoid.rig"))?;
+//! let rig = Rig::from_bytes(rigbake::include_rig!(file = "../examples/humanoid.rig"))?;
 //! let skeleton = rig.skeleton();
 //! let elbow = skeleton.find("LeftForeArm").ok_or("no elbow")?;
 //!

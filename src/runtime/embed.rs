@@ -12,7 +12,7 @@ pub struct Aligned<Bytes: ?Sized>(pub Bytes);
 /// relative to `OUT_DIR`. `include_rig!(file = "hero.rig")` takes a path as `include_bytes!` does.
 ///
 /// ```
-/// let bytes = rigbake::include_rig!(file = "../../samples/baked/humanoid.rig");
+/// let bytes = rigbake::include_rig!(file = "../../examples/humanoid.rig");
 /// assert_eq!(rigbake::Rig::from_bytes(bytes)?.skins().len(), 1);
 /// # Ok::<(), rigbake::LoadError>(())
 /// ```

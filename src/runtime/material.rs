@@ -7,7 +7,7 @@ use crate::format::materials_v1::{DOUBLE_SIDED, MaterialRecord, TextureRecord};
 /// The colours and images of a [`MeshPart`](crate::MeshPart).
 ///
 /// ```
-/// # let rig = rigbake::OwnedRig::open("samples/baked/humanoid.rig")?;
+/// # let rig = rigbake::OwnedRig::open("examples/humanoid.rig")?;
 /// let texture = rig.material(0).and_then(|material| material.color_texture()).ok_or("no texture")?;
 /// let image = texture.find_image("samples/characters").ok_or("no image")?;
 /// assert!(image.ends_with("humanoid.png"));

@@ -27,7 +27,7 @@ use crate::math::{Columns, Matrix, Rows3x4};
 /// ```
 /// use rigbake::glam::Mat4;
 ///
-/// # let rig = rigbake::Rig::from_bytes(rigbake::include_rig!(file = "../../samples/baked/humanoid.rig"))?;
+/// # let rig = rigbake::Rig::from_bytes(rigbake::include_rig!(file = "../../examples/humanoid.rig"))?;
 /// let world = rig.skeleton().world_matrices();
 /// for mesh in rig.meshes() {
 ///     let mut palette = vec![Mat4::IDENTITY; mesh.slot_count()];

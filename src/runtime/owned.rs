@@ -25,7 +25,7 @@ struct Chunk([u8; 16]);
 /// A verified rig that owns its bytes. It is `Send + Sync + 'static`, and clones share the bytes.
 ///
 /// ```
-/// let hero = rigbake::OwnedRig::open("samples/baked/humanoid.rig")?;
+/// let hero = rigbake::OwnedRig::open("examples/humanoid.rig")?;
 /// assert!(hero.skeleton().find("Hips").is_some());
 /// # Ok::<(), rigbake::OpenError>(())
 /// ```

@@ -27,7 +27,7 @@ use crate::format::skins_v1::ArchivedSkinsSection;
 /// One skeleton with its skins, clips and meshes, borrowed from the bytes of a blob.
 ///
 /// ```
-/// let rig = rigbake::Rig::from_bytes(rigbake::include_rig!(file = "../../samples/baked/humanoid.rig"))?;
+/// let rig = rigbake::Rig::from_bytes(rigbake::include_rig!(file = "../../examples/humanoid.rig"))?;
 /// assert_eq!((rig.skeleton().joint_count(), rig.skins().len(), rig.clips().len()), (68, 1, 1));
 /// # Ok::<(), rigbake::LoadError>(())
 /// ```

@@ -14,7 +14,7 @@ use crate::math::{Component, Transform, UpAxis, widen};
 /// A forest of joints, breadth first, so that a parent precedes its children.
 ///
 /// ```
-/// # let rig = rigbake::Rig::from_bytes(rigbake::include_rig!(file = "../../samples/baked/humanoid.rig"))?;
+/// # let rig = rigbake::Rig::from_bytes(rigbake::include_rig!(file = "../../examples/humanoid.rig"))?;
 /// let skeleton = rig.skeleton();
 /// let hand = skeleton.find("LeftHand").ok_or("no hand")?;
 /// let elbow = skeleton.joint_at(skeleton.parents()[hand.get()].into()).ok_or("no parent")?;

@@ -20,7 +20,7 @@ use crate::math::{Decomposed, Matrix, Rows3x4, compose, invert, narrow, widen};
 /// Each method that fills a buffer fails with [`PoseError::BufferTooShort`] if one is.
 ///
 /// ```
-/// # let rig = rigbake::Rig::from_bytes(rigbake::include_rig!(file = "../../samples/baked/humanoid.rig"))?;
+/// # let rig = rigbake::Rig::from_bytes(rigbake::include_rig!(file = "../../examples/humanoid.rig"))?;
 /// let skin = rig.skin(0).ok_or("no skin")?;
 /// let mut palette = vec![[0.0; 16]; skin.slot_count()];
 /// skin.palette(rig.skeleton().world_matrices(), &mut palette)?;

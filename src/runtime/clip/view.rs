@@ -22,7 +22,7 @@ use crate::runtime::skeleton::Skeleton;
 /// ```
 /// use rigbake::{Playback, Pose};
 ///
-/// # let rig = rigbake::Rig::from_bytes(rigbake::include_rig!(file = "../../../samples/baked/humanoid.rig"))?;
+/// # let rig = rigbake::Rig::from_bytes(rigbake::include_rig!(file = "../../../examples/humanoid.rig"))?;
 /// let walk = rig.find_clip("humanoid").ok_or("no clip")?;
 /// let mut pose = Pose::rest(rig.skeleton());
 /// walk.sample(1.5 * walk.duration(), Playback::Loop, &mut pose)?;

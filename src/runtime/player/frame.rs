@@ -20,7 +20,7 @@ use crate::runtime::skeleton::Skeleton;
 /// use rigbake::glam::Mat4;
 /// use rigbake::{Play, Playback, Player, Pose};
 ///
-/// # let rig = rigbake::Rig::from_bytes(rigbake::include_rig!(file = "../../../samples/baked/humanoid.rig"))?;
+/// # let rig = rigbake::Rig::from_bytes(rigbake::include_rig!(file = "../../../examples/humanoid.rig"))?;
 /// let skeleton = rig.skeleton();
 /// let mut player = Player::new().with_root_motion(skeleton.find("Hips").ok_or("no hips")?);
 /// player.base.play(Play::clip(0).with_playback(Playback::Loop), 0.0);

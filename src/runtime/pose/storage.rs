@@ -25,7 +25,7 @@ use crate::runtime::storage::Storage;
 /// use rigbake::glam::{Mat4, Quat};
 /// use rigbake::{Layer, Pose};
 ///
-/// # let rig = rigbake::Rig::from_bytes(rigbake::include_rig!(file = "../../../samples/baked/humanoid.rig"))?;
+/// # let rig = rigbake::Rig::from_bytes(rigbake::include_rig!(file = "../../../examples/humanoid.rig"))?;
 /// let skeleton = rig.skeleton();
 /// let mut nodding = Pose::rest(skeleton);
 /// nodding.rotate(skeleton.find("Head").ok_or("no head")?, Quat::from_rotation_x(0.6))?;

@@ -29,7 +29,7 @@ const POINTLIKE: f64 = 1e-10;
 /// use rigbake::glam::Vec3;
 /// use rigbake::{Pose, Reach, TwoBoneIk, WorldPose};
 ///
-/// # let rig = rigbake::Rig::from_bytes(rigbake::include_rig!(file = "../../../samples/baked/humanoid.rig"))?;
+/// # let rig = rigbake::Rig::from_bytes(rigbake::include_rig!(file = "../../../examples/humanoid.rig"))?;
 /// let skeleton = rig.skeleton();
 /// let [hip, knee, foot] = ["LeftUpLeg", "LeftLeg", "LeftFoot"].map(|name| skeleton.find(name).unwrap());
 /// let leg = TwoBoneIk::new(skeleton, hip, knee, foot)?;

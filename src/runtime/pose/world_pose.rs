@@ -22,7 +22,7 @@ use crate::runtime::storage::Storage;
 /// use rigbake::glam::{Mat4, Quat, Vec3};
 /// use rigbake::{Pose, WorldPose};
 ///
-/// # let rig = rigbake::Rig::from_bytes(rigbake::include_rig!(file = "../../../samples/baked/humanoid.rig"))?;
+/// # let rig = rigbake::Rig::from_bytes(rigbake::include_rig!(file = "../../../examples/humanoid.rig"))?;
 /// let skeleton = rig.skeleton();
 /// let [elbow, hand] = ["LeftForeArm", "LeftHand"].map(|name| skeleton.find(name).unwrap());
 /// let (mut pose, mut world) = (Pose::rest(skeleton), WorldPose::rest(skeleton));
