@@ -33,6 +33,7 @@
 //! | Play another file's clips | [`Binding`] for the same body, [`Retargeter`] for another |
 //! | Place joints in the world, reach and aim | [`WorldPose`], [`TwoBoneIk`] |
 //! | Draw a character | [`Mesh`], [`Material`], [`Skin`] |
+//! | Blink, smile and speak | [`Morphs`], [`MorphTarget`] |
 //!
 //! # Features
 //!

@@ -1,4 +1,4 @@
-//! Writes the Rust module that embeds each rig and names its joints, clips, meshes and materials.
+//! Writes the Rust module that embeds each rig and names its joints, clips, meshes and so on.
 //!
 //! Text from a file appears only in escaped string literals and in plain comments, never in a doc
 //! comment, where Markdown and doctests would give it meaning.
@@ -105,6 +105,16 @@ fn rig(path: &str, rig: Rig<'_>, lines: &mut Vec<String>) {
             events.into_iter(),
             lines,
         );
+    }
+    let morph_count = rig.morphs().count();
+    if morph_count > 0 {
+        lines.push(format!(
+            "/// The number of morph weights, for sizing arrays.
+            pub const MORPH_COUNT: usize = {morph_count};"
+        ));
+        let names: BTreeSet<_> = rig.morphs().names().collect();
+        let doc = "A morph target's name, for `Morphs::set` and `Morphs::find`.";
+        name_constants("morphs", doc, names.into_iter(), lines);
     }
     if rig.meshes().len() > 0 {
         // Several meshes can stand on one node, and their geometries then tell them apart.

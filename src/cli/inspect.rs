@@ -25,6 +25,7 @@ pub(crate) fn run(args: &InspectArgs) -> Done {
     lines.extend(rig.skins().enumerate().map(skin_line));
     lines.extend(rig.clips().enumerate().map(clip_line));
     lines.extend(rig.meshes().enumerate().map(mesh_line));
+    lines.extend(morph_lines(rig));
     lines.extend(rig.materials().enumerate().map(material_line));
     output::data(lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n"))
 }
@@ -120,10 +121,18 @@ fn mesh_line((index, mesh): (usize, Mesh<'_>)) -> String {
         counted(mesh.triangle_count(), "triangle"),
         counted(mesh.parts().len(), "part")
     );
+    if mesh.morph_targets().len() > 0 {
+        line += &format!("; {}", counted(mesh.morph_targets().len(), "morph target"));
+    }
     if mesh.weight_lost() > 0.0 {
         line += &format!("; a vertex lost {:.1}% of its weight", 100.0 * mesh.weight_lost());
     }
     line
+}
+
+fn morph_lines(rig: Rig<'_>) -> impl Iterator<Item = String> {
+    let weights = rig.morphs().names().zip(rig.morphs().default_weights()).enumerate();
+    weights.map(|(index, (name, default))| format!("morph #{index} {name}: weight {default}"))
 }
 
 fn material_line((index, material): (usize, Material<'_>)) -> String {
@@ -144,6 +153,7 @@ fn mesh_json(mesh: Mesh<'_>) -> Value {
         "joint": mesh.joint().map(JointIndex::get),
         "vertex_count": mesh.vertex_count(),
         "triangle_count": mesh.triangle_count(),
+        "morphs": mesh.morph_targets().map(|target| target.weight).collect::<Value>(),
         "uv_set_count": mesh.uv_sets().len(),
         "influence_set_count": mesh.influence_sets().len(),
         "has_colors": mesh.colors().is_some(),
@@ -191,12 +201,14 @@ fn rig_json(rig: Rig<'_>) -> Value {
             "bind_shape": json::matrix(skin.bind_shape()),
         })
     };
+    let morph = |(name, &weight)| json!({ "name": name, "default_weight": json::number(weight) });
     json!({
         "format_version": rig.format_version(),
         "fingerprint": format!("{:016x}", skeleton.fingerprint()),
         "up_axis": skeleton.up_axis().to_string(),
         "meters_per_unit": json::number(skeleton.meters_per_unit()),
         "joints": skeleton.joints().map(joint).collect::<Value>(),
+        "morphs": rig.morphs().names().zip(rig.morphs().default_weights()).map(morph).collect::<Value>(),
         "skins": rig.skins().map(skin).collect::<Value>(),
         "clips": rig.clips().map(json::clip).collect::<Value>(),
     "meshes": rig.meshes().map(mesh_json).collect::<Value>(),

@@ -18,6 +18,7 @@ use crate::runtime::{
 
 pub(crate) struct Posed {
     pub world: Vec<Mat4>,
+    pub morph_weights: Vec<f32>,
     /// What the pose is, in words.
     pub caption: String,
     /// How another file's clip was bound.
@@ -29,7 +30,7 @@ pub(crate) fn run(args: &PoseArgs) -> Done {
     let conversion = args.conversion.with_meshes_if(args.vertices && !is_blob(&args.file));
     let owned = load::one(&args.file, &conversion)?.with_kernel(kernel);
     let rig = owned.rig();
-    let Posed { world, binding, .. } = pose(rig, &args.posing, &args.conversion)?;
+    let Posed { world, morph_weights, binding, .. } = pose(rig, &args.posing, &args.conversion)?;
     if !args.json {
         let line = |(joint, world): (Joint<'_>, &Mat4)| {
             let [x, y, z, _] = world.w_axis.to_array();
@@ -49,8 +50,7 @@ pub(crate) fn run(args: &PoseArgs) -> Done {
         skin.palette(&world, &mut palette).map_err(output::fail)?;
         palettes.push(json::matrices(&palette));
     }
-    let posed =
-        json!({ "world": json::matrices(&world), "palettes": palettes, "binding": binding });
+    let posed = json!({ "world": json::matrices(&world), "palettes": palettes, "morph_weights": json::vector(&morph_weights), "binding": binding });
     if args.vertices && rig.meshes().len() == 0 {
         let cause = if is_blob(&args.file) {
             "bake its source with --meshes"
@@ -73,24 +73,32 @@ pub(crate) fn run(args: &PoseArgs) -> Done {
         let separator = if number == 0 { "" } else { "," };
         output::part(format_args!(
             "{separator}{}",
-            mesh_json(mesh, &world).map_err(output::fail)?
+            mesh_json(mesh, &world, &morph_weights).map_err(output::fail)?
         ))?;
     }
     output::data("]}")
 }
 
 /// A mesh's positions and normals in a pose.
-pub(crate) fn skinned(mesh: Mesh<'_>, world: &[Mat4]) -> Result<[Vec<[f32; 3]>; 2], PoseError> {
+pub(crate) fn skinned(
+    mesh: Mesh<'_>,
+    world: &[Mat4],
+    morph_weights: &[f32],
+) -> Result<[Vec<[f32; 3]>; 2], PoseError> {
     let mut palette = vec![Mat4::IDENTITY; mesh.slot_count()];
     mesh.palette(Mat4::IDENTITY, world, &mut palette)?;
     let mut positions = vec![[0.0; 3]; mesh.vertex_count()];
     let mut normals = positions.clone();
-    mesh.skin_vertices(&palette, &mut positions, &mut normals)?;
+    mesh.morph_and_skin_vertices(morph_weights, &palette, &mut positions, &mut normals)?;
     Ok([positions, normals])
 }
 
 /// A posed mesh as JSON text. It holds only numbers, so nothing needs escaping.
-fn mesh_json(mesh: Mesh<'_>, world: &[Mat4]) -> Result<String, Box<dyn std::error::Error>> {
+fn mesh_json(
+    mesh: Mesh<'_>,
+    world: &[Mat4],
+    morph_weights: &[f32],
+) -> Result<String, Box<dyn std::error::Error>> {
     #[derive(Serialize)]
     struct PosedMesh<'m> {
         positions: Vec<[f32; 3]>,
@@ -104,7 +112,7 @@ fn mesh_json(mesh: Mesh<'_>, world: &[Mat4]) -> Result<String, Box<dyn std::erro
         indices: Vec<u32>,
     }
 
-    let [positions, normals] = skinned(mesh, world)?;
+    let [positions, normals] = skinned(mesh, world, morph_weights)?;
     let part = |part: MeshPart| PosedPart {
         material: part.material,
         indices: mesh.indices().slice(part.indices).iter().collect(),
@@ -118,6 +126,7 @@ pub(crate) fn pose(rig: Rig<'_>, posing: &Posing, conversion: &Conversion) -> Do
     let mut pose = Pose::rest(skeleton);
     let mut posed = Posed {
         world: vec![Mat4::IDENTITY; skeleton.joint_count()],
+        morph_weights: rig.morphs().default_weights().to_vec(),
         caption: "rest pose".into(),
         binding: None,
     };
@@ -140,6 +149,9 @@ pub(crate) fn pose(rig: Rig<'_>, posing: &Posing, conversion: &Conversion) -> Do
         } else {
             clip.sample(time, playback, &mut pose).map_err(output::fail)?;
         }
+        rig.morphs()
+            .sample(clip, time, playback, &mut posed.morph_weights)
+            .map_err(output::fail)?;
         posed.caption = format!("{} at {time} s", clip.name());
     }
     for (wanted, turn) in &posing.rotate {

@@ -150,6 +150,8 @@ codes! {
     Warning MeshOutsideSkeleton = "mesh-outside-skeleton",
     /// Faces were left out because they are broken.
     Warning BadFace = "bad-face",
+    /// Morph targets were left out because they are broken.
+    Warning BadMorph = "bad-morph",
     /// Normals, texture coordinates or colours are broken.
     Warning BadAttribute = "bad-attribute",
     /// Vertex weights are broken or missing.

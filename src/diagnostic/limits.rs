@@ -34,12 +34,15 @@ pub(crate) const EXTENDED_VALUES: Limit = limit(8_000_000, "numbers in curves th
 pub(crate) const CLIP_BYTES: Limit = limit(1 << 30, "bytes of clips in a blob");
 pub(crate) const FILE_KEYS: Limit =
     limit(8_000_000, "keys in all clips, beyond a hundred per key of the file");
+pub(crate) const MORPH_OFFSETS: Limit = limit(32_000_000, "vertices in all morph targets");
+pub(crate) const MORPH_SAMPLES: Limit = limit(16_000_000, "samples of all morph weights' curves");
 
 // Past one of these, only a face or a mesh is lost.
 pub(crate) const MESHES: Limit = limit(65_535, "rigid meshes");
 pub(crate) const MESH_VALUES: Limit = limit(400_000_000, "numbers in all meshes");
 pub(crate) const MESH_BYTES: Limit = limit(1 << 30, "bytes of meshes in a blob");
 pub(crate) const MESH_SLOTS: Limit = limit(65_535, "slots in a mesh's skin");
+pub(crate) const MORPH_WEIGHTS: Limit = limit(65_535, "morph weights");
 pub(crate) const CORNER_INDICES: Limit = limit(64, "inputs of a primitive");
 pub(crate) const POLYGON_CORNERS: Limit = limit(4_096, "corners of a polygon");
 pub(crate) const INFLUENCES: Limit = limit(64, "influences on a vertex");

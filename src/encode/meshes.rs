@@ -14,23 +14,26 @@ use crate::format::records::{NO_JOINT, Span, StoredMatrix};
 use crate::model::{Attachment, Model, RawGeometry, RawMesh};
 use crate::options::Options;
 
+/// Returns the geometry of each mesh that was written.
 pub(crate) fn write(
     model: &Model,
     skeleton: &OrderedSkeleton<'_>,
     options: &Options,
     warnings: &mut Warnings,
     writer: &mut BlobWriter,
-) -> Result<(), Finding> {
+) -> Result<Vec<usize>, Finding> {
     let mut arrays = MeshArrays::with_room_for(&model.surfaces.geometries);
+    let mut written = Vec::new();
     for mesh in &model.surfaces.meshes {
-        if let Err(fault) = arrays.add(model, mesh, skeleton, options, warnings) {
-            warnings.add(Code::MeshDropped, mesh.place, || {
+        match arrays.add(model, mesh, skeleton, options, warnings) {
+            Ok(()) => written.push(mesh.geometry),
+            Err(fault) => warnings.add(Code::MeshDropped, mesh.place, || {
                 format!("a mesh was left out: {}", fault.message)
-            });
+            }),
         }
     }
     if arrays.meshes.is_empty() {
-        return Ok(());
+        return Ok(written);
     }
     writer.reserve(arrays.bytes);
     writer.add(&MeshesSection {
@@ -47,7 +50,8 @@ pub(crate) fn write(
         influence_weights: plain(&arrays.influence_weights),
         short_indices: plain(&arrays.short_indices),
         long_indices: plain(&arrays.long_indices),
-    })
+    })?;
+    Ok(written)
 }
 
 /// A geometry's influences under one list of weights, or as a rigid mesh.

@@ -9,6 +9,8 @@ mod events;
 mod influences;
 mod materials;
 mod meshes;
+mod morphs;
 mod skeleton;
 mod skins;
+mod weight_track;
 mod writer;

@@ -12,6 +12,7 @@ pub(crate) mod error;
 pub(crate) mod events_v1;
 pub(crate) mod materials_v1;
 pub(crate) mod meshes_v1;
+pub(crate) mod morphs_v1;
 pub(crate) mod plain;
 pub(crate) mod records;
 pub(crate) mod skeleton_v1;

@@ -53,6 +53,18 @@ impl Curve {
         &self.values[key * self.width..][..self.width]
     }
 
+    /// The curve of one of the values alone.
+    pub(crate) fn column(&self, value: usize) -> Self {
+        Self {
+            kind: KeyKind::Numbers,
+            times: self.times.clone(),
+            width: 1,
+            values: self.values.iter().skip(value).step_by(self.width).copied().collect(),
+            interpolations: self.interpolations.clone(),
+            handles: self.handles.iter().skip(value).step_by(self.width).copied().collect(),
+        }
+    }
+
     pub(crate) fn is_constant(&self) -> bool {
         let first = self.key(0);
         let mut segments = self.interpolations.iter().zip(self.handles.chunks(self.width));

@@ -20,6 +20,8 @@ pub(crate) enum ElementKind {
     LookAt,
     /// Degrees, the axis that leans, the axis that it leans along.
     Skew,
+    /// A morph weight. It transforms nothing.
+    Weight,
 }
 
 impl ElementKind {
@@ -30,6 +32,7 @@ impl ElementKind {
             Self::Rotate | Self::Quaternion => 4,
             Self::LookAt => 9,
             Self::Skew => 7,
+            Self::Weight => 1,
         }
     }
 
@@ -91,6 +94,7 @@ impl Element {
                 DAffine3::from_cols(right, right.cross(forward), -forward, vector(0))
             }
             ElementKind::Skew => DAffine3::from_mat3(skew(self.values[0], vector(1), vector(4))),
+            ElementKind::Weight => DAffine3::IDENTITY,
         }
     }
 }

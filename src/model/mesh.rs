@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::morph::{RawMorphWeight, VertexOffsets};
 use super::polygons::PolygonMesh;
 use crate::diagnostic::Place;
 use crate::runtime::Wrap;
@@ -15,6 +16,7 @@ pub(crate) struct RawMeshes {
     pub polygon_meshes: Vec<PolygonMesh>,
     pub geometries: Vec<RawGeometry>,
     pub weights: Vec<RawWeights>,
+    pub morph_weights: Vec<RawMorphWeight>,
     pub materials: Vec<RawMaterial>,
 }
 
@@ -48,6 +50,8 @@ pub(crate) struct RawGeometry {
     pub has_colors: bool,
     pub indices: Vec<u32>,
     pub primitives: Vec<RawPrimitive>,
+    /// The points and normals have the default weights applied already.
+    pub targets: Vec<VertexOffsets>,
 }
 
 impl RawGeometry {

@@ -10,6 +10,7 @@ mod curve_player;
 mod element;
 mod extrapolation;
 mod mesh;
+mod morph;
 mod motion;
 mod outline;
 mod polygons;
@@ -25,6 +26,7 @@ pub(crate) use extrapolation::Behavior;
 pub(crate) use mesh::{
     Attachment, RawGeometry, RawMaterial, RawMesh, RawMeshes, RawPrimitive, RawTexture, RawWeights,
 };
+pub(crate) use morph::{PointOffsets, RawMorphWeight, VertexOffsets};
 pub(crate) use motion::{MOST_DEGREES, Motion, NEGLIGIBLE_SHEAR};
 pub(crate) use outline::{JointChoice, Outline, OutlineNode};
 pub(crate) use polygons::{

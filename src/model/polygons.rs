@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::morph::PointOffsets;
 use crate::diagnostic::Place;
 
 pub(crate) struct PolygonMesh {
@@ -9,6 +10,7 @@ pub(crate) struct PolygonMesh {
     /// The positions, which is what weights are given for. NaN stands for a broken number.
     pub points: Vec<[f32; 3]>,
     pub lists: Vec<FaceList>,
+    pub targets: Vec<PointOffsets>,
 }
 
 /// Faces that have one material and one layout of their corners.

@@ -41,6 +41,18 @@ impl Model {
                 clip.place,
             )?;
         }
+        let weights = &self.surfaces.morph_weights;
+        limits::MORPH_WEIGHTS.check(weights.len(), None)?;
+        for weight in weights {
+            let is_sound = !weight.name.is_empty() && weight.stack < self.stacks.len();
+            ensure(is_sound && weight.default.is_finite(), "morph weight", None)?;
+        }
+        for mesh in &self.surfaces.polygon_meshes {
+            let is_sound = mesh.targets.iter().all(|target| {
+                target.weight < weights.len() && target.offsets.len() == mesh.points.len()
+            });
+            ensure(is_sound, "morph target", None)?;
+        }
         for list in self.surfaces.polygon_meshes.iter().flat_map(|mesh| &mesh.lists) {
             ensure(is_sound_layout(list), "list of faces", list.place)?;
         }

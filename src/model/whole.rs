@@ -3,7 +3,7 @@
 use glam::DAffine3;
 
 use super::animation::{Channel, RawClip};
-use super::element::{Element, product};
+use super::element::{Element, ElementKind, product};
 use super::mesh::RawMeshes;
 use super::skeleton::{RawJoint, RawSkin};
 use super::space::SpaceChange;
@@ -32,6 +32,10 @@ impl Model {
         let of_stacks: Vec<_> =
             self.stacks.iter().map(|stack| self.space.convert(product(stack))).collect();
         self.joints.iter().map(|joint| of_stacks[joint.stack]).collect()
+    }
+
+    pub(crate) fn drives_morph(&self, channel: &Channel) -> bool {
+        self.stacks[channel.stack][channel.element].kind == ElementKind::Weight
     }
 
     /// Each joint's world matrix, given its local one.

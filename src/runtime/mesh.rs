@@ -11,6 +11,7 @@ use super::kernel::palette::PaletteInput;
 use super::kernel::skinning::SkinningInput;
 use super::skeleton::{Joint, Skeleton};
 use crate::format::meshes_v1::{ArchivedMeshesSection, MeshRecord, NONE};
+use crate::format::morphs_v1::ArchivedMorphsSection;
 use crate::format::records::{matrices, table};
 use crate::math::{Columns, Matrix, Rows3x4};
 
@@ -45,6 +46,9 @@ pub struct Mesh<'a> {
     pub(crate) skeleton: Skeleton<'a>,
     pub(crate) section: &'a ArchivedMeshesSection<'static>,
     pub(crate) record: &'a MeshRecord,
+    pub(crate) morphs: Option<&'a ArchivedMorphsSection<'static>>,
+    /// Among the rig's meshes.
+    pub(crate) position: usize,
 }
 
 /// The triangles of a [`Mesh`] that have one material.
@@ -136,7 +140,8 @@ impl<'a> Mesh<'a> {
         self.record.short_indices.len().max(self.record.long_indices.len()) / 3
     }
 
-    /// The positions as the source stores them. A palette takes them to the rig's space.
+    /// The positions as the source stores them, with the default morph weights applied. A palette
+    /// takes them to the rig's space.
     pub fn positions(self) -> &'a [[f32; 3]] {
         self.record.vertices.of(table(&self.section.positions))
     }
@@ -247,16 +252,26 @@ impl<'a> Mesh<'a> {
         positions: &mut [[f32; 3]],
         normals: &mut [[f32; 3]],
     ) -> Result<(), PoseError> {
-        let input = SkinningInput {
+        let (input, count) = (self.skinning_input(palette)?, self.vertex_count());
+        self.skeleton.kernel.skin(input, front_mut(positions, count)?, front_mut(normals, count)?);
+        Ok(())
+    }
+
+    pub(crate) fn skinning_input<'p>(
+        self,
+        palette: &'p [impl Matrix],
+    ) -> Result<SkinningInput<'p>, PoseError>
+    where
+        'a: 'p,
+    {
+        Ok(SkinningInput {
             palette: bytemuck::cast_slice(front(palette, self.slot_count())?),
             positions: self.positions(),
             normals: self.normals(),
             slots: self.record.influence_sets.of(table(&self.section.influence_slots)),
             weights: self.record.influence_sets.of(table(&self.section.influence_weights)),
-        };
-        let count = self.vertex_count();
-        self.skeleton.kernel.skin(input, front_mut(positions, count)?, front_mut(normals, count)?);
-        Ok(())
+            set_stride: self.vertex_count(),
+        })
     }
 
     fn sets<T>(self, all: &'a [T]) -> core::slice::ChunksExact<'a, T> {

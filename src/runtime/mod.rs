@@ -11,6 +11,7 @@ mod identity;
 pub(crate) mod kernel;
 mod material;
 mod mesh;
+mod morph;
 #[cfg(feature = "std")]
 mod owned;
 mod player;
@@ -36,6 +37,8 @@ pub use identity::JointIndex;
 pub use kernel::dispatch::Kernel;
 pub use material::{Material, Texture, Wrap};
 pub use mesh::{Indices, Influences, Mesh, MeshPart};
+pub use morph::targets::MorphTarget;
+pub use morph::weights::Morphs;
 #[cfg(feature = "std")]
 pub use owned::{OpenError, OwnedRig};
 pub use player::clip_set::{ClipSet, Playable};

@@ -11,6 +11,7 @@ use thiserror::Error;
 use super::kernel::dispatch::Kernel;
 use super::material::Material;
 use super::mesh::Mesh;
+use super::morph::weights::Morphs;
 use super::rig::Rig;
 use super::skeleton::Skeleton;
 use super::skin::Skin;
@@ -148,6 +149,7 @@ forward! {
     fn meshes() -> impl ExactSizeIterator<Item = Mesh<'_>> + Clone;
     fn mesh(index: usize) -> Option<Mesh<'_>>;
     fn find_mesh(name: &str) -> Option<Mesh<'_>>;
+    fn morphs() -> Morphs<'_>;
     fn materials() -> impl ExactSizeIterator<Item = Material<'_>> + Clone;
     fn material(index: usize) -> Option<Material<'_>>;
     fn find_material(name: &str) -> Option<Material<'_>>;

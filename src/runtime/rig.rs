@@ -12,6 +12,7 @@ use super::clip::view::Clip;
 use super::kernel::dispatch::Kernel;
 use super::material::Material;
 use super::mesh::Mesh;
+use super::morph::weights::Morphs;
 use super::skeleton::Skeleton;
 use super::skin::Skin;
 use super::views::Views;
@@ -20,6 +21,7 @@ use crate::format::error::{LoadError, ensure};
 use crate::format::events_v1::ArchivedEventsSection;
 use crate::format::materials_v1::ArchivedMaterialsSection;
 use crate::format::meshes_v1::ArchivedMeshesSection;
+use crate::format::morphs_v1::ArchivedMorphsSection;
 use crate::format::records::table;
 use crate::format::skeleton_v1::ArchivedSkeletonSection;
 use crate::format::skins_v1::ArchivedSkinsSection;
@@ -38,6 +40,7 @@ pub struct Rig<'a> {
     skins: Option<&'a ArchivedSkinsSection<'static>>,
     clips: ClipList<'a>,
     events: Option<&'a ArchivedEventsSection<'static>>,
+    morphs: Option<&'a ArchivedMorphsSection<'static>>,
     meshes: Option<&'a ArchivedMeshesSection<'static>>,
     materials: Option<&'a ArchivedMaterialsSection<'static>>,
 }
@@ -58,6 +61,7 @@ impl<'a> Rig<'a> {
         let mut skins: Option<&ArchivedSkinsSection<'static>> = None;
         let mut clips_v1 = None;
         let mut clips_v2 = None;
+        let mut morphs = None;
         let mut meshes: Option<&ArchivedMeshesSection<'static>> = None;
         let mut materials = None;
         let mut events = None;
@@ -67,6 +71,7 @@ impl<'a> Rig<'a> {
                 || access(entry, bytes, &mut skins)?
                 || access(entry, bytes, &mut clips_v2)?
                 || access(entry, bytes, &mut clips_v1)?
+                || access(entry, bytes, &mut morphs)?
                 || access(entry, bytes, &mut meshes)?
                 || access(entry, bytes, &mut materials)?
                 || access(entry, bytes, &mut events)?;
@@ -85,7 +90,7 @@ impl<'a> Rig<'a> {
         if let Some(meshes) = meshes {
             meshes.check()?;
         }
-        Ok(Self { container, skeleton, skins, clips, events, meshes, materials })
+        Ok(Self { container, skeleton, skins, clips, events, morphs, meshes, materials })
     }
 
     /// The full check: the checksum, and that every number is finite, every name is text and every
@@ -104,6 +109,10 @@ impl<'a> Rig<'a> {
             meshes.verify(self.skeleton.joint_count(), skins, materials)?;
         }
         self.events.map_or(Ok(()), |events| events.verify(self.clips.len()))?;
+        if let Some(morphs) = self.morphs {
+            let meshes = self.meshes.map_or(&[][..], |section| table(&section.meshes));
+            morphs.verify(meshes, self.clips.len())?;
+        }
         self.clips.verify(self.skeleton.joint_count())
     }
 
@@ -167,7 +176,13 @@ impl<'a> Rig<'a> {
     #[inline]
     pub fn clip(&self, index: usize) -> Option<Clip<'a>> {
         let codec = self.clips.get(index)?;
-        Some(Clip { skeleton: self.skeleton, codec, events: self.events, position: index })
+        Some(Clip {
+            skeleton: self.skeleton,
+            codec,
+            events: self.events,
+            morphs: self.morphs,
+            position: index,
+        })
     }
 
     /// The first clip with this name.
@@ -187,12 +202,24 @@ impl<'a> Rig<'a> {
     /// The mesh at this position.
     pub fn mesh(&self, index: usize) -> Option<Mesh<'a>> {
         let section = self.meshes?;
-        Some(Mesh { skeleton: self.skeleton, section, record: table(&section.meshes).get(index)? })
+        let record = table(&section.meshes).get(index)?;
+        Some(Mesh {
+            skeleton: self.skeleton,
+            section,
+            record,
+            morphs: self.morphs,
+            position: index,
+        })
     }
 
     /// The first mesh with this name, or whose geometry has this id.
     pub fn find_mesh(&self, name: &str) -> Option<Mesh<'a>> {
         self.meshes().find(|mesh| mesh.name() == name || mesh.geometry_id() == Some(name))
+    }
+
+    /// The weights of the meshes' morph targets.
+    pub fn morphs(&self) -> Morphs<'a> {
+        Morphs { section: self.morphs }
     }
 
     /// The materials that the meshes use.

@@ -53,10 +53,9 @@ pub(crate) struct ErrorBound {
 impl ErrorBound {
     pub(crate) fn new(options: &Options, model: &Model, skeleton: &OrderedSkeleton<'_>) -> Self {
         let is_lossless = options.lossless == Some(true);
-        let percent = options.max_position_error.unwrap_or(DEFAULT_PERCENT);
         let degrees = options.max_angle_error.unwrap_or(DEFAULT_DEGREES);
         Self {
-            share_of_size: if is_lossless { LOSSLESS_PERCENT } else { percent } / 100.0,
+            share_of_size: share_of_size(options),
             angle: if is_lossless { LOSSLESS_DEGREES } else { degrees }.to_radians(),
             rest_size: rest_size(model, skeleton),
             is_lossless,
@@ -76,6 +75,12 @@ impl ErrorBound {
             .find(|&size| size > travel * LEAST_SIZE && size > 1e-20);
         WorldError { position: size.unwrap_or(1.0) * self.share_of_size, angle: self.angle }
     }
+}
+
+/// The bound on a position as a share of the rig's size, and on a morph weight as a share of 1.
+pub(crate) fn share_of_size(options: &Options) -> f64 {
+    let percent = options.max_position_error.unwrap_or(DEFAULT_PERCENT);
+    (if options.lossless == Some(true) { LOSSLESS_PERCENT } else { percent }) / 100.0
 }
 
 /// The longest side of the box around the bones at rest, without the plain nodes above them.

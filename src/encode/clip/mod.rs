@@ -11,7 +11,7 @@
 //!
 //! `sparse` stands in for `compress` where the joints have too few key times in common.
 
-mod bound;
+pub(super) mod bound;
 mod budget;
 mod compress;
 mod measuring;
@@ -77,7 +77,7 @@ pub(crate) fn write<'m>(
     Ok(written)
 }
 
-/// Gives `None` for a clip that drives no joint.
+/// Gives `None` for a clip that drives no joint and no morph weight.
 fn bake(
     model: &Model,
     job: ClipJob<'_>,
@@ -113,7 +113,8 @@ fn bake(
         }
         motions.retain(|motion| overflowing.binary_search(&motion.joint).is_err());
     }
-    Ok(None)
+    let has_morphs = clip.channels.iter().any(|&it| model.drives_morph(&model.channels[it]));
+    Ok(has_morphs.then(|| BakedClip::at_rest((clip.end - clip.start) as f32)))
 }
 
 /// The motion of each joint that the clip drives, in the skeleton's order.

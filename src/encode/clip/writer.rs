@@ -17,6 +17,14 @@ pub(crate) struct BakedClip {
     pub bound: WorldError,
 }
 
+impl BakedClip {
+    /// A clip that moves no joint.
+    pub(crate) fn at_rest(duration: f32) -> Self {
+        let segment = SegmentData { times: vec![0.0, duration], ..SegmentData::default() };
+        Self { segments: vec![segment], ..Self::default() }
+    }
+}
+
 /// One segment, before it has a place in the section.
 #[derive(Default)]
 pub(crate) struct SegmentData {

@@ -16,11 +16,12 @@ mod unplaced;
 
 use super::request::ReadRequest;
 use crate::diagnostic::{Finding, Warnings};
-use crate::model::{Model, Outline, RawMeshes};
+use crate::model::{Element, ElementKind, Model, Outline, RawMeshes};
 use animation::channels::{self, Channels};
 use animation::clips;
 use animation::target::Targets;
 use document::{Document, child};
+use mesh::morphs::{MorphFinder, MorphWeights};
 use scene::graph::{self, SceneGraph};
 use scene::names::Names;
 use scene::world::WorldMatrices;
@@ -114,7 +115,13 @@ fn model(document: &Document<'_>, request: &ReadRequest<'_>) -> Result<Model, Fi
     let mut seeds: Vec<bool> =
         (0..scene.nodes.len()).map(|node| scene.definition(node).is_typed_joint).collect();
     let mut bound_skins = bind::bind_skins(document, &names, &mut seeds)?;
-    let moving_nodes = &|| channels::driven_nodes(document, &names);
+    let moving_nodes = &|| {
+        let mut moving = channels::driven_nodes(document, &names)?;
+        if request.wants_meshes {
+            MorphFinder::new(document, &scene).mark_nodes(document, &scene, &mut moving);
+        }
+        Ok(moving)
+    };
     let choice =
         (request.choose_joints)(&Outline { nodes: scene.outline(document, &seeds), moving_nodes })?;
     bind::keep_chosen(document, &mut bound_skins, &choice);
@@ -131,20 +138,24 @@ fn model(document: &Document<'_>, request: &ReadRequest<'_>) -> Result<Model, Fi
         unplaced::warn(document, &scene);
     }
 
+    let mut surfaces = RawMeshes::default();
+    let mut morphs = MorphWeights::new(skeleton.stacks.len());
+    if request.wants_meshes && !skeleton.joints.is_empty() {
+        let skins: Vec<_> = bound_skins.iter().zip(&skins).collect();
+        surfaces =
+            mesh::placements::read(document, &scene, &choice, &skeleton, &skins, &mut morphs);
+    }
     let mut found = Channels::default();
     let mut clips = Vec::new();
     if request.wants_clips && child(document.root, "library_animations").is_some() {
         let targets = Targets::new(document, &names, &choice.is_kept);
-        found = Channels::read(document, &names, &targets, &skeleton, &choice)?;
+        found = Channels::read(document, &names, &targets, &morphs.arrays, &skeleton, &choice)?;
         clips = clips::read(document, &found, request.stem)?;
     }
-    let mut surfaces = RawMeshes::default();
-    if request.wants_meshes && !skeleton.joints.is_empty() {
-        let skins: Vec<_> = bound_skins.iter().zip(&skins).collect();
-        surfaces = mesh::placements::read(document, &scene, &choice, &skeleton, &skins);
-    }
     let (up_axis, meters_per_unit) = space;
-    let ImportedSkeleton { joints, stacks, .. } = skeleton;
+    let ImportedSkeleton { joints, mut stacks, .. } = skeleton;
+    stacks.extend(morphs.list.iter().map(|_| vec![Element::new(ElementKind::Weight, &[])]));
+    surfaces.morph_weights = morphs.list;
     Ok(Model {
         up_axis,
         meters_per_unit,

@@ -13,7 +13,7 @@ const BATCH: usize = 128;
 
 pub(super) fn to_geometry(mesh: PolygonMesh, warnings: &mut Warnings) -> RawGeometry {
     let (uv_set_count, has_colors) = (mesh.uv_set_count(), mesh.has_colors());
-    let PolygonMesh { id, points, lists } = mesh;
+    let PolygonMesh { id, points, lists, .. } = mesh;
     let mut cutter = FaceCutter {
         is_usable_point: points.iter().map(is_readable).collect(),
         welder: Welder::new(RawGeometry {

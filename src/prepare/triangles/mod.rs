@@ -1,6 +1,7 @@
 //! From the faces that a reader gives to the vertices and triangles that a GPU takes.
 
 mod faces;
+mod morph;
 mod triangulate;
 mod weld;
 
@@ -9,8 +10,13 @@ use crate::model::RawMeshes;
 
 /// A mesh that is left without a triangle goes, and so does a material.
 pub(super) fn convert(surfaces: &mut RawMeshes, warnings: &mut Warnings) {
-    let RawMeshes { meshes, polygon_meshes, geometries, materials, .. } = surfaces;
-    geometries.extend(polygon_meshes.drain(..).map(|mesh| faces::to_geometry(mesh, warnings)));
+    let RawMeshes { meshes, polygon_meshes, geometries, materials, morph_weights, .. } = surfaces;
+    for mut mesh in polygon_meshes.drain(..) {
+        let targets = std::mem::take(&mut mesh.targets);
+        let mut geometry = faces::to_geometry(mesh, warnings);
+        morph::attach(&mut geometry, &targets, morph_weights);
+        geometries.push(geometry);
+    }
     meshes.retain(|mesh| !geometries[mesh.geometry].indices.is_empty());
 
     let mut used = Vec::new();

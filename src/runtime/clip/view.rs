@@ -8,6 +8,7 @@ use super::codec::Codec;
 use super::sink::{OneJoint, OwnPose};
 use super::time::{self, Playback};
 use crate::format::events_v1::ArchivedEventsSection;
+use crate::format::morphs_v1::ArchivedMorphsSection;
 use crate::math::Component;
 use crate::runtime::block::PoseBlock;
 use crate::runtime::error::PoseError;
@@ -33,6 +34,7 @@ pub struct Clip<'a> {
     pub(crate) skeleton: Skeleton<'a>,
     pub(crate) codec: Codec<'a>,
     pub(crate) events: Option<&'a ArchivedEventsSection<'static>>,
+    pub(crate) morphs: Option<&'a ArchivedMorphsSection<'static>>,
     /// Among the rig's clips.
     pub(crate) position: usize,
 }

@@ -27,12 +27,12 @@ pub(crate) fn skin(input: SkinningInput<'_>, positions: &mut [[f32; 3]], normals
             3 => blend::<3>(input.palette, set),
             _ => blend::<4>(input.palette, set),
         };
-        let mut later = done + input.positions.len();
+        let mut later = done + input.set_stride;
         while let Some(set @ (_, weights)) = input.set_from(later) {
             if used_places(weights) > 0 {
                 matrices = with_set(matrices, input.palette, set);
             }
-            later += input.positions.len();
+            later += input.set_stride;
         }
         let deformed = deform(matrices, split(position), split(normal));
         *position_out = join(deformed.position);

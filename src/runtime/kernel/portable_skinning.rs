@@ -49,7 +49,7 @@ fn blended_matrices<const N: usize>(input: &SkinningInput<'_>, mut start: usize)
                 *sum += Mat4::from_cols_array_2d(matrix) * (f32::from(weight) * WEIGHT_UNIT);
             }
         }
-        start += input.positions.len();
+        start += input.set_stride;
     }
     let [a, b, c, d] = blended;
     let rows = |column| {

@@ -20,6 +20,8 @@ pub(crate) struct SkinningInput<'a> {
     pub normals: &'a [[f32; 3]],
     pub slots: &'a [[u16; 4]],
     pub weights: &'a [[u16; 4]],
+    /// How far a vertex's entry in one set is from that in the next. Never 0.
+    pub set_stride: usize,
 }
 
 /// One set's slots and weights, for `N` vertices.
@@ -121,6 +123,7 @@ mod tests {
             normals: &points,
             slots,
             weights,
+            set_stride: COUNT,
         };
         for kernel in [Kernel::Auto, Kernel::Portable] {
             let [mut positions, mut normals] = [[[f32::NAN; 3]; COUNT]; 2];

@@ -1,6 +1,9 @@
 //! One layer of a player, and its cross-fades.
 
+use super::clip_set::ClipSet;
 use super::play::Play;
+use crate::runtime::clip::view::Clip;
+use crate::runtime::error::PoseError;
 
 /// How many plays a layer holds at once. One more waits for a tenth of a second at most, while
 /// the lightest fades out.
@@ -124,6 +127,21 @@ impl PlayerLayer {
     #[inline]
     pub(crate) fn active(&self) -> impl Iterator<Item = &ActivePlay> + Clone {
         self.plays.iter().flatten()
+    }
+
+    /// Visits each clip that is playing, with its time and its share of the layer.
+    pub(crate) fn each_clip(
+        &self,
+        clips: &(impl ClipSet + ?Sized),
+        mut visit: impl FnMut(Clip<'_>, f32, f32) -> Result<(), PoseError>,
+    ) -> Result<(), PoseError> {
+        for active in self.active().filter(|active| active.weight > 0.0) {
+            for (playable, share) in active.play.mix(self.parameter, clips)?.shares() {
+                let time = active.phase * f64::from(playable.clip().duration());
+                visit(playable.clip(), time as f32, active.weight * share)?;
+            }
+        }
+        Ok(())
     }
 
     /// Moves every weight in a straight line, so that all arrive when the fade ends.

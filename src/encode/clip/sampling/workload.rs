@@ -42,6 +42,7 @@ pub(crate) fn check(model: &Model) -> Result<KeyAllowance, Finding> {
     let estimate = KeyAllowance { left: Cell::new(allowed) };
     let mut copies = vec![0_usize; model.stacks.len()];
     model.joints.iter().for_each(|joint| copies[joint.stack] += 1);
+    model.surfaces.morph_weights.iter().for_each(|weight| copies[weight.stack] += 1);
     for clip in &model.clips {
         // Every joint costs time in every clip, keyed or not.
         estimate.spend(model.joints.len(), clip.place)?;

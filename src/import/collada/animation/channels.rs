@@ -1,4 +1,4 @@
-//! Reads the channels that drive the skeleton, and warns of motion that is lost.
+//! Reads the channels that drive the skeleton or morph weights, and warns of motion that is lost.
 
 use std::cell::OnceCell;
 
@@ -7,6 +7,7 @@ use foldhash::HashSet;
 use super::parts::{channel_elements, fold_channels};
 use super::sampler::Sampler;
 use super::target::{ChannelTarget, Meaning, Targets};
+use super::weights::{DrivenWeights, WeightArrays};
 use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding, limits};
 use crate::import::collada::document::{Document, IdKind, XmlNode, child};
@@ -77,6 +78,7 @@ impl Channels {
         document: &Document<'a>,
         names: &Names<'_, 'a>,
         targets: &Targets<'_, 'a>,
+        weights: &WeightArrays,
         skeleton: &ImportedSkeleton,
         choice: &JointChoice,
     ) -> Result<Self, Finding> {
@@ -98,6 +100,9 @@ impl Channels {
         let contents = OnceCell::new();
         fold_channels(document, |found: &mut Self, position, part, element| {
             let (offset, meaning) = meanings[position];
+            if let Some(driven) = weights.driven_by(target_text(element)) {
+                return found.add(part, element, offset, weight_channels(part, element, driven));
+            }
             let (node, meaning) = match meaning {
                 Meaning::Unrelated => return Ok(()),
                 // A parent's stale channel must not replace a descendant's own.
@@ -124,25 +129,54 @@ impl Channels {
                 }
                 return Ok(());
             }
-            match read_channel(part, element, meaning, node.and_then(stack_of).unwrap_or_default())
-            {
-                Ok(Some(channel)) => {
-                    found.channels.push(channel);
-                    found.offsets.push(offset);
-                }
-                Ok(None) => {}
-                Err(fault) if fault.code == Code::Limit => return Err(fault),
-                Err(fault) => part.warn_at(Code::BrokenChannel, fault.place, || {
-                    format!(
-                        "the channel for {} was left out: {}",
-                        quoted(target_text(element)),
-                        fault.message
-                    )
-                }),
-            }
-            Ok(())
+            let stack = node.and_then(stack_of).unwrap_or_default();
+            found.add(part, element, offset, read_channel(part, element, meaning, stack))
         })
     }
+
+    /// Keeps what was read from a `<channel>`. Only a limit stops the file.
+    fn add<'a>(
+        &mut self,
+        document: &Document<'a>,
+        element: XmlNode<'a>,
+        offset: usize,
+        read: Result<impl IntoIterator<Item = Channel>, Finding>,
+    ) -> Result<(), Finding> {
+        match read {
+            Ok(channels) => {
+                self.channels.extend(channels);
+                self.offsets.resize(self.channels.len(), offset);
+            }
+            Err(fault) if fault.code == Code::Limit => return Err(fault),
+            Err(fault) => document.warn_at(Code::BrokenChannel, fault.place, || {
+                let target = quoted(target_text(element));
+                format!("the channel for {target} was left out: {}", fault.message)
+            }),
+        }
+        Ok(())
+    }
+}
+
+/// A channel for each of the weights that a `<channel>` drives.
+fn weight_channels<'a>(
+    document: &Document<'a>,
+    element: XmlNode<'a>,
+    driven: DrivenWeights,
+) -> Result<Vec<Channel>, Finding> {
+    let DrivenWeights::Run { first_stack, count } = driven else {
+        return Err(document.error(Code::BrokenChannel, element, "its morph has no such weight"));
+    };
+    let sampler = sampler_of(document, element)?;
+    let Some(curve) = sampler.curve(count)? else { return Ok(Vec::new()) };
+    let channel = |weight: usize| Channel {
+        stack: first_stack + weight,
+        element: 0,
+        first_value: 0,
+        curve: curve.column(weight),
+        behaviors: sampler.behaviors(),
+        place: document.place(element),
+    };
+    Ok((0..count).map(channel).collect())
 }
 
 /// The channel, unless it has no keys or drives no transform.

@@ -5,3 +5,4 @@ pub(crate) mod clips;
 pub(crate) mod parts;
 mod sampler;
 pub(crate) mod target;
+pub(crate) mod weights;

@@ -195,8 +195,8 @@ impl<'t, 'a> Targets<'t, 'a> {
     }
 }
 
-/// Whether a target without a node was meant for one. Materials, cameras and morphs are not read,
-/// so their ids are just as unknown.
+/// Whether a target without a node was meant for one. The ids of materials, cameras and morphs
+/// are just as unknown here.
 fn names_a_transform(target: &str) -> bool {
     let member = target.rsplit_once('/').unwrap_or_default().1.to_ascii_lowercase();
     let words = ["matrix", "trans", "location", "rot", "scale"];

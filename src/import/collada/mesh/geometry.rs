@@ -31,10 +31,7 @@ pub(crate) fn read(
     budget: &MeshBudget,
 ) -> Result<Option<(PolygonMesh, MaterialSlots)>, Finding> {
     let Some(element) = child(document.root, "mesh") else { return Ok(None) };
-    let inputs =
-        child(element, "vertices").into_iter().flat_map(|vertices| children(vertices, "input"));
-    let vertex_inputs = inputs.take(limits::CORNER_INDICES.most).collect();
-    let mut sources = MeshSources { document, budget, vertex_inputs, parsed: HashMap::default() };
+    let mut sources = sources_of(document, element, budget);
     let is_primitive = |&child: &XmlNode<'_>| PRIMITIVES.iter().any(|name| is(child, name));
     let primitives: Vec<_> = element.children().filter(is_primitive).collect();
     if primitives.is_empty() {
@@ -54,12 +51,9 @@ pub(crate) fn read(
         });
         labels.push(uv_labels);
     }
-    let position = sources.vertex_inputs.iter().find(|&&input| has_semantic(input, "POSITION"));
-    let position = position
-        .ok_or_else(|| document.error(Code::MeshDropped, element, "it has no positions"))?;
-    let points = budget.values(document, &sources.source(*position)?, 3)?.as_chunks().0.into();
+    let points = points(&sources, element)?;
     let id = document.name(attribute(document.root, "id"), document.root)?.to_string();
-    let mut mesh = PolygonMesh { id, points, lists };
+    let mut mesh = PolygonMesh { id, points, lists, targets: Vec::new() };
 
     let numbers_per_corner = 3 + 2 * mesh.uv_set_count() + 4 * usize::from(mesh.has_colors());
     let mut extras = children(document.root, "extra").chain(children(element, "extra"));
@@ -73,6 +67,35 @@ pub(crate) fn read(
         slots.lists.push((!list.is_empty()).then_some(MaterialSlot { symbol, uv_labels }));
     }
     Ok(slots.lists.iter().any(Option::is_some).then_some((mesh, slots)))
+}
+
+/// Only the positions of the geometry that is the document's root.
+pub(crate) fn read_points(
+    document: &Document<'_>,
+    budget: &MeshBudget,
+) -> Result<Vec<[f32; 3]>, Finding> {
+    let element = child(document.root, "mesh").unwrap_or(document.root);
+    budget.spend(document.root.range().len() / 8, document, element)?;
+    points(&sources_of(document, element, budget), element)
+}
+
+fn sources_of<'s, 'a>(
+    document: &'s Document<'a>,
+    mesh: XmlNode<'a>,
+    budget: &'s MeshBudget,
+) -> MeshSources<'s, 'a> {
+    let inputs =
+        child(mesh, "vertices").into_iter().flat_map(|vertices| children(vertices, "input"));
+    let vertex_inputs = inputs.take(limits::CORNER_INDICES.most).collect();
+    MeshSources { document, budget, vertex_inputs, parsed: HashMap::default() }
+}
+
+fn points<'a>(sources: &MeshSources<'_, 'a>, mesh: XmlNode<'a>) -> Result<Vec<[f32; 3]>, Finding> {
+    let MeshSources { document, budget, vertex_inputs, .. } = sources;
+    let position = vertex_inputs.iter().find(|&&input| has_semantic(input, "POSITION"));
+    let position =
+        position.ok_or_else(|| document.error(Code::MeshDropped, mesh, "it has no positions"))?;
+    Ok(budget.values(document, &sources.source(*position)?, 3)?.as_chunks().0.into())
 }
 
 /// Fills in a list's indices and shape. `spend` is told how many corners were read.

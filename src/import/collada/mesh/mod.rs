@@ -8,6 +8,7 @@ mod geometry;
 mod inputs;
 mod library;
 mod materials;
+pub(crate) mod morphs;
 pub(crate) mod placements;
 mod values;
 mod weights;

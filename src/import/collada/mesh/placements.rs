@@ -8,6 +8,7 @@ use roxmltree::NodeId;
 use super::geometry::MaterialSlots;
 use super::library::{self, Library};
 use super::materials::{self, MaterialBinding, MaterialList};
+use super::morphs::{MorphFinder, MorphWeights, TargetSources};
 use super::values::MeshBudget;
 use super::{geometry, weights};
 use crate::diagnostic::text::quoted;
@@ -29,12 +30,15 @@ pub(crate) fn read<'a>(
     choice: &JointChoice,
     skeleton: &ImportedSkeleton,
     skins: &[(&BoundSkin<'a>, &RawSkin)],
+    morph_weights: &mut MorphWeights,
 ) -> RawMeshes {
     let mut reader = MeshReader {
         document,
         geometry_library: Library::new(document, "library_geometries"),
         materials: MaterialList::new(document),
         budget: MeshBudget::default(),
+        morphs: MorphFinder::new(document, scene),
+        morph_weights,
         geometries: HashMap::default(),
         slots: Vec::new(),
         weights: HashMap::default(),
@@ -100,7 +104,10 @@ struct MeshReader<'r, 'a> {
     geometry_library: Library,
     materials: MaterialList<'r, 'a>,
     budget: MeshBudget,
-    geometries: HashMap<usize, Option<usize>>,
+    morphs: MorphFinder<'a>,
+    morph_weights: &'r mut MorphWeights,
+    /// By where a geometry starts, and by the morph controllers that shape it.
+    geometries: HashMap<(usize, Vec<NodeId>), Option<usize>>,
     /// For each geometry that has been read.
     slots: Vec<MaterialSlots>,
     weights: HashMap<NodeId, Option<usize>>,
@@ -151,19 +158,24 @@ impl<'a> MeshReader<'_, 'a> {
             let message = format!("the geometry {} is not in this file", quoted(&url));
             return self.or_warn(Err(self.document.error(Code::MeshDropped, instance, message)));
         };
-        if !self.geometries.contains_key(&place) {
+        let morphs = self.morphs.of(self.document, controller_of(self.document, instance), &url);
+        let key = (place, morphs.iter().map(XmlNode::id).collect());
+        if !self.geometries.contains_key(&key) {
             let read = self
                 .or_warn(library::parse(self.document, place, |part| {
                     geometry::read(part, &self.budget)
                 }))
                 .flatten();
-            self.geometries.insert(place, read.is_some().then_some(self.slots.len()));
-            if let Some((mesh, slots)) = read {
+            self.geometries.insert(key.clone(), read.is_some().then_some(self.slots.len()));
+            if let Some((mut mesh, slots)) = read {
+                let (geometries, budget) = (&self.geometry_library, &self.budget);
+                let sources = TargetSources { document: self.document, geometries, budget };
+                morphs.iter().for_each(|&morph| self.morph_weights.read(sources, morph, &mut mesh));
                 self.out.polygon_meshes.push(mesh);
                 self.slots.push(slots);
             }
         }
-        let index = self.geometries[&place]?;
+        let index = self.geometries[&key]?;
         let MaterialSlots { is_double_sided, lists } = &self.slots[index];
         self.or_warn(self.budget.spend(lists.len() * 64, self.document, instance))?;
         let resolve = |slot: &Option<_>| {
