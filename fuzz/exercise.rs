@@ -26,6 +26,7 @@ pub(crate) fn everything(rig: Rig<'_>) {
     other_bodies(rig, &mut pose);
     inverse_kinematics(rig.skeleton(), &mut pose);
     materials(rig);
+    morph_weights(rig);
 
     let mut world = vec![Mat4::IDENTITY; rig.skeleton().joint_count()];
     for rig in with_each_kernel(rig) {
@@ -164,6 +165,9 @@ fn meshes(rig: Rig<'_>, world: &[Mat4]) {
         mesh.palette_rows(Mat4::IDENTITY, world, &mut rows).unwrap();
         let mut positions = mesh.positions().to_vec();
         mesh.skin_vertices(&palette, &mut positions, &mut mesh.normals().to_vec()).unwrap();
+        let (weights, mut normals) = (vec![0.7; rig.morphs().count()], positions.clone());
+        mesh.morph_and_skin_vertices(&weights, &palette, &mut positions, &mut normals).unwrap();
+        black_box(mesh.morph_targets().take(MOST_ITEMS).map(|target| target.name).max());
 
         let vertices = mesh.vertex_count();
         assert!(mesh.uv_sets().all(|set| set.len() == vertices));
@@ -180,6 +184,28 @@ fn meshes(rig: Rig<'_>, world: &[Mat4]) {
             black_box(part.material.and_then(|material| rig.material(material)));
         }
         black_box((mesh.joint(), mesh.bounds(), mesh.triangle_count()));
+    }
+}
+
+/// Plays the clips on the rig's own weights, and by name on those of a copy.
+fn morph_weights(rig: Rig<'_>) {
+    let mut bytes = vec![0; rig.as_bytes().len() + 16];
+    let start = bytes.as_ptr().addr().wrapping_neg() % 16;
+    let bytes = &mut bytes[start..][..rig.as_bytes().len()];
+    bytes.copy_from_slice(rig.as_bytes());
+    for morphs in [rig.morphs(), Rig::from_bytes(bytes).unwrap().morphs()] {
+        let mut weights = morphs.default_weights().to_vec();
+        for name in morphs.names().take(MOST_ITEMS) {
+            assert!(morphs.set(name, 0.5, &mut weights).unwrap() > 0);
+        }
+        for clip in rig.clips().take(MOST_ITEMS) {
+            morphs.sample(clip, 0.4, Playback::Loop, &mut weights).unwrap();
+            morphs.blend_toward(clip, f32::NAN, Playback::Clamp, 0.5, &mut weights).unwrap();
+            morphs.add(clip, 1e30, Playback::Clamp, 0.5, &mut weights).unwrap();
+            let mut player = Player::new();
+            player.layers[0].play(Play::clip(clip.number()), 0.0);
+            player.sample_morphs(morphs, &rig, &mut weights.clone(), &mut weights).unwrap();
+        }
     }
 }
 

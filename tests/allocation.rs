@@ -113,3 +113,18 @@ fn a_characters_whole_frame_never_allocates() -> Result<(), Box<dyn Error>> {
     assert_eq!(ALLOCATIONS.get(), before);
     Ok(())
 }
+
+#[test]
+fn morphing_never_allocates() -> Result<(), Box<dyn Error>> {
+    let before = ALLOCATIONS.get();
+    let rig = Rig::from_bytes(include_rig!(file = "frozen/v3/face.rig"))?;
+    let (mut player, mut weights) = (Player::new(), [0.0; 2]);
+    player.base.play(Play::clip(0), 0.0);
+    player.advance(rig.skeleton(), &rig, 0.5)?;
+    player.sample_morphs(rig.morphs(), &rig, &mut [0.0; 2], &mut weights)?;
+    let [mut positions, mut normals] = [[[0.0; 3]; 10]; 2];
+    let mesh = rig.mesh(0).unwrap();
+    mesh.morph_and_skin_vertices(&weights, &[Mat4::IDENTITY], &mut positions, &mut normals)?;
+    assert_eq!((ALLOCATIONS.get(), weights), (before, [1.0, 0.25]));
+    Ok(())
+}

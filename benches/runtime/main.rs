@@ -9,6 +9,7 @@
 mod common;
 mod features;
 mod generated;
+mod morphs;
 mod race;
 mod real;
 
@@ -28,6 +29,9 @@ fn main() -> race::Result<()> {
     }
     if is_wanted("features") {
         ratios.extend(features::run()?);
+    }
+    if is_wanted("morphs") {
+        ratios.extend(morphs::run()?);
     }
     if is_wanted("real") {
         ratios.extend(real::run(&folder)?);

@@ -52,6 +52,7 @@ pub(crate) fn write(
         owners.push(runs.add_tracks(&driven, clip, share_of_size(options), warnings)?);
     }
     writer.add(&MorphsSection {
+        mesh_count: Plain(geometries.len() as u32),
         text: &text.bytes,
         weights: plain(&records),
         by_key: plain(&by_key),
@@ -59,7 +60,6 @@ pub(crate) fn write(
         runs: plain(&runs.records),
         vertices: plain(&runs.vertices),
         numbers: plain(&runs.numbers),
-        mesh_count: Plain(geometries.len() as u32),
     })
 }
 

@@ -12,6 +12,7 @@ use super::records::{Span, all_finite, every, table};
 
 #[derive(Archive, Serialize)]
 pub(crate) struct MorphsSection<'a> {
+    pub mesh_count: Plain<u32>,
     #[rkyv(with = InlineAsBox)]
     pub text: &'a [u8],
     #[rkyv(with = InlineAsBox)]
@@ -29,7 +30,6 @@ pub(crate) struct MorphsSection<'a> {
     /// Default weights, offsets and keys.
     #[rkyv(with = InlineAsBox)]
     pub numbers: &'a [Plain<f32>],
-    pub mesh_count: Plain<u32>,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]

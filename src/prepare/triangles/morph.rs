@@ -100,11 +100,23 @@ fn apply_defaults(
             changes[vertex as usize] += weight * wide(change);
         }
     }
+    // A normal gets unit length again. Its offsets shrink with it, so that sums keep their direction.
     let stride = geometry.stride();
-    for (vertex, &change) in changes.iter().enumerate().filter(|(_, it)| **it != DVec3::ZERO) {
-        let normal = normal_of(geometry, vertex);
-        let changed = (normal + change).normalize_or(normal).as_vec3();
-        changed.write_to_slice(&mut geometry.attributes[vertex * stride..]);
+    let mut factors = vec![1.0; changes.len()];
+    for (vertex, &change) in changes.iter().enumerate() {
+        let changed = normal_of(geometry, vertex) + change;
+        if change != DVec3::ZERO && changed.length() > LEAST_NORMAL_CHANGE {
+            factors[vertex] = changed.length_recip() as f32;
+            changed
+                .normalize()
+                .as_vec3()
+                .write_to_slice(&mut geometry.attributes[vertex * stride..]);
+        }
+    }
+    for target in &mut geometry.targets {
+        for (&vertex, change) in target.vertices.iter().zip(&mut target.normals) {
+            *change = change.map(|number| number * factors[vertex as usize]);
+        }
     }
 }
 

@@ -46,6 +46,9 @@ impl Player {
                 continue;
             }
             let total: f32 = layer.active().map(|active| active.weight).sum();
+            if total <= 0.0 {
+                continue;
+            }
             let strength = layer.weight.min(1.0 / total);
             if layer.mask.is_some() {
                 below.copy_from_slice(weights);
@@ -72,7 +75,7 @@ fn pull(
     weights: &mut [f32],
 ) -> Result<(), PoseError> {
     layer.each_clip(clips, |clip, time, share| {
-        each_driven(morphs, clip, weights, |position, weight, track| {
+        each_driven(morphs.section, clip, weights, |position, weight, track| {
             let origin = origin.get(position).copied().unwrap_or_default();
             *weight += strength * share * (track.at(time) - origin);
         });

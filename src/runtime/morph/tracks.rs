@@ -1,6 +1,5 @@
 //! A clip's weight tracks, and which weights of a rig they drive.
 
-use super::weights::Morphs;
 use crate::format::morphs_v1::{ArchivedMorphsSection, WeightRecord};
 use crate::format::records::table;
 use crate::runtime::clip::view::Clip;
@@ -24,12 +23,12 @@ impl WeightTrack<'_> {
 
 /// Visits each of a rig's weights that a clip drives, with its position and its track.
 pub(super) fn each_driven(
-    morphs: Morphs<'_>,
+    own: Option<&ArchivedMorphsSection<'static>>,
     clip: Clip<'_>,
     weights: &mut [f32],
     mut visit: impl FnMut(usize, &mut f32, WeightTrack<'_>),
 ) {
-    let Some((own, source)) = morphs.section.zip(clip.morphs) else { return };
+    let Some((own, source)) = own.zip(clip.morphs) else { return };
     for track in source.tracks(clip.position) {
         let driven = if core::ptr::eq(own, source) {
             core::slice::from_ref(&track.weight)

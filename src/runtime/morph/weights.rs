@@ -80,7 +80,7 @@ impl<'a> Morphs<'a> {
         let (_, time) = clip.wrap(time, playback);
         let weights = front_mut(weights, self.count())?;
         weights.copy_from_slice(self.default_weights());
-        each_driven(self, clip, weights, |_, weight, track| *weight = track.at(time));
+        each_driven(self.section, clip, weights, |_, weight, track| *weight = track.at(time));
         Ok(())
     }
 
@@ -94,7 +94,7 @@ impl<'a> Morphs<'a> {
         weights: &mut [f32],
     ) -> Result<(), PoseError> {
         let (_, time) = clip.wrap(time, playback);
-        each_driven(self, clip, self.checked(share, weights)?, |_, weight, track| {
+        each_driven(self.section, clip, self.checked(share, weights)?, |_, weight, track| {
             *weight += share.clamp(0.0, 1.0) * (track.at(time) - *weight);
         });
         Ok(())
@@ -110,7 +110,7 @@ impl<'a> Morphs<'a> {
         weights: &mut [f32],
     ) -> Result<(), PoseError> {
         let (_, time) = clip.wrap(time, playback);
-        each_driven(self, clip, self.checked(share, weights)?, |_, weight, track| {
+        each_driven(self.section, clip, self.checked(share, weights)?, |_, weight, track| {
             *weight += share.max(0.0) * (track.at(time) - track.at(0.0));
         });
         Ok(())

@@ -33,6 +33,19 @@ fn second_humanoid() -> Option<Rig<'static>> {
     open(include_rig!(file = "../../frozen/v2/humanoid.rig"))
 }
 
+fn face(digest: &mut Digest) -> Option<()> {
+    let rig = open(include_rig!(file = "../../frozen/v3/face.rig"))?;
+    let (mut player, mut weights) = (Player::new(), [0.0; 2]);
+    player.base.play(Play::clip(0), 0.9);
+    player.advance(rig.skeleton(), &rig, 0.7).ok()?;
+    player.sample_morphs(rig.morphs(), &rig, &mut [0.0; 2], &mut weights).ok()?;
+    let [mut positions, mut normals] = [[[0.0; 3]; 10]; 2];
+    let palette = rig.skeleton().world_matrices();
+    rig.mesh(0)?.morph_and_skin_vertices(&weights, palette, &mut positions, &mut normals).ok()?;
+    digest.add([positions, normals].as_flattened().as_flattened());
+    Some(())
+}
+
 pub(crate) fn digest() -> Option<u64> {
     let hero = open(include_rig!(file = "../../frozen/v1/humanoid.rig"))?;
     let moves = open(include_rig!(file = "../../frozen/v1/wave.rig"))?;
@@ -49,6 +62,7 @@ pub(crate) fn digest() -> Option<u64> {
     let mut palette = [[0.0; 16]; JOINTS];
 
     let mut digest = Digest(1);
+    face(&mut digest)?;
     for frame in 0..100 {
         let time = frame as f32 * 0.037;
         hero.clip(0)?.sample(time, Playback::Loop, &mut walk).ok()?;

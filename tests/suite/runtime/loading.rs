@@ -50,7 +50,7 @@ fn frozen(name: &str) -> Vec<u8> {
 
 /// Small blobs that together hold every version of every section.
 fn small_blobs() -> Vec<Vec<u8>> {
-    vec![blob(), banner(), frozen("v1/sheared")]
+    vec![blob(), banner(), frozen("v1/sheared"), frozen("v3/face")]
 }
 
 /// Where the section of this kind lies.

@@ -2,6 +2,7 @@
 
 mod blending;
 mod loading;
+mod morph_weights;
 mod player;
 mod posing;
 mod reaching;

@@ -5,6 +5,7 @@ mod clips;
 mod clips_v1;
 mod clips_v2;
 mod meshes;
+mod morphs;
 mod skeleton;
 
 use std::collections::BTreeMap;
@@ -40,6 +41,7 @@ fn check(rig: &OwnedRig, seen: &mut Seen) {
     let clip_count = clips_v1::check(rig, &rest, seen) + clips_v2::check(rig, &rest, seen);
     assert_eq!(clip_count, rig.clips().len());
     clips::check_events(rig, seen);
+    morphs::check(rig, seen);
     meshes::check_meshes(rig, seen);
     meshes::check_materials(rig, seen);
 }
@@ -77,9 +79,16 @@ fn long_strip() -> String {
 #[test]
 fn the_page_alone_is_enough_to_read_a_blob() {
     let mut seen = Seen::default();
-    for name in
-        ["v1/humanoid", "v1/crane", "v1/duel", "v1/sheared", "v2/humanoid", "v2/banner", "v2/exact"]
-    {
+    for name in [
+        "v1/humanoid",
+        "v1/crane",
+        "v1/duel",
+        "v1/sheared",
+        "v2/humanoid",
+        "v2/banner",
+        "v2/exact",
+        "v3/face",
+    ] {
         check(&frozen(name), &mut seen);
     }
     let with_meshes = Options::new().meshes(true);
