@@ -180,13 +180,19 @@ fn meshes(rig: Rig<'_>, world: &[Mat4]) {
             black_box(part.material.and_then(|material| rig.material(material)));
         }
         black_box((mesh.joint(), mesh.bounds(), mesh.triangle_count()));
+        black_box((mesh.is_hidden(), mesh.is_mirrored()));
     }
 }
 
 fn materials(rig: Rig<'_>) {
     for material in rig.materials().take(MOST_ITEMS) {
         assert!(rig.find_material(material.name()).is_some());
+        black_box((material.base_color(), material.emissive(), material.is_unlit()));
+        black_box((material.alpha_mode(), material.alpha_cutoff(), material.opacity_channel()));
+        black_box((material.metallic(), material.roughness()));
+        black_box((material.normal_scale(), material.occlusion_strength()));
         for texture in material.textures() {
+            black_box(texture.transform());
             assert!(texture.path.ends_with(texture.relative_path()));
         }
     }

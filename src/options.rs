@@ -1,10 +1,13 @@
 //! What a user can choose about one conversion.
 
+mod material_settings;
+
 use serde::de::{Deserialize, Deserializer, Error};
 
 use crate::diagnostic::Code;
 use crate::diagnostic::text::quoted;
 use crate::math::UpAxis;
+pub use material_settings::MaterialSettings;
 
 /// Hands the list of all options to another macro. The setters, the keys of `rigbake.toml` and
 /// the flags are all made from it, so a new option is declared only here.
@@ -42,6 +45,8 @@ macro_rules! with_options {
             meshes(bake: bool) as bool;
             /// Keeps at most this many of the heaviest joint weights of each vertex, if meshes are baked.
             max_influences(count: u32) as u32;
+            /// Says what a file cannot tell about its materials, such as which have holes.
+            material_settings(settings: impl Into<Vec<MaterialSettings>>) as Vec<MaterialSettings>;
             /// Copies the materials' images beside the blobs, if those are written to files. It implies meshes.
             copy_images(copy: bool) as bool;
             /// Accepts the warnings with these codes: they are not reported, and fail no strict run.
@@ -145,6 +150,7 @@ impl Options {
                 return Err("a clip's name cannot be empty".into());
             }
         }
+        self.material_settings.iter().flatten().try_for_each(MaterialSettings::validate)?;
         if let Some(code) = self.allow.iter().flatten().find(|code| !code.is_warning()) {
             return Err(format!("{code} is an error, and only warnings can be allowed"));
         }

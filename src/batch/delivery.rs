@@ -115,7 +115,9 @@ impl Delivery<'_> {
     fn has_changed(&self, blob: &BlobRecord, image: &ImageUse) -> bool {
         let (path, fingerprint) = match (&image.original, &blob.baked) {
             (Original::File { path, fingerprint }, _) => (path, fingerprint),
-            (Original::Packed { .. }, Some(baked)) => (&blob.source, &baked.source),
+            (Original::Packed { .. } | Original::Embedded { .. }, Some(baked)) => {
+                (&blob.source, &baked.source)
+            }
             _ => return false,
         };
         let root = self.output.canonical.join(blob.root.as_path());

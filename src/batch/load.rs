@@ -122,6 +122,7 @@ fn images_of(rig: &OwnedRig) -> Vec<NamedImage> {
     let named = |(path, texture): (&str, _)| NamedImage {
         written: WrittenPath::of_texture(texture),
         stored: path.into(),
+        embedded: None,
     };
     by_path.into_iter().map(named).collect()
 }

@@ -5,7 +5,7 @@ use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 
 use crate::diagnostic::Code;
 use crate::math::UpAxis;
-use crate::options::{ClipSettings, Cut, Options, is_positive, with_options};
+use crate::options::{ClipSettings, Cut, MaterialSettings, Options, is_positive, with_options};
 
 /// The options that the command line sets.
 #[derive(Clone, Default, PartialEq)]
@@ -81,6 +81,7 @@ impl FlagValue for String {
 
 impl FlagValue for Vec<Cut> {}
 impl FlagValue for Vec<ClipSettings> {}
+impl FlagValue for Vec<MaterialSettings> {}
 /// `--allow` takes a glob too, so it is declared with the other flags.
 impl FlagValue for Vec<Code> {}
 

@@ -3,10 +3,11 @@
 use serde_json::{Value, json};
 
 use super::args::InspectArgs;
+use super::inspect_materials::{material_json, material_line};
 use super::output::{self, Done};
 use super::{json, load};
 use crate::diagnostic::text::{counted, printable};
-use crate::runtime::{Clip, Joint, JointIndex, Material, Mesh, Rig, Skeleton, Skin, Texture};
+use crate::runtime::{Clip, Joint, JointIndex, Mesh, Rig, Skeleton, Skin};
 
 /// Deeper joints are not indented further, which keeps the output linear in the joints.
 const MOST_INDENTS: usize = 40;
@@ -120,20 +121,16 @@ fn mesh_line((index, mesh): (usize, Mesh<'_>)) -> String {
         counted(mesh.triangle_count(), "triangle"),
         counted(mesh.parts().len(), "part")
     );
+    if mesh.is_hidden() {
+        line += "; hidden";
+    }
+    if mesh.is_mirrored() {
+        line += "; mirrored";
+    }
     if mesh.weight_lost() > 0.0 {
         line += &format!("; a vertex lost {:.1}% of its weight", 100.0 * mesh.weight_lost());
     }
     line
-}
-
-fn material_line((index, material): (usize, Material<'_>)) -> String {
-    let images: Vec<_> = material.textures().map(|texture| texture.path).collect();
-    let look = if images.is_empty() {
-        format!("colour {:.3?}", material.color())
-    } else {
-        images.join(", ")
-    };
-    format!("material #{index} {}: {look}", material.name())
 }
 
 fn mesh_json(mesh: Mesh<'_>) -> Value {
@@ -147,22 +144,9 @@ fn mesh_json(mesh: Mesh<'_>) -> Value {
         "uv_set_count": mesh.uv_sets().len(),
         "influence_set_count": mesh.influence_sets().len(),
         "has_colors": mesh.colors().is_some(),
+        "is_hidden": mesh.is_hidden(),
+        "is_mirrored": mesh.is_mirrored(),
         "weight_lost": json::number(mesh.weight_lost()),
-    })
-}
-
-fn material_json(material: Material<'_>) -> Value {
-    let path = |texture: Option<Texture<'_>>| json!(texture.map(|texture| texture.path));
-    json!({
-        "id": material.id(),
-        "name": material.name(),
-        "color": json::vector(&material.color()),
-        "opacity": json::number(material.opacity()),
-        "is_double_sided": material.is_double_sided(),
-        "color_texture": path(material.color_texture()),
-        "normal_texture": path(material.normal_texture()),
-        "specular_texture": path(material.specular_texture()),
-        "emissive_texture": path(material.emissive_texture()),
     })
 }
 

@@ -2,7 +2,7 @@
 
 mod from_scene;
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
@@ -65,6 +65,8 @@ pub(crate) struct NamedImage {
     pub written: WrittenPath,
     /// The path that the blob will store.
     pub stored: String,
+    /// The hash of its bytes, if the source holds them itself.
+    pub embedded: Option<u64>,
 }
 
 /// Converts a source, and shows the caller its images, whose stored paths the caller may change.
@@ -82,14 +84,18 @@ fn name_images(model: &mut Model, on_images: &mut dyn FnMut(&mut [NamedImage])) 
     let materials = model.surfaces.materials.iter_mut();
     let textures: Vec<_> =
         materials.flat_map(|material| &mut material.textures).flatten().collect();
-    let distinct: BTreeSet<_> = textures.iter().map(|texture| texture.path.clone()).collect();
-    let paths: Vec<&str> = distinct.iter().map(|path| &**path).collect();
-    let named = |(path, stored): (&&str, _)| NamedImage { written: WrittenPath::new(path), stored };
-    let mut images: Vec<_> = paths.iter().zip(stored_paths(&paths)).map(named).collect();
+    let images = textures.iter().map(|texture| &texture.image);
+    let distinct: BTreeMap<_, _> =
+        images.map(|image| (image.path.clone(), image.embedded)).collect();
+    let paths: Vec<&str> = distinct.keys().map(|path| &**path).collect();
+    let mut images = Vec::new();
+    for ((path, &embedded), stored) in distinct.iter().zip(stored_paths(&paths)) {
+        images.push(NamedImage { written: WrittenPath::new(path), stored, embedded });
+    }
     on_images(&mut images);
     for texture in textures {
-        let number = paths.partition_point(|&path| path < &*texture.path);
-        texture.path = images[number].stored.as_str().into();
+        let number = paths.partition_point(|&path| path < &*texture.image.path);
+        texture.image.path = images[number].stored.as_str().into();
     }
 }
 

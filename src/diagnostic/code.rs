@@ -52,7 +52,7 @@ codes! {
     Error OutputClash = "output-clash",
     /// An option, or `rigbake.toml`, is wrong.
     Error BadOption = "bad-option",
-    /// A rule of a `rigbake.toml` matches no file.
+    /// A rule of a `rigbake.toml` matches no file, or its settings no material.
     Warning UnusedConfig = "unused-config",
     /// The inputs hold no file to work on.
     Warning NoSources = "no-sources",
@@ -158,6 +158,8 @@ codes! {
     Warning BadMaterial = "bad-material",
     /// A material would be invisible, and was taken as opaque.
     Warning InvisibleMaterial = "invisible-material",
+    /// A material has something that a blob cannot hold.
+    Warning SimplifiedMaterial = "simplified-material",
     /// A material's image file was not found.
     Warning MissingImage = "missing-image",
     /// A material's image file is empty, unreadable or a Git LFS pointer.

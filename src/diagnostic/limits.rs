@@ -42,6 +42,7 @@ pub(crate) const MESH_BYTES: Limit = limit(1 << 30, "bytes of meshes in a blob")
 pub(crate) const MESH_SLOTS: Limit = limit(65_535, "slots in a mesh's skin");
 pub(crate) const CORNER_INDICES: Limit = limit(64, "inputs of a primitive");
 pub(crate) const POLYGON_CORNERS: Limit = limit(4_096, "corners of a polygon");
+pub(crate) const MATERIALS: Limit = limit(65_535, "materials");
 pub(crate) const INFLUENCES: Limit = limit(64, "influences on a vertex");
 
 // What the commands show. Placing one mesh many times costs a blob little, and them much.

@@ -2,7 +2,7 @@
 
 use super::skeleton::OrderedSkeleton;
 use super::writer::BlobWriter;
-use super::{clip, events, materials, meshes, skins};
+use super::{clip, events, looks, materials, meshes, skins};
 use crate::diagnostic::{Finding, Warnings};
 use crate::model::Model;
 use crate::options::Options;
@@ -20,9 +20,10 @@ pub(crate) fn to_blob(
     }
     let baked_clips = clip::write(model, &skeleton, options, warnings, &mut writer)?;
     events::write(&baked_clips, &mut writer)?;
-    meshes::write(model, &skeleton, options, warnings, &mut writer)?;
+    let baked_meshes = meshes::write(model, &skeleton, options, warnings, &mut writer)?;
     if !model.surfaces.materials.is_empty() {
         materials::write(&model.surfaces.materials, &mut writer)?;
     }
+    looks::write(&model.surfaces.materials, &baked_meshes, &mut writer)?;
     Ok(writer.finish())
 }

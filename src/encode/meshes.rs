@@ -14,23 +14,27 @@ use crate::format::records::{NO_JOINT, Span, StoredMatrix};
 use crate::model::{Attachment, Model, RawGeometry, RawMesh};
 use crate::options::Options;
 
-pub(crate) fn write(
-    model: &Model,
+/// Returns the meshes that the section holds.
+pub(crate) fn write<'m>(
+    model: &'m Model,
     skeleton: &OrderedSkeleton<'_>,
     options: &Options,
     warnings: &mut Warnings,
     writer: &mut BlobWriter,
-) -> Result<(), Finding> {
+) -> Result<Vec<&'m RawMesh>, Finding> {
+    let mut baked = Vec::new();
     let mut arrays = MeshArrays::with_room_for(&model.surfaces.geometries);
     for mesh in &model.surfaces.meshes {
         if let Err(fault) = arrays.add(model, mesh, skeleton, options, warnings) {
             warnings.add(Code::MeshDropped, mesh.place, || {
                 format!("a mesh was left out: {}", fault.message)
             });
+        } else {
+            baked.push(mesh);
         }
     }
     if arrays.meshes.is_empty() {
-        return Ok(());
+        return Ok(baked);
     }
     writer.reserve(arrays.bytes);
     writer.add(&MeshesSection {
@@ -47,7 +51,8 @@ pub(crate) fn write(
         influence_weights: plain(&arrays.influence_weights),
         short_indices: plain(&arrays.short_indices),
         long_indices: plain(&arrays.long_indices),
-    })
+    })?;
+    Ok(baked)
 }
 
 /// A geometry's influences under one list of weights, or as a rigid mesh.

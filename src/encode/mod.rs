@@ -7,6 +7,7 @@ pub(crate) mod assemble;
 mod clip;
 mod events;
 mod influences;
+mod looks;
 mod materials;
 mod meshes;
 mod skeleton;

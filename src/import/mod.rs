@@ -9,6 +9,8 @@ mod request;
 use std::borrow::Cow;
 use std::path::Path;
 
+use foldhash::HashMap;
+
 use crate::diagnostic::{Finding, Warnings, limits};
 use crate::model::Model;
 pub(crate) use collada::text::archive::{Zae, is_archive};
@@ -17,6 +19,11 @@ pub(crate) use request::ReadRequest;
 
 pub(crate) fn is_bvh(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bvh"))
+}
+
+/// The bytes of the images that a source holds in its own text, by their hashes.
+pub(crate) fn embedded_images(file: &[u8]) -> Result<HashMap<u64, Vec<u8>>, Finding> {
+    collada::embedded_images(&collada::text::decode(file, &mut Warnings::default())?)
 }
 
 type ReadFunction = fn(&[u8], &ReadRequest<'_>, &mut Warnings) -> Result<Model, Finding>;

@@ -1,11 +1,11 @@
-//! Triangles, weights and materials.
+//! Triangles and weights.
 
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::material::RawMaterial;
 use super::polygons::PolygonMesh;
 use crate::diagnostic::Place;
-use crate::runtime::Wrap;
 
 /// Meshes refer to the other lists by position, since they can share entries.
 #[derive(Default)]
@@ -25,6 +25,7 @@ pub(crate) struct RawMesh {
     pub attachment: Attachment,
     /// For each of the geometry's lists of faces.
     pub materials: Arc<[Option<usize>]>,
+    pub is_hidden: bool,
     pub place: Place,
 }
 
@@ -86,30 +87,4 @@ impl RawWeights {
         let start = point.checked_sub(1).map_or(0, |before| self.ends[before]);
         &self.influences[start as usize..end as usize]
     }
-}
-
-#[derive(Clone)]
-pub(crate) struct RawMaterial {
-    pub id: Arc<str>,
-    pub name: Arc<str>,
-    pub color: [f32; 4],
-    pub opacity: f32,
-    pub is_double_sided: bool,
-    /// Colour, normal, specular and emissive.
-    pub textures: [Option<RawTexture>; 4],
-}
-
-/// Plain white.
-impl Default for RawMaterial {
-    fn default() -> Self {
-        let (id, name, textures) = Default::default();
-        Self { id, name, color: [1.0; 4], opacity: 1.0, is_double_sided: false, textures }
-    }
-}
-
-#[derive(Clone)]
-pub(crate) struct RawTexture {
-    pub path: Arc<str>,
-    pub uv_set: usize,
-    pub wrap: [Wrap; 2],
 }

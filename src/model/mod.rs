@@ -9,12 +9,14 @@ mod curve;
 mod curve_player;
 mod element;
 mod extrapolation;
+mod material;
 mod mesh;
 mod motion;
 mod outline;
 mod polygons;
 mod skeleton;
 mod space;
+mod srgb;
 mod validate;
 mod whole;
 
@@ -22,9 +24,8 @@ pub(crate) use animation::{Channel, RawClip, RawEvent};
 pub(crate) use curve::{Curve, Handles, Interpolation, KeyKind, Side, differ};
 pub(crate) use element::{Element, ElementKind, from_rows, product, turn_about};
 pub(crate) use extrapolation::Behavior;
-pub(crate) use mesh::{
-    Attachment, RawGeometry, RawMaterial, RawMesh, RawMeshes, RawPrimitive, RawTexture, RawWeights,
-};
+pub(crate) use material::{RawImage, RawMaterial, RawSampler, RawTexture};
+pub(crate) use mesh::{Attachment, RawGeometry, RawMesh, RawMeshes, RawPrimitive, RawWeights};
 pub(crate) use motion::{MOST_DEGREES, Motion, NEGLIGIBLE_SHEAR};
 pub(crate) use outline::{JointChoice, Outline, OutlineNode};
 pub(crate) use polygons::{
@@ -32,6 +33,9 @@ pub(crate) use polygons::{
 };
 pub(crate) use skeleton::{NodeNames, RawJoint, RawSkin, RawSlot};
 pub(crate) use space::SpaceChange;
+#[cfg(feature = "cli")]
+pub(crate) use srgb::linear_to_srgb;
+pub(crate) use srgb::srgb_to_linear;
 pub(crate) use whole::Model;
 
 #[cfg(test)]

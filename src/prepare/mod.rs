@@ -3,6 +3,7 @@
 mod clip_settings;
 mod cuts;
 mod joints;
+mod material_settings;
 mod repeats;
 mod space;
 mod triangles;
@@ -19,6 +20,9 @@ pub(crate) fn prepare(
     warnings: &mut Warnings,
 ) -> Result<(), Finding> {
     space::convert(model, options);
+    if let Some(settings) = &options.material_settings {
+        material_settings::apply(&mut model.surfaces, settings, warnings);
+    }
     triangles::convert(&mut model.surfaces, warnings);
     if options.clips != Some(false) {
         let cuts = options.cuts.as_deref().unwrap_or_default();

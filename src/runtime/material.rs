@@ -2,9 +2,18 @@
 
 use core::fmt;
 
-use crate::format::materials_v1::{DOUBLE_SIDED, MaterialRecord, TextureRecord};
+use super::alpha::{AlphaMode, OpacityChannel};
+use super::texture::Texture;
+use crate::format::looks_v1::{
+    BASIC_ROLES, DEFAULT_ALPHA_CUTOFF, LookRecord, SamplingRecord, TEXTURE_ROLES, TextureRole,
+    UNLIT,
+};
+use crate::format::materials_v1::{DOUBLE_SIDED, MaterialRecord};
 
-/// The colours and images of a [`MeshPart`](crate::MeshPart).
+/// The colours and images of a [`MeshPart`](crate::MeshPart), in glTF's terms.
+///
+/// Colours are linear, except that a blob from 0.1.1 has them as its source did. A texture's values
+/// are multiplied by the colour or number that goes with it.
 ///
 /// ```
 /// # let rig = rigbake::OwnedRig::open("examples/humanoid.rig")?;
@@ -17,32 +26,9 @@ use crate::format::materials_v1::{DOUBLE_SIDED, MaterialRecord, TextureRecord};
 pub struct Material<'a> {
     pub(crate) text: &'a [u8],
     pub(crate) record: &'a MaterialRecord,
-}
-
-/// An image file, and how a material lays it on a mesh.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Texture<'a> {
-    /// The source's path if that stays below the source, else its end, with `/` between folders.
-    /// Blobs from 0.1.1 have the whole path. With `std`, `find_image` finds the file.
-    pub path: &'a str,
-    /// Which of the mesh's [coordinate sets](crate::Mesh::uv_sets) it takes.
-    pub uv_set: usize,
-    /// What lies outside 0 to 1, along u and along v.
-    pub wrap: [Wrap; 2],
-}
-
-/// What a texture shows outside the coordinates 0 to 1.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Wrap {
-    /// The image again.
-    #[default]
-    Repeat = 0,
-    /// The image and its mirror image in turn.
-    Mirror = 1,
-    /// The pixels of the nearest edge.
-    Clamp = 2,
+    /// A blob from 0.1.1 has none.
+    pub(crate) look: Option<&'a LookRecord>,
+    pub(crate) look_text: &'a [u8],
 }
 
 impl<'a> Material<'a> {
@@ -57,14 +43,77 @@ impl<'a> Material<'a> {
         self.record.name.text(self.text).or(self.id()).unwrap_or_default()
     }
 
-    /// Red, green, blue and alpha as the source has them. It is white where a texture gives the colour.
+    /// Red, green, blue and the [opacity](Self::opacity): glTF's base colour factor.
+    pub fn base_color(self) -> [f32; 4] {
+        let [red, green, blue, _] = self.color();
+        [red, green, blue, self.opacity()]
+    }
+
+    /// Red, green and blue, and the alpha that the source gave the colour, which has no effect.
+    /// It is white where a texture gives the colour.
     pub fn color(self) -> [f32; 4] {
         self.record.color
     }
 
-    /// From above 0, nearly invisible, to 1, opaque.
+    /// From 0, invisible, to 1, opaque.
     pub fn opacity(self) -> f32 {
         self.record.opacity
+    }
+
+    /// Whether the surface is opaque, has holes, or is blended.
+    pub fn alpha_mode(self) -> AlphaMode {
+        match self.look {
+            Some(look) => {
+                AlphaMode::ALL.get(usize::from(look.alpha_mode)).copied().unwrap_or_default()
+            }
+            None if self.opacity() < 1.0 => AlphaMode::Blend,
+            None => AlphaMode::Opaque,
+        }
+    }
+
+    /// With [`AlphaMode::Mask`], the least alpha that is drawn.
+    pub fn alpha_cutoff(self) -> f32 {
+        self.look.map_or(DEFAULT_ALPHA_CUTOFF, |look| look.alpha_cutoff)
+    }
+
+    /// How the [opacity image](Self::opacity_texture) is read.
+    pub fn opacity_channel(self) -> OpacityChannel {
+        let number = self.look.map_or(0, |look| look.opacity_channel);
+        OpacityChannel::ALL.get(usize::from(number)).copied().unwrap_or_default()
+    }
+
+    /// The red, green and blue light that the surface gives off.
+    pub fn emissive(self) -> [f32; 3] {
+        match self.look {
+            Some(look) => look.emissive,
+            None if self.emissive_texture().is_some() => [1.0; 3],
+            None => [0.0; 3],
+        }
+    }
+
+    /// From 0, no metal, to 1.
+    pub fn metallic(self) -> f32 {
+        self.look.map_or(0.0, |look| look.metallic)
+    }
+
+    /// From 0, a mirror, to 1, matt.
+    pub fn roughness(self) -> f32 {
+        self.look.map_or(1.0, |look| look.roughness)
+    }
+
+    /// What the x and y of the [normal map](Self::normal_texture) are multiplied by.
+    pub fn normal_scale(self) -> f32 {
+        self.look.map_or(1.0, |look| look.normal_scale)
+    }
+
+    /// How much the [occlusion image](Self::occlusion_texture) darkens, from 0 to 1.
+    pub fn occlusion_strength(self) -> f32 {
+        self.look.map_or(1.0, |look| look.occlusion_strength)
+    }
+
+    /// Whether the base colour is shown as it is, without lighting.
+    pub fn is_unlit(self) -> bool {
+        self.look.is_some_and(|look| look.flags & UNLIT != 0)
     }
 
     /// Whether the backs of triangles are drawn too.
@@ -74,52 +123,54 @@ impl<'a> Material<'a> {
 
     /// The image of the surface's colour.
     pub fn color_texture(self) -> Option<Texture<'a>> {
-        self.texture(&self.record.textures[0])
+        self.texture(TextureRole::Color as usize)
     }
 
     /// The normal map, or the bump map: COLLADA does not tell them apart.
     pub fn normal_texture(self) -> Option<Texture<'a>> {
-        self.texture(&self.record.textures[1])
+        self.texture(TextureRole::Normal as usize)
     }
 
     /// The image of the highlights' colour.
     pub fn specular_texture(self) -> Option<Texture<'a>> {
-        self.texture(&self.record.textures[2])
+        self.texture(TextureRole::Specular as usize)
     }
 
     /// The image of the light that the surface gives off.
     pub fn emissive_texture(self) -> Option<Texture<'a>> {
-        self.texture(&self.record.textures[3])
+        self.texture(TextureRole::Emissive as usize)
+    }
+
+    /// A separate image, whose [channel](Self::opacity_channel) takes the place of the colour
+    /// image's alpha.
+    pub fn opacity_texture(self) -> Option<Texture<'a>> {
+        self.texture(TextureRole::Opacity as usize)
+    }
+
+    /// The image whose green is the roughness, and whose blue is the metallic value.
+    pub fn metallic_roughness_texture(self) -> Option<Texture<'a>> {
+        self.texture(TextureRole::MetallicRoughness as usize)
+    }
+
+    /// The image whose red says how much ambient light reaches the surface.
+    pub fn occlusion_texture(self) -> Option<Texture<'a>> {
+        self.texture(TextureRole::Occlusion as usize)
     }
 
     /// Each of the textures that the material has.
     pub fn textures(self) -> impl Iterator<Item = Texture<'a>> + Clone {
-        self.record.textures.iter().filter_map(move |record| self.texture(record))
+        (0..TEXTURE_ROLES).filter_map(move |role| self.texture(role))
     }
 
-    fn texture(self, record: &TextureRecord) -> Option<Texture<'a>> {
-        let wrap = record.wrap.map(|number| match number {
-            1 => Wrap::Mirror,
-            2 => Wrap::Clamp,
-            _ => Wrap::Repeat,
-        });
-        Some(Texture { path: record.path.text(self.text)?, uv_set: record.uv_set.into(), wrap })
-    }
-}
-
-impl<'a> Texture<'a> {
-    /// The last part of the path.
-    pub fn file_name(self) -> &'a str {
-        self.path.rsplit(['/', '\\', ':']).next().unwrap_or_default()
-    }
-
-    /// Where `--copy-images` puts the image, relative to the blob's folder. That is the path if it
-    /// stays within a folder on every platform, else the file name. An engine with a file system of
-    /// its own loads this.
-    pub fn relative_path(self) -> &'a str {
-        let is_plain =
-            |part: &str| !part.trim_matches(['.', ' ']).is_empty() && !part.contains(['\\', ':']);
-        if self.path.split('/').all(is_plain) { self.path } else { self.file_name() }
+    fn texture(self, role: usize) -> Option<Texture<'a>> {
+        let sampling = self.look.and_then(|look| look.samplings.get(role));
+        let sampling = sampling.unwrap_or(&SamplingRecord::PLAIN);
+        match role.checked_sub(BASIC_ROLES) {
+            None => Texture::new(self.text, self.record.textures.get(role)?, sampling),
+            Some(further) => {
+                Texture::new(self.look_text, self.look?.textures.get(further)?, sampling)
+            }
+        }
     }
 }
 

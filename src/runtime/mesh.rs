@@ -45,6 +45,8 @@ pub struct Mesh<'a> {
     pub(crate) skeleton: Skeleton<'a>,
     pub(crate) section: &'a ArchivedMeshesSection<'static>,
     pub(crate) record: &'a MeshRecord,
+    /// From the looks section.
+    pub(crate) flags: u32,
 }
 
 /// The triangles of a [`Mesh`] that have one material.
@@ -151,7 +153,8 @@ impl<'a> Mesh<'a> {
         self.sets(self.record.uv_sets.of(table(&self.section.uvs)))
     }
 
-    /// Red, green, blue and alpha, if the vertices have colours.
+    /// Linear red, green and blue, and alpha, if the vertices have colours. A blob from 0.1.1 has
+    /// them as its source did.
     pub fn colors(self) -> Option<&'a [[f32; 4]]> {
         self.sets(self.record.colors.of(table(&self.section.colors))).next()
     }

@@ -3,6 +3,7 @@
 //! The lints below hold the promise that no safe call panics, whatever the bytes.
 #![deny(clippy::indexing_slicing, clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod alpha;
 pub(crate) mod block;
 pub(crate) mod clip;
 mod embed;
@@ -11,6 +12,7 @@ mod identity;
 pub(crate) mod kernel;
 mod material;
 mod mesh;
+mod mesh_looks;
 #[cfg(feature = "std")]
 mod owned;
 mod player;
@@ -20,11 +22,13 @@ mod rig;
 mod skeleton;
 mod skin;
 mod storage;
+mod texture;
 mod views;
 
 #[cfg(target_endian = "big")]
 compile_error!("rigbake uses little-endian blobs in place, so it needs a little-endian target");
 
+pub use alpha::{AlphaMode, OpacityChannel};
 pub use block::PoseBlock;
 pub use clip::events::Event;
 pub use clip::root_motion::{MotionAxes, RootMotion, RootPath};
@@ -34,7 +38,7 @@ pub use embed::Aligned;
 pub use error::PoseError;
 pub use identity::JointIndex;
 pub use kernel::dispatch::Kernel;
-pub use material::{Material, Texture, Wrap};
+pub use material::Material;
 pub use mesh::{Indices, Influences, Mesh, MeshPart};
 #[cfg(feature = "std")]
 pub use owned::{OpenError, OwnedRig};
@@ -53,3 +57,4 @@ pub use retarget::retargeter::Retargeter;
 pub use rig::Rig;
 pub use skeleton::{Joint, Skeleton};
 pub use skin::{Skin, Slot};
+pub use texture::{Filter, Texture, Wrap};

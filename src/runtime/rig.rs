@@ -18,6 +18,7 @@ use super::views::Views;
 use crate::format::container::{self, Container, Section, SectionEntry};
 use crate::format::error::{LoadError, ensure};
 use crate::format::events_v1::ArchivedEventsSection;
+use crate::format::looks_v1::ArchivedLooksSection;
 use crate::format::materials_v1::ArchivedMaterialsSection;
 use crate::format::meshes_v1::ArchivedMeshesSection;
 use crate::format::records::table;
@@ -40,6 +41,7 @@ pub struct Rig<'a> {
     events: Option<&'a ArchivedEventsSection<'static>>,
     meshes: Option<&'a ArchivedMeshesSection<'static>>,
     materials: Option<&'a ArchivedMaterialsSection<'static>>,
+    looks: Option<&'a ArchivedLooksSection<'static>>,
 }
 
 impl<'a> Rig<'a> {
@@ -60,6 +62,7 @@ impl<'a> Rig<'a> {
         let mut clips_v2 = None;
         let mut meshes: Option<&ArchivedMeshesSection<'static>> = None;
         let mut materials = None;
+        let mut looks = None;
         let mut events = None;
         for entry in container.entries {
             let bytes = container.section(entry)?;
@@ -69,6 +72,7 @@ impl<'a> Rig<'a> {
                 || access(entry, bytes, &mut clips_v1)?
                 || access(entry, bytes, &mut meshes)?
                 || access(entry, bytes, &mut materials)?
+                || access(entry, bytes, &mut looks)?
                 || access(entry, bytes, &mut events)?;
             if !is_known && entry.flags & container::REQUIRED != 0 {
                 return Err(LoadError::UnknownSection { kind: entry.kind, version: entry.version });
@@ -85,7 +89,7 @@ impl<'a> Rig<'a> {
         if let Some(meshes) = meshes {
             meshes.check()?;
         }
-        Ok(Self { container, skeleton, skins, clips, events, meshes, materials })
+        Ok(Self { container, skeleton, skins, clips, events, meshes, materials, looks })
     }
 
     /// The full check: the checksum, and that every number is finite, every name is text and every
@@ -99,6 +103,9 @@ impl<'a> Rig<'a> {
         self.skeleton.section.verify()?;
         self.skins.map_or(Ok(()), |skins| skins.verify())?;
         self.materials.map_or(Ok(()), |materials| materials.verify())?;
+        if let Some(looks) = self.looks {
+            looks.verify(self.materials().len(), self.meshes().len())?;
+        }
         if let Some(meshes) = self.meshes {
             let (skins, materials) = (self.skins().len(), self.materials().len());
             meshes.verify(self.skeleton.joint_count(), skins, materials)?;
@@ -187,7 +194,9 @@ impl<'a> Rig<'a> {
     /// The mesh at this position.
     pub fn mesh(&self, index: usize) -> Option<Mesh<'a>> {
         let section = self.meshes?;
-        Some(Mesh { skeleton: self.skeleton, section, record: table(&section.meshes).get(index)? })
+        let record = table(&section.meshes).get(index)?;
+        let flags = self.looks.and_then(|looks| table(&looks.mesh_flags).get(index).copied());
+        Some(Mesh { skeleton: self.skeleton, section, record, flags: flags.unwrap_or_default() })
     }
 
     /// The first mesh with this name, or whose geometry has this id.
@@ -206,7 +215,12 @@ impl<'a> Rig<'a> {
     /// The material at this position.
     pub fn material(&self, index: usize) -> Option<Material<'a>> {
         let section = self.materials?;
-        Some(Material { text: &section.text, record: table(&section.materials).get(index)? })
+        Some(Material {
+            text: &section.text,
+            record: table(&section.materials).get(index)?,
+            look: self.looks.and_then(|looks| table(&looks.materials).get(index)),
+            look_text: self.looks.map_or(&[], |looks| &looks.text),
+        })
     }
 
     /// The first material with this name or id.

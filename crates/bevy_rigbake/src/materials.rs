@@ -8,7 +8,7 @@ use rigbake::{Rig, Texture, Wrap};
 
 use crate::RigAsset;
 
-/// A blob has no roughness, and most characters are cloth and skin.
+/// Few COLLADA files state a roughness, and most characters are cloth and skin.
 const ROUGHNESS: f32 = 0.8;
 
 /// Adds each material as a labelled asset, and then a plain one if some triangles have none.
@@ -29,6 +29,7 @@ fn material(source: rigbake::Material<'_>, context: &mut LoadContext<'_>) -> Sta
     let mut material = StandardMaterial {
         base_color: Color::linear_rgba(red, green, blue, source.opacity()),
         alpha_mode: if source.opacity() < 1.0 { AlphaMode::Blend } else { AlphaMode::Opaque },
+        unlit: source.is_unlit(),
         perceptual_roughness: ROUGHNESS,
         ..default()
     };

@@ -156,7 +156,7 @@ impl<'c> ImageCopier<'c> {
         let is_same_original = match (&reservation.original, &original) {
             (Some(one), Some(other)) => {
                 one == other
-                    || (one.entry == other.entry
+                    || (one.part == other.part
                         && real_path(&one.file)
                             .is_ok_and(|real| real_path(&other.file).ok() == Some(real)))
             }

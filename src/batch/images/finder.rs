@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use super::embedded::{with_embedded, without_embedded};
 use super::originals::examine;
 use super::trees::{ArchiveTree, CopyRank, InputTree, KnownCopies};
 use super::troubles::ImageTroubles;
@@ -106,7 +107,9 @@ impl<'p> ImageFinder<'p> {
     ) -> FoundImages {
         if is_archive(bytes) {
             // The document has just been read from this archive, so it opens.
-            Self::in_archive(source, bytes, images).unwrap_or_default()
+            let found =
+                Self::in_archive(source, bytes, &without_embedded(images)).unwrap_or_default();
+            FoundImages { uses: with_embedded(images, found.uses), ..found }
         } else {
             self.in_folder(source, images, known)
         }
@@ -118,6 +121,18 @@ impl<'p> ImageFinder<'p> {
         source: &SourceFile,
         images: &[NamedImage],
         known: &[ImageUse],
+    ) -> FoundImages {
+        let is_searched = |image: &&ImageUse| !matches!(image.original, Original::Embedded { .. });
+        let known: Vec<_> = known.iter().filter(is_searched).collect();
+        let found = self.search_folder(source, &without_embedded(images), &known);
+        FoundImages { uses: with_embedded(images, found.uses), ..found }
+    }
+
+    fn search_folder(
+        &self,
+        source: &SourceFile,
+        images: &[NamedImage],
+        known: &[&ImageUse],
     ) -> FoundImages {
         let input = &self.plan.roots[source.root];
         let root = &input.canonical;

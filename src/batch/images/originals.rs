@@ -1,21 +1,30 @@
-//! Reads original images, from files and from archives.
+//! Reads original images, from files, from archives and from the text of sources.
 
 use std::path::{Path, PathBuf};
 
+use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::batch::files::read_failed;
 use crate::batch::manifest::records::Original;
 use crate::batch::reader::read_whole;
 use crate::diagnostic::{Diagnostic, Finding};
-use crate::import::{GIT_LFS_POINTER, Zae};
+use crate::import::{GIT_LFS_POINTER, Zae, embedded_images};
 
 /// Where the bytes of an image are.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct ImagePlace {
     pub file: PathBuf,
-    /// The entry, if the file is an archive.
-    pub entry: Option<u32>,
+    pub part: FilePart,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum FilePart {
+    Whole,
+    /// The file is an archive.
+    Entry(u32),
+    /// The file is a source, and this is the hash of an image in its text.
+    Embedded(u64),
 }
 
 impl ImagePlace {
@@ -23,25 +32,46 @@ impl ImagePlace {
     pub(crate) fn of(original: &Original, root: &Path, source: &Path) -> Option<Self> {
         match original {
             Original::File { path, .. } => {
-                Some(Self { file: root.join(path.as_path()), entry: None })
+                Some(Self { file: root.join(path.as_path()), part: FilePart::Whole })
             }
             Original::Packed { entry, .. } => {
-                Some(Self { file: root.join(source), entry: Some(*entry) })
+                Some(Self { file: root.join(source), part: FilePart::Entry(*entry) })
+            }
+            Original::Embedded { hash } => {
+                Some(Self { file: root.join(source), part: FilePart::Embedded(*hash) })
             }
             Original::Missing | Original::Unusable => None,
         }
     }
 }
 
-/// Keeps the last archive open, so that a source's images cost one reading of it.
+/// Keeps the last source open, so that its images cost one reading of it.
 #[derive(Default)]
 pub(crate) struct OriginalReader {
     archive: Option<(PathBuf, Zae<'static>)>,
+    embedded: Option<(PathBuf, HashMap<u64, Vec<u8>>)>,
 }
 
 impl OriginalReader {
     pub(crate) fn read(&mut self, place: &ImagePlace) -> Result<Vec<u8>, Diagnostic> {
-        let Some(entry) = place.entry else { return read_whole(&place.file) };
+        match place.part {
+            FilePart::Whole => read_whole(&place.file),
+            FilePart::Entry(entry) => self.read_entry(place, entry),
+            FilePart::Embedded(hash) => self.read_embedded(&place.file, hash),
+        }
+    }
+
+    fn read_embedded(&mut self, source: &Path, hash: u64) -> Result<Vec<u8>, Diagnostic> {
+        let images = match self.embedded.take().filter(|(file, _)| file == source) {
+            Some((_, images)) => images,
+            None => embedded_images(&read_whole(source)?)
+                .map_err(|fault| read_failed(source, fault.message))?,
+        };
+        let (_, images) = self.embedded.insert((source.into(), images));
+        images.get(&hash).cloned().ok_or_else(|| read_failed(source, "it no longer holds an image"))
+    }
+
+    fn read_entry(&mut self, place: &ImagePlace, entry: u32) -> Result<Vec<u8>, Diagnostic> {
         let damaged = |fault: Finding| read_failed(&place.file, fault.message);
         let archive = match self.archive.take().filter(|(file, _)| *file == place.file) {
             Some((_, open)) => open,

@@ -76,6 +76,10 @@ pub(crate) enum Original {
         entry: u32,
         hash: u64,
     },
+    /// Bytes in the source's own text.
+    Embedded {
+        hash: u64,
+    },
 }
 
 impl Original {
@@ -83,7 +87,7 @@ impl Original {
     pub(crate) fn hash(&self) -> Option<u64> {
         match self {
             Self::File { fingerprint, .. } => Some(fingerprint.hash),
-            Self::Packed { hash, .. } => Some(*hash),
+            Self::Packed { hash, .. } | Self::Embedded { hash } => Some(*hash),
             Self::Missing | Self::Unusable => None,
         }
     }

@@ -1,5 +1,6 @@
 //! What an artist wants to know about a folder: which clips fit which bodies, and what looks wrong.
 
+mod clear_texels;
 mod fits;
 mod notes;
 

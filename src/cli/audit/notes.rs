@@ -5,8 +5,10 @@ use std::path::Path;
 
 use glam::{DVec3, Mat4, Vec3};
 
+use super::clear_texels::materials_with_holes;
 use crate::batch::load::LoadedRig;
 use crate::convert::SourceSpace;
+use crate::diagnostic::text::quoted;
 use crate::math::UpAxis;
 use crate::runtime::retarget::humanoid::Humanoid;
 use crate::runtime::retarget::reference_pose::largest_skin;
@@ -27,12 +29,34 @@ const ALONG_AXIS: f64 = 0.9;
 const ASK_THE_SOURCE: &str = "check its source file to learn which option mends that";
 
 pub(crate) struct Note {
-    /// A stable name: `implausible-size`, `implausible-up-axis` or `collapsed-rest-pose`.
+    /// A stable name: `clear-texels`, `implausible-size`, `implausible-up-axis` or `collapsed-rest-pose`.
     pub kind: &'static str,
     pub text: String,
 }
 
 pub(crate) fn notes(path: &Path, loaded: &LoadedRig) -> Vec<Note> {
+    let mut notes = skeleton_notes(path, loaded);
+    notes.extend(clear_texels(path, loaded));
+    notes
+}
+
+fn clear_texels(path: &Path, loaded: &LoadedRig) -> Option<Note> {
+    let names = materials_with_holes(loaded);
+    let (first, others) = names.split_first()?;
+    let subject = match others.len() {
+        0 => format!("the material {} is", quoted(first)),
+        more => format!("the material {} and {more} more are", quoted(first)),
+    };
+    let rule =
+        if loaded.source_space.is_some() { in_a_rule_for(path) } else { "in rigbake.toml".into() };
+    let text = format!(
+        "{subject} opaque, with clear texels in the image; `material-settings = \
+         [{{ material = {first:?}, alpha-mode = \"mask\" }}]` {rule} makes them holes"
+    );
+    Some(Note { kind: "clear-texels", text })
+}
+
+fn skeleton_notes(path: &Path, loaded: &LoadedRig) -> Vec<Note> {
     let rig = loaded.owned.rig();
     let skeleton = rig.skeleton();
     if let Some(note) = largest_skin(rig).and_then(|skin| heap(skeleton, skin)) {

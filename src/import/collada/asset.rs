@@ -69,15 +69,19 @@ fn unit(document: &Document<'_>, element: XmlNode<'_>) -> Result<f64, Finding> {
 
 /// Whether the first `<authoring_tool>` names Blender 2.80 or later.
 pub(crate) fn is_from_new_blender(document: &Document<'_>) -> bool {
+    let tool = authoring_tool(document);
+    tool.as_deref().and_then(blender_version).is_some_and(|version| version >= (2, 80))
+}
+
+pub(crate) fn authoring_tool(document: &Document<'_>) -> Option<String> {
     let mut contributors =
         children(document.root, "asset").flat_map(|asset| children(asset, "contributor"));
     let tool =
         |contributor: XmlNode<'_>| Some(child(contributor, "authoring_tool")?.text()?.to_owned());
-    let tool = contributors.find_map(|contributor| document.peek(contributor, tool));
-    tool.as_deref().and_then(blender_version).is_some_and(|version| version >= (2, 80))
+    contributors.find_map(|contributor| document.peek(contributor, tool))
 }
 
-fn blender_version(tool: &str) -> Option<(u32, u32)> {
+pub(crate) fn blender_version(tool: &str) -> Option<(u32, u32)> {
     let version = tool.trim().strip_prefix("Blender")?.trim_start().trim_start_matches('v');
     let mut numbers = version.split(|c: char| !c.is_ascii_digit());
     Some((numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?))

@@ -14,6 +14,8 @@ mod source;
 pub(crate) mod text;
 mod unplaced;
 
+use foldhash::HashMap;
+
 use super::request::ReadRequest;
 use crate::diagnostic::{Finding, Warnings};
 use crate::model::{Model, Outline, RawMeshes};
@@ -67,13 +69,29 @@ pub(crate) fn read(
     Ok(model)
 }
 
+/// The bytes of the images that a document holds, by their hashes.
+pub(crate) fn embedded_images(text: &[u8]) -> Result<HashMap<u64, Vec<u8>>, Finding> {
+    let filter = |_: &[u8], _| Treatment::Stub;
+    let ignored = &mut Warnings::default();
+    text::xml::parse(
+        text,
+        Scope::Document("COLLADA"),
+        &filter,
+        ignored,
+        |root, trimmed, warnings| {
+            Ok(mesh::material::images::all_embedded(&Document::new(root, trimmed, text, warnings)))
+        },
+    )
+}
+
 /// Which elements the first pass parses. A fault in any other never costs the skeleton.
 fn treatment(name: &[u8], depth: usize, with_animations: bool) -> Treatment {
     const SECTIONS: [&str; 5] =
         ["asset", "scene", "library_visual_scenes", "library_nodes", "library_controllers"];
     const ANIMATION_SECTIONS: [&str; 2] = ["library_animations", "library_animation_clips"];
-    const SKIPPED: [&str; 3] = ["param", "technique", "extra"];
-    const STUBS: [&str; 6] = [
+    const SKIPPED: [&str; 2] = ["param", "technique"];
+    const STUBS: [&str; 7] = [
+        "extra",
         "vertex_weights",
         "bind_material",
         "instance_geometry",

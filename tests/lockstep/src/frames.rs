@@ -144,9 +144,12 @@ fn body(digest: &mut Digest) -> Option<()> {
         mesh.skin_vertices(&palette, positions, normals).ok()?;
         digest.add(positions.as_flattened());
         digest.add(normals.as_flattened());
+        black_box((mesh.is_hidden(), mesh.is_mirrored()));
     }
     for material in hero.materials() {
         digest.add(&material.color());
+        black_box((material.alpha_mode(), material.emissive(), material.roughness()));
+        black_box(material.textures().map(|texture| texture.transform()).last());
         black_box(material.color_texture().map(|texture| texture.relative_path()));
     }
     Some(())

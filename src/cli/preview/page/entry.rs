@@ -13,6 +13,7 @@ use crate::batch::images::originals::ImagePlace;
 use crate::batch::load::LoadedRig;
 use crate::cli::json;
 use crate::diagnostic::text::{counted, printable, quoted};
+use crate::model::linear_to_srgb;
 use crate::runtime::{Playback, PoseError, Rig, Wrap};
 
 const MOST_BIND_POSES: usize = 8;
@@ -197,7 +198,7 @@ pub(super) fn add_materials(entries: &mut [Entry<'_>], store: &mut Store) {
             }
             let wrap = texture.map_or([Wrap::Repeat; 2], |texture| texture.wrap);
             entry.materials.push(json!({
-                "color": json::vector(&material.color()[..3]),
+                "color": json::vector(&material.color().map(linear_to_srgb)[..3]),
                 "image": image,
                 "wrap": wrap.map(|wrap| wrap as u8),
             }));

@@ -5,12 +5,13 @@
 use std::collections::HashMap;
 use std::io::Cursor;
 
-use image::{DynamicImage, ImageFormat, ImageReader};
+use image::{DynamicImage, ImageFormat};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::store::{ItemId, Store, base64};
 use crate::batch::images::originals::{ImagePlace, OriginalReader};
+use crate::cli::pixels::{Undecodable, decode};
 use crate::diagnostic::limits;
 
 /// In pixels.
@@ -76,15 +77,13 @@ impl Images {
     }
 }
 
-fn decode(bytes: &[u8]) -> Result<DynamicImage, Omission> {
-    // TGA is the one format that has no signature.
-    let format = image::guess_format(bytes).unwrap_or(ImageFormat::Tga);
-    let reader = || ImageReader::with_format(Cursor::new(bytes), format);
-    let (width, height) = reader().into_dimensions().map_err(|_| Omission::Unreadable)?;
-    if u64::from(width) * u64::from(height) > limits::IMAGE_PIXELS.most as u64 {
-        return Err(Omission::TooLarge);
+impl From<Undecodable> for Omission {
+    fn from(cause: Undecodable) -> Self {
+        match cause {
+            Undecodable::Unreadable => Self::Unreadable,
+            Undecodable::TooLarge => Self::TooLarge,
+        }
     }
-    reader().decode().map_err(|_| Omission::Unreadable)
 }
 
 fn data_url(mut image: DynamicImage, longest_side: u32) -> Option<String> {

@@ -2,8 +2,8 @@
 
 use foldhash::HashMap;
 
-use super::effect::is_double_sided;
 use super::inputs::{MeshSources, has_semantic};
+use super::material::effect::is_double_sided;
 use super::values::{MeshBudget, index_lists};
 use crate::diagnostic::{Code, Finding, limits};
 use crate::import::collada::document::{Document, XmlNode, attribute, child, children, is};

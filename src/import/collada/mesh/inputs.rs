@@ -10,7 +10,7 @@ use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding, limits};
 use crate::import::collada::document::{Document, IdKind, XmlNode, children, is_keyword};
 use crate::import::collada::source::DataSource;
-use crate::model::{AttributeInput, CornerLayout};
+use crate::model::{AttributeInput, CornerLayout, srgb_to_linear};
 
 /// How many numbers of a texture coordinate count.
 const UV_SIZE: usize = 2;
@@ -21,7 +21,8 @@ pub(crate) struct MeshSources<'s, 'a> {
     pub budget: &'s MeshBudget,
     /// The inputs inside `<vertices>`.
     pub vertex_inputs: Vec<XmlNode<'a>>,
-    pub parsed: HashMap<(NodeId, usize), Arc<Vec<f32>>>,
+    /// By the source, the size of a value, and whether the values are colours.
+    pub parsed: HashMap<(NodeId, usize, bool), Arc<Vec<f32>>>,
 }
 
 pub(crate) fn has_semantic(input: XmlNode<'_>, semantic: &str) -> bool {
@@ -111,12 +112,18 @@ impl<'a> MeshSources<'_, 'a> {
             }
         };
         let size = size_for(source.stride);
-        let key = (source.element.id(), size);
+        let is_color = has_semantic(input, "COLOR");
+        let key = (source.element.id(), size, is_color);
         if !self.parsed.contains_key(&key) {
             let mut values = self.budget.values(self.document, &source, size)?;
             if size == UV_SIZE {
                 // COLLADA's origin is at the bottom of an image, and the model's at the top.
                 values.as_chunks_mut().0.iter_mut().for_each(|[_, v]| *v = 1.0 - *v);
+            }
+            if is_color {
+                // Vertex colours are sRGB, also Blender's. Their alpha is linear.
+                let channels = values.chunks_exact_mut(size).flat_map(|color| &mut color[..3]);
+                channels.for_each(|channel| *channel = srgb_to_linear(*channel));
             }
             self.parsed.insert(key, values.into());
         }

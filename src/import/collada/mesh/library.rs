@@ -20,6 +20,11 @@ impl Library {
         Self(entries)
     }
 
+    /// In no particular order.
+    pub(crate) fn places(&self) -> impl Iterator<Item = usize> {
+        self.0.values().copied()
+    }
+
     pub(crate) fn get(&self, id: &str) -> Option<usize> {
         self.0.get(id).copied()
     }

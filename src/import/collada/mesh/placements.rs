@@ -7,8 +7,9 @@ use roxmltree::NodeId;
 
 use super::geometry::MaterialSlots;
 use super::library::{self, Library};
-use super::materials::{self, MaterialBinding, MaterialList};
+use super::material::list::{self as materials, MaterialBinding, MaterialList};
 use super::values::MeshBudget;
+use super::visibility::Visibility;
 use super::{geometry, weights};
 use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding, limits};
@@ -41,6 +42,7 @@ pub(crate) fn read<'a>(
         instances: HashMap::default(),
         out: RawMeshes::default(),
     };
+    let mut visibility = Visibility::new(document, scene);
     for (skin, (bound, raw)) in skins.iter().enumerate() {
         if let Some(dressed) = reader.instance(bound.instance)
             && let Some(weights) = reader.weights(bound.controller.element)
@@ -50,6 +52,7 @@ pub(crate) fn read<'a>(
                 raw.node_name.clone(),
                 dressed,
                 Attachment::Skinned { skin, weights },
+                visibility.is_hidden(bound.mesh_node),
             );
         }
     }
@@ -83,7 +86,13 @@ pub(crate) fn read<'a>(
         let name = if names.name.is_empty() { &names.id } else { &names.name };
         for &instance in instances {
             if let Some(dressed) = reader.instance(instance) {
-                reader.push(instance, name.clone(), dressed, Attachment::Rigid { joint });
+                reader.push(
+                    instance,
+                    name.clone(),
+                    dressed,
+                    Attachment::Rigid { joint },
+                    visibility.is_hidden(node),
+                );
             }
         }
     }
@@ -115,6 +124,7 @@ impl<'a> MeshReader<'_, 'a> {
         name: Arc<str>,
         (geometry, materials): DressedGeometry,
         attachment: Attachment,
+        is_hidden: bool,
     ) {
         if self.or_warn(self.budget.spend(materials.len() * 8, self.document, instance)).is_some() {
             self.out.meshes.push(RawMesh {
@@ -122,6 +132,7 @@ impl<'a> MeshReader<'_, 'a> {
                 geometry,
                 attachment,
                 materials,
+                is_hidden,
                 place: self.document.place(instance),
             });
         }

@@ -21,7 +21,7 @@ pub(crate) struct BoundSkin<'a> {
     pub controller: Arc<Controller<'a>>,
     /// The `<instance_controller>`, and the node that holds it.
     pub instance: XmlNode<'a>,
-    mesh_node: usize,
+    pub mesh_node: usize,
     nodes: Vec<Option<usize>>,
 }
 
