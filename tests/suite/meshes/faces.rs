@@ -72,7 +72,8 @@ fn corners_with_equal_values_are_welded_and_sets_are_ordered() {
     let mesh = rig.mesh(0).unwrap();
     assert_eq!(mesh.indices(), Indices::U16(&[0, 1, 2, 0, 3, 4]));
     assert_eq!(mesh.uv_sets().map(|set| set[3]).collect::<Vec<_>>(), [[0.25, 0.75], [5.0, -4.0]]);
-    assert_eq!(mesh.colors(), Some(&[[1.0, 0.5, 0.0, 1.0]; 5][..]));
+    // The file's green of 0.5 is sRGB.
+    assert_eq!(mesh.colors(), Some(&[[1.0, 0.214_041_14, 0.0, 1.0]; 5][..]));
 }
 
 #[test]

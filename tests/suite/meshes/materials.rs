@@ -54,10 +54,9 @@ fn textures_have_their_image_set_and_wrap_modes() {
         rig.mesh(0).unwrap().parts().map(|part| (part.material, part.indices)).collect::<Vec<_>>(),
         [(Some(0), 0..6)]
     );
-    assert_eq!(
-        (material.color(), material.color_texture(), material.is_double_sided()),
-        ([0.5, 0.25, 0.0, 1.0], None, true)
-    );
+    assert_eq!((material.color_texture(), material.is_double_sided()), (None, true));
+    // The file's 0.5 and 0.25 are sRGB.
+    assert_eq!(material.color().map(|channel| (channel * 1e4).round()), [2140.0, 509.0, 0.0, 1e4]);
     let specular = material.specular_texture().unwrap();
     assert_eq!(
         (specular.path, specular.uv_set, specular.wrap),
@@ -83,8 +82,7 @@ fn opacity_follows_the_mode_and_is_never_zero() {
         );
         assert!((phong(&slots, &[]).material(0).unwrap().opacity() - opacity).abs() < 1e-5);
     }
-    let invisible =
-        phong("<transparency><float>0</float></transparency>", &[Code::InvisibleMaterial]);
+    let invisible = phong("<transparency><float>0</float></transparency>", &[]);
     assert_eq!(invisible.material(0).unwrap().opacity(), 1.0);
 }
 

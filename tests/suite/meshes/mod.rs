@@ -1,6 +1,7 @@
 //! Meshes, weights, materials and images.
 
 mod faces;
+mod looks;
 mod materials;
 mod skinning;
 

@@ -4,6 +4,7 @@ mod bytes;
 mod clips;
 mod clips_v1;
 mod clips_v2;
+mod looks;
 mod meshes;
 mod skeleton;
 
@@ -42,6 +43,7 @@ fn check(rig: &OwnedRig, seen: &mut Seen) {
     clips::check_events(rig, seen);
     meshes::check_meshes(rig, seen);
     meshes::check_materials(rig, seen);
+    looks::check(rig, seen);
 }
 
 /// A sheared arm that spins and shakes for more frames than a segment has.
@@ -88,6 +90,8 @@ fn the_page_alone_is_enough_to_read_a_blob() {
         (long_take(), Options::new()),
         (long_take(), Options::new().lossless(true)),
         (long_strip(), with_meshes.clone()),
+        (case("materials/mask-separate/mask-separate"), with_meshes.clone()),
+        (case("materials/maya-repeat/maya-repeat"), with_meshes.clone()),
         (read("tests/frozen/v2/banner.dae"), with_meshes.max_influences(4)),
     ];
     for (source, options) in fresh {
