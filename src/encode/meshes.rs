@@ -14,26 +14,27 @@ use crate::format::records::{NO_JOINT, Span, StoredMatrix};
 use crate::model::{Attachment, Model, RawGeometry, RawMesh};
 use crate::options::Options;
 
-/// Returns the geometry of each mesh that was written.
-pub(crate) fn write(
-    model: &Model,
+/// Returns the meshes that the section holds.
+pub(crate) fn write<'m>(
+    model: &'m Model,
     skeleton: &OrderedSkeleton<'_>,
     options: &Options,
     warnings: &mut Warnings,
     writer: &mut BlobWriter,
-) -> Result<Vec<usize>, Finding> {
+) -> Result<Vec<&'m RawMesh>, Finding> {
+    let mut baked = Vec::new();
     let mut arrays = MeshArrays::with_room_for(&model.surfaces.geometries);
-    let mut written = Vec::new();
     for mesh in &model.surfaces.meshes {
-        match arrays.add(model, mesh, skeleton, options, warnings) {
-            Ok(()) => written.push(mesh.geometry),
-            Err(fault) => warnings.add(Code::MeshDropped, mesh.place, || {
+        if let Err(fault) = arrays.add(model, mesh, skeleton, options, warnings) {
+            warnings.add(Code::MeshDropped, mesh.place, || {
                 format!("a mesh was left out: {}", fault.message)
-            }),
+            });
+        } else {
+            baked.push(mesh);
         }
     }
     if arrays.meshes.is_empty() {
-        return Ok(written);
+        return Ok(baked);
     }
     writer.reserve(arrays.bytes);
     writer.add(&MeshesSection {
@@ -51,7 +52,7 @@ pub(crate) fn write(
         short_indices: plain(&arrays.short_indices),
         long_indices: plain(&arrays.long_indices),
     })?;
-    Ok(written)
+    Ok(baked)
 }
 
 /// A geometry's influences under one list of weights, or as a rigid mesh.

@@ -11,15 +11,15 @@ use crate::diagnostic::{Code, Finding, Warnings, limits};
 use crate::format::morphs_v1::{MorphsSection, RunRecord, WeightRecord};
 use crate::format::plain::Plain;
 use crate::format::records::Span;
-use crate::model::{Channel, Model, RawClip, RawMorphWeight, VertexOffsets};
+use crate::model::{Channel, Model, RawClip, RawMesh, RawMorphWeight, VertexOffsets};
 use crate::options::Options;
 use crate::runtime::retarget::names::{folded, has_letters};
 
-/// Writes the section, unless the model has no morph weight. `geometries` has the geometry of each
-/// mesh that was written.
+/// Writes the section, unless the model has no morph weight. The meshes and clips are those that
+/// were baked.
 pub(crate) fn write(
     model: &Model,
-    geometries: &[usize],
+    meshes: &[&RawMesh],
     clips: &[&RawClip],
     options: &Options,
     warnings: &mut Warnings,
@@ -36,7 +36,7 @@ pub(crate) fn write(
 
     let mut owners = Vec::new();
     let mut known = HashMap::default();
-    for &geometry in geometries {
+    for geometry in meshes.iter().map(|mesh| mesh.geometry) {
         if !known.contains_key(&geometry) {
             known.insert(geometry, runs.add_targets(&model.surfaces.geometries[geometry].targets)?);
         }
@@ -52,7 +52,7 @@ pub(crate) fn write(
         owners.push(runs.add_tracks(&driven, clip, share_of_size(options), warnings)?);
     }
     writer.add(&MorphsSection {
-        mesh_count: Plain(geometries.len() as u32),
+        mesh_count: Plain(meshes.len() as u32),
         text: &text.bytes,
         weights: plain(&records),
         by_key: plain(&by_key),

@@ -9,6 +9,7 @@ mod curve;
 mod curve_player;
 mod element;
 mod extrapolation;
+mod material;
 mod mesh;
 mod morph;
 mod motion;
@@ -16,6 +17,7 @@ mod outline;
 mod polygons;
 mod skeleton;
 mod space;
+mod srgb;
 mod validate;
 mod whole;
 
@@ -23,9 +25,8 @@ pub(crate) use animation::{Channel, RawClip, RawEvent};
 pub(crate) use curve::{Curve, Handles, Interpolation, KeyKind, Side, differ};
 pub(crate) use element::{Element, ElementKind, from_rows, product, turn_about};
 pub(crate) use extrapolation::Behavior;
-pub(crate) use mesh::{
-    Attachment, RawGeometry, RawMaterial, RawMesh, RawMeshes, RawPrimitive, RawTexture, RawWeights,
-};
+pub(crate) use material::{RawImage, RawMaterial, RawSampler, RawTexture};
+pub(crate) use mesh::{Attachment, RawGeometry, RawMesh, RawMeshes, RawPrimitive, RawWeights};
 pub(crate) use morph::{PointOffsets, RawMorphWeight, VertexOffsets};
 pub(crate) use motion::{MOST_DEGREES, Motion, NEGLIGIBLE_SHEAR};
 pub(crate) use outline::{JointChoice, Outline, OutlineNode};
@@ -34,6 +35,9 @@ pub(crate) use polygons::{
 };
 pub(crate) use skeleton::{NodeNames, RawJoint, RawSkin, RawSlot};
 pub(crate) use space::SpaceChange;
+#[cfg(feature = "cli")]
+pub(crate) use srgb::linear_to_srgb;
+pub(crate) use srgb::srgb_to_linear;
 pub(crate) use whole::Model;
 
 #[cfg(test)]
