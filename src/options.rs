@@ -26,6 +26,8 @@ macro_rules! with_options {
             root(name: impl Into<String>) as String;
             /// Keeps every node of the scene, not only the skeleton.
             all_nodes(keep: bool) as bool;
+            /// Chooses the rest pose. By default it is the file's own, unless that wrecks a skin.
+            rest_pose(choice: RestPose) as RestPose;
             /// Bakes animation clips, which is the default.
             clips(bake: bool) as bool;
             /// Keeps keys as 32-bit numbers, and drops only those that interpolation reproduces.
@@ -170,6 +172,20 @@ impl<'de> Deserialize<'de> for Code {
 /// Whether a unit or a bound is above zero, and still is as the f32 that a blob stores.
 pub(crate) fn is_positive(number: f64) -> bool {
     number > 0.0 && (number as f32).is_normal()
+}
+
+/// Which pose a blob's skeleton has when no clip plays.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum RestPose {
+    /// The file's own, unless that wrecks a skin and the bind pose does not.
+    #[default]
+    Auto,
+    /// The matrices of the file's nodes.
+    File,
+    /// The pose in which the skins were bound. A file without a skin keeps its own.
+    Bind,
 }
 
 /// A named stretch of a file's timeline.

@@ -9,7 +9,7 @@ use super::files::read_failed;
 use super::globs::Globs;
 use crate::diagnostic::{Code, Diagnostic, Finding};
 use crate::math::UpAxis;
-use crate::options::{ClipSettings, Cut, Options, with_options};
+use crate::options::{ClipSettings, Cut, Options, RestPose, with_options};
 
 macro_rules! declare_keys {
     ($($(#[doc = $doc:literal])* $field:ident($argument:ident: $given:ty) as $stored:ty;)*) => {

@@ -45,7 +45,7 @@ pub use settings::Batch;
 
 pub use crate::convert::{Converted, convert};
 pub use crate::diagnostic::{Code, Diagnostic, Location, Severity};
-pub use crate::options::{ClipSettings, Cut, Options};
+pub use crate::options::{ClipSettings, Cut, Options, RestPose};
 
 impl Batch {
     /// Brings a folder of blobs up to date: `INPUT/a/b.dae` becomes `folder/a/b.rig`.

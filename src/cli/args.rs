@@ -169,10 +169,10 @@ pub(crate) struct Posing {
     /// The other file's reference pose, likewise
     #[arg(long, value_name = "POSE", requires = "retarget", value_parser = reference)]
     pub from_reference: Option<Reference>,
-    /// Start from a skin's bind pose: an id or #index [default: #0]
+    /// Start from the bind pose of every skin, or of one: an id or #index
     #[arg(long, value_name = "SKIN", conflicts_with = "played")]
-    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "#0")]
-    pub bind_pose: Option<String>,
+    #[arg(num_args = 0..=1, require_equals = true)]
+    pub bind_pose: Option<Option<String>>,
     /// Turn a joint (a name or #index) about an axis of its own frame
     #[arg(long, value_name = "JOINT=X,Y,Z,DEG", value_parser = turn)]
     pub rotate: Vec<(String, Quat)>,

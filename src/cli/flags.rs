@@ -5,7 +5,7 @@ use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 
 use crate::diagnostic::Code;
 use crate::math::UpAxis;
-use crate::options::{ClipSettings, Cut, Options, is_positive, with_options};
+use crate::options::{ClipSettings, Cut, Options, RestPose, is_positive, with_options};
 
 /// The options that the command line sets.
 #[derive(Clone, Default, PartialEq)]
@@ -52,6 +52,22 @@ impl FlagValue for UpAxis {
 
     fn declare(flag: Arg) -> Vec<Arg> {
         vec![flag.value_name("x|y|z").value_parser(Self::parser())]
+    }
+}
+
+impl FlagValue for RestPose {
+    fn parser() -> Option<ValueParser> {
+        let named = |text: &str| match text {
+            "auto" => Ok(Self::Auto),
+            "file" => Ok(Self::File),
+            "bind" => Ok(Self::Bind),
+            _ => Err("expected auto, file or bind"),
+        };
+        Some(named.into())
+    }
+
+    fn declare(flag: Arg) -> Vec<Arg> {
+        vec![flag.value_name("auto|file|bind").value_parser(Self::parser())]
     }
 }
 

@@ -17,7 +17,13 @@ pub(crate) fn run(args: &InspectArgs) -> Done {
     if args.json {
         return output::data(json::text(&rig_json(rig)));
     }
-    let mut lines = vec![summary(rig), String::new()];
+    let mut lines = vec![summary(rig)];
+    if rig.is_rest_pose_replaced() {
+        lines.push(
+            "the bind pose replaces the file's rest pose; `--rest-pose file` keeps that".into(),
+        );
+    }
+    lines.push(String::new());
     lines.extend(tree(rig.skeleton()));
     if rig.skins().len() + rig.clips().len() + rig.meshes().len() > 0 {
         lines.push(String::new());
@@ -111,7 +117,8 @@ fn clip_line((index, clip): (usize, Clip<'_>)) -> String {
 fn mesh_line((index, mesh): (usize, Mesh<'_>)) -> String {
     let attachment = match (mesh.skin(), mesh.joint()) {
         (Some(skin), _) => format!("skin #{skin}"),
-        (_, joint) => format!("joint #{}", joint.map_or(0, JointIndex::get)),
+        (None, Some(joint)) => format!("joint #{}", joint.get()),
+        (None, None) => "the root matrix".into(),
     };
     let mut line = format!(
         "mesh #{index} {}: {} vertices, {}, {}; follows {attachment}",
@@ -196,6 +203,7 @@ fn rig_json(rig: Rig<'_>) -> Value {
         "fingerprint": format!("{:016x}", skeleton.fingerprint()),
         "up_axis": skeleton.up_axis().to_string(),
         "meters_per_unit": json::number(skeleton.meters_per_unit()),
+        "is_rest_pose_replaced": rig.is_rest_pose_replaced(),
         "joints": skeleton.joints().map(joint).collect::<Value>(),
         "skins": rig.skins().map(skin).collect::<Value>(),
         "clips": rig.clips().map(json::clip).collect::<Value>(),

@@ -3,6 +3,7 @@
 mod args;
 mod audit;
 mod bake;
+mod bind_pose;
 mod check;
 mod choose;
 mod depfile;

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::args::{Conversion, PoseArgs, Posing};
 use super::output::{self, Done};
 use super::transfer::{self, Moment};
-use super::{choose, json, load};
+use super::{bind_pose, choose, json, load};
 use crate::batch::kinds::is_blob;
 use crate::diagnostic::limits;
 use crate::diagnostic::text::{printable, quoted};
@@ -121,7 +121,13 @@ pub(crate) fn pose(rig: Rig<'_>, posing: &Posing, conversion: &Conversion) -> Do
         caption: "rest pose".into(),
         binding: None,
     };
-    if let Some(wanted) = &posing.bind_pose {
+    if posing.bind_pose == Some(None) {
+        // Without any skin, this gives the error that says so.
+        choose::skin(rig, "#0")?;
+        bind_pose::of_every_skin(rig, &mut pose).map_err(output::fail)?;
+        posed.caption = "bind pose".into();
+    }
+    if let Some(Some(wanted)) = &posing.bind_pose {
         let skin = choose::skin(rig, wanted)?;
         skin.bind_pose(&mut pose, &mut posed.world).map_err(output::fail)?;
         posed.caption = format!("bind pose of {}", skin.id().unwrap_or(wanted));

@@ -1,14 +1,13 @@
 //! Plays another file's clip on a rig, for `pose --from` and `preview --from`.
 
-use glam::Mat4;
 use serde_json::{Value, json};
 
 use super::args::{Posing, Reference};
+use super::bind_pose;
 use super::choose::{self, labels, listed};
 use super::json;
 use super::output::{self, Done, Failed};
 use crate::diagnostic::text::quoted;
-use crate::runtime::retarget::reference_pose::largest_skin;
 use crate::runtime::{
     Binding, Clip, JointIndex, Playback, Pose, PoseError, ReferencePose, Retargeter, Rig, Skeleton,
 };
@@ -99,10 +98,10 @@ fn reference_pose(rig: Rig<'_>, reference: Option<&Reference>) -> Done<Option<Po
         None => return Ok(None),
         Some(Reference::Rest) => Ok(()),
         Some(Reference::Bind) => {
-            let mut world = vec![Mat4::IDENTITY; rig.skeleton().joint_count()];
-            largest_skin(rig)
-                .ok_or_else(|| output::fail("there is no skin, and so no bind pose"))?
-                .bind_pose(&mut pose, &mut world)
+            if rig.skins().len() == 0 {
+                return Err(output::fail("there is no skin, and so no bind pose"));
+            }
+            bind_pose::of_every_skin(rig, &mut pose)
         }
         Some(Reference::Frame(clip, time)) => {
             choose::clip(rig, clip)?.sample(*time, Playback::Clamp, &mut pose)

@@ -84,6 +84,8 @@ codes! {
     Error NotFinite = "not-finite",
     /// A transform has too few or too many numbers.
     Error WrongCount = "wrong-count",
+    /// A matrix is written column by column.
+    Error TransposedMatrix = "transposed-matrix",
     /// The unit is not a positive number.
     Error BadUnit = "bad-unit",
     /// The up axis is not X, Y or Z.
@@ -116,6 +118,8 @@ codes! {
     Warning MatrixLastRow = "matrix-last-row",
     /// The node that holds a skinned mesh has a broken transform.
     Warning BadMeshNode = "bad-mesh-node",
+    /// An object hangs from a bone of Blender's whose length the file lacks.
+    Warning UnknownBoneLength = "unknown-bone-length",
     /// A skin has more or fewer joint names than inverse binds.
     Warning SlotCount = "slot-count",
     /// A joint name of a skin matches no node.

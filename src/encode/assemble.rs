@@ -4,6 +4,8 @@ use super::skeleton::OrderedSkeleton;
 use super::writer::BlobWriter;
 use super::{clip, events, materials, meshes, skins};
 use crate::diagnostic::{Finding, Warnings};
+use crate::format::plain::Plain;
+use crate::format::rest_pose_v1::{REPLACED, RestPoseSection};
 use crate::model::Model;
 use crate::options::Options;
 
@@ -15,6 +17,9 @@ pub(crate) fn to_blob(
     let skeleton = OrderedSkeleton::new(model)?;
     let mut writer = BlobWriter::default();
     skeleton.write(model, &mut writer)?;
+    if model.replaced_rest_pose.is_some() {
+        writer.add(&RestPoseSection { flags: Plain(REPLACED) })?;
+    }
     if !model.skins.is_empty() {
         skins::write(model, &skeleton, &mut writer)?;
     }

@@ -122,6 +122,7 @@ impl<'m> MeshArrays<'m> {
             Attachment::Rigid { joint } => {
                 vec![(Some(joint), model.space.convert_output(DAffine3::IDENTITY))]
             }
+            Attachment::Loose { world } => vec![(None, model.space.convert_output(world))],
             Attachment::Skinned { skin, .. } => {
                 record.skin = skin as u32;
                 let skin = &model.skins[skin];
@@ -185,7 +186,7 @@ impl<'m> MeshArrays<'m> {
     ) -> Result<StoredInfluences, Finding> {
         let (skin, weights) = match mesh.attachment {
             Attachment::Skinned { skin, weights } => (Some(&model.skins[skin]), Some(weights)),
-            Attachment::Rigid { .. } => (None, None),
+            Attachment::Rigid { .. } | Attachment::Loose { .. } => (None, None),
         };
         if let Some(&known) = self.known_influences.get(&(mesh.geometry, weights)) {
             return Ok(known);

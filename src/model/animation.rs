@@ -3,7 +3,7 @@
 use core::ops::Range;
 use std::sync::Arc;
 
-use super::curve::Curve;
+use super::curve::{Curve, Side, differ};
 use super::extrapolation::Behavior;
 use crate::diagnostic::Place;
 
@@ -27,6 +27,8 @@ pub(crate) struct RawClip {
     pub channels: Arc<[usize]>,
     /// Whether it is the file's whole timeline, and not a clip that the file declares.
     pub is_timeline: bool,
+    /// Whether the file declares it only by its times, as a stretch of the timeline.
+    pub is_range: bool,
     pub is_looping: bool,
     pub events: Vec<RawEvent>,
     pub place: Place,
@@ -43,5 +45,25 @@ impl Channel {
     /// The positions of the driven values within the element.
     pub(crate) fn values(&self) -> Range<usize> {
         self.first_value..self.first_value + self.curve.width
+    }
+
+    /// Whether two channels give a value different numbers at the ends of a range of times, or at
+    /// any of their keys within it.
+    pub(crate) fn disagrees_with(&self, other: &Self, value: usize, times: Range<f64>) -> bool {
+        let at = |channel: &Self, time: f64| {
+            let curve = &channel.curve;
+            let mut values = [0.0; 16];
+            curve.evaluate(
+                curve.position(time, curve.keys_passed(time, Side::After, 0)),
+                &mut values,
+            );
+            values[value - channel.first_value]
+        };
+        let keys = [self, other].into_iter().flat_map(|channel| {
+            let own = &channel.curve.times;
+            let first = own.partition_point(|&time| time < times.start);
+            own[first..].iter().copied().take_while(|&time| time <= times.end)
+        });
+        keys.chain([times.start, times.end]).any(|time| differ(at(self, time), at(other, time)))
     }
 }

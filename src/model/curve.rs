@@ -1,5 +1,7 @@
 //! Keyed values over time.
 
+use std::ops::Range;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Interpolation {
     Linear,
@@ -51,6 +53,20 @@ pub(crate) struct Curve {
 impl Curve {
     pub(crate) fn key(&self, key: usize) -> &[f64] {
         &self.values[key * self.width..][..self.width]
+    }
+
+    /// From the first key to the last.
+    pub(crate) fn span(&self) -> Range<f64> {
+        self.times[0]..self.times[self.times.len() - 1]
+    }
+
+    /// The times that two curves share. One that starts where the other ends only follows it.
+    pub(crate) fn overlap(&self, other: &Self) -> Option<Range<f64>> {
+        let (a, b) = (self.span(), other.span());
+        let follows = |later: &Range<f64>, earlier: &Range<f64>| {
+            earlier.start < later.start && earlier.end <= later.start
+        };
+        (!follows(&a, &b) && !follows(&b, &a)).then(|| a.start.max(b.start)..a.end.min(b.end))
     }
 
     pub(crate) fn is_constant(&self) -> bool {

@@ -106,6 +106,15 @@ pub(crate) fn from_rows(rows: &[f64]) -> DAffine3 {
     DAffine3::from_cols(column(0), column(1), column(2), column(3))
 }
 
+/// Whether sixteen numbers were plainly written column by column: the translation is in the last row.
+pub(crate) fn is_transposed(rows: &[f64]) -> bool {
+    const ROUNDING: f64 = 1e-3;
+
+    let is_zero = |places: [usize; 3]| places.iter().all(|&at| rows[at].abs() <= ROUNDING);
+    let has_no_translation = [3, 7, 11].iter().all(|&at| rows[at] == 0.0);
+    has_no_translation && !is_zero([12, 13, 14]) && (rows[15] - 1.0).abs() <= ROUNDING
+}
+
 /// An up vector that is not parallel to a direction.
 fn any_up(forward: DVec3) -> DVec3 {
     if forward.y.abs() < 0.9 { DVec3::Y } else { DVec3::Z }

@@ -20,10 +20,6 @@ pub(crate) enum Behavior {
 }
 
 impl Curve {
-    fn span(&self) -> Range<f64> {
-        self.times[0]..self.times[self.times.len() - 1]
-    }
-
     /// How many repeats before and after the keys cover a range of times.
     fn repeats(&self, behaviors: [Behavior; 2], times: &Range<f64>) -> [usize; 2] {
         let span = self.span();

@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use glam::DAffine3;
+
 use super::polygons::PolygonMesh;
 use crate::diagnostic::Place;
 use crate::runtime::Wrap;
@@ -30,8 +32,17 @@ pub(crate) struct RawMesh {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Attachment {
-    Skinned { skin: usize, weights: usize },
-    Rigid { joint: usize },
+    Skinned {
+        skin: usize,
+        weights: usize,
+    },
+    Rigid {
+        joint: usize,
+    },
+    /// On no joint, so only the root matrix moves it. `world` is its node's, in the source's space.
+    Loose {
+        world: DAffine3,
+    },
 }
 
 /// Welded vertices and their triangles.

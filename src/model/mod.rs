@@ -5,6 +5,7 @@
 //! Keys of translation, rotation and scale are the usual stack: three elements, with a curve each.
 
 mod animation;
+mod bind_pose;
 mod curve;
 mod curve_player;
 mod element;
@@ -19,8 +20,9 @@ mod validate;
 mod whole;
 
 pub(crate) use animation::{Channel, RawClip, RawEvent};
+pub(crate) use bind_pose::{BoundJoints, bind_locals};
 pub(crate) use curve::{Curve, Handles, Interpolation, KeyKind, Side, differ};
-pub(crate) use element::{Element, ElementKind, from_rows, product, turn_about};
+pub(crate) use element::{Element, ElementKind, from_rows, is_transposed, product, turn_about};
 pub(crate) use extrapolation::Behavior;
 pub(crate) use mesh::{
     Attachment, RawGeometry, RawMaterial, RawMesh, RawMeshes, RawPrimitive, RawTexture, RawWeights,

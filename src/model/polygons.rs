@@ -63,12 +63,32 @@ impl PolygonMesh {
         self.lists.iter().map(|list| list.layout.uv_sets.len()).max().unwrap_or(0)
     }
 
+    /// How many triangles the faces give, if none is broken.
+    pub(crate) fn triangle_count(&self) -> usize {
+        self.lists.iter().map(FaceList::triangle_count).sum()
+    }
+
     pub(crate) fn has_colors(&self) -> bool {
         self.lists.iter().any(|list| list.layout.color.is_some())
     }
 }
 
 impl FaceList {
+    fn triangle_count(&self) -> usize {
+        let corners = |indices: &[u32]| indices.len() / self.layout.stride;
+        let plain = match &self.shape {
+            FaceShape::Triangles => corners(&self.indices) / 3,
+            FaceShape::Polygons(counts) | FaceShape::Strips(counts) | FaceShape::Fans(counts) => {
+                let triangles = counts.iter().map(|&count| count.saturating_sub(2) as usize);
+                triangles.fold(0, usize::saturating_add).min(corners(&self.indices))
+            }
+        };
+        let of_holed = |polygon: &HoledPolygon| {
+            (corners(&polygon.indices) + 2 * polygon.hole_starts.len()).saturating_sub(2)
+        };
+        plain + self.holed_polygons.iter().map(of_holed).sum::<usize>()
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.indices.is_empty() && self.holed_polygons.is_empty()
     }

@@ -68,6 +68,7 @@ impl Model {
                 skin < self.skins.len() && weights < surfaces.weights.len()
             }
             Attachment::Rigid { joint } => joint < self.joints.len(),
+            Attachment::Loose { .. } => true,
         };
         let faces = surfaces.polygon_meshes.get(mesh.geometry);
         is_attached

@@ -19,6 +19,8 @@ pub(crate) struct Model {
     pub joints: Vec<RawJoint>,
     /// The copies of an instanced node share one stack, so a channel moves them all.
     pub stacks: Vec<Vec<Element>>,
+    /// Each joint's local matrix at rest, in the model's space, if that is not its stack's product.
+    pub replaced_rest_pose: Option<Vec<DAffine3>>,
     pub skins: Vec<RawSkin>,
     /// Of two channels on one value, the later wins.
     pub channels: Vec<Channel>,
@@ -29,6 +31,9 @@ pub(crate) struct Model {
 impl Model {
     /// Each joint's local matrix at rest.
     pub(crate) fn rest_pose(&self) -> Vec<DAffine3> {
+        if let Some(locals) = &self.replaced_rest_pose {
+            return locals.clone();
+        }
         let of_stacks: Vec<_> =
             self.stacks.iter().map(|stack| self.space.convert(product(stack))).collect();
         self.joints.iter().map(|joint| of_stacks[joint.stack]).collect()

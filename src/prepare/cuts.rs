@@ -5,6 +5,19 @@ use crate::diagnostic::{Code, Finding, Warnings, limits};
 use crate::model::RawClip;
 use crate::options::Cut;
 
+/// The ranges that a file declares take the place of its timeline, unless the user cuts that anew.
+pub(super) fn choose_ranges_or_timeline(clips: &mut Vec<RawClip>, cuts: &[Cut]) {
+    if !clips.iter().any(|clip| clip.is_range) {
+        return;
+    }
+    let timeline = clips.iter().find(|clip| clip.is_timeline).map(|clip| &clip.name);
+    if cuts.iter().any(|cut| cut.from.is_none() || cut.from.as_ref() == timeline) {
+        clips.retain(|clip| !clip.is_range);
+    } else {
+        clips.retain(|clip| !clip.is_timeline);
+    }
+}
+
 /// The clips, with each one that is cut replaced by its cuts.
 pub(crate) fn apply(
     clips: &[RawClip],

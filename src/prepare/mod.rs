@@ -1,10 +1,13 @@
 //! The steps between a reader and the encoder, which are the same for every format.
 
+mod clip_names;
 mod clip_settings;
 mod cuts;
 mod joints;
 mod repeats;
+mod rest_pose;
 mod space;
+mod split_curves;
 mod triangles;
 
 use crate::diagnostic::{Finding, Warnings};
@@ -22,6 +25,9 @@ pub(crate) fn prepare(
     triangles::convert(&mut model.surfaces, warnings);
     if options.clips != Some(false) {
         let cuts = options.cuts.as_deref().unwrap_or_default();
+        clip_names::make_unique(&mut model.clips);
+        cuts::choose_ranges_or_timeline(&mut model.clips, cuts);
+        split_curves::join(model)?;
         repeats::spell_out(model, cuts, warnings)?;
         model.clips = cuts::apply(&model.clips, cuts, warnings)?;
         clip_settings::apply(
@@ -29,5 +35,5 @@ pub(crate) fn prepare(
             options.clip_settings.as_deref().unwrap_or_default(),
         )?;
     }
-    Ok(())
+    rest_pose::choose(model, options.rest_pose.unwrap_or_default())
 }

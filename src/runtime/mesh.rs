@@ -121,7 +121,7 @@ impl<'a> Mesh<'a> {
         (self.record.skin != NONE).then_some(self.record.skin as usize)
     }
 
-    /// The joint that a rigid mesh follows.
+    /// The joint that a rigid mesh follows. A body that hangs on no joint follows the root matrix.
     pub fn joint(self) -> Option<JointIndex> {
         if self.skin().is_some() { None } else { self.slot_joints().next()? }
     }

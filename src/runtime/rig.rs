@@ -21,6 +21,7 @@ use crate::format::events_v1::ArchivedEventsSection;
 use crate::format::materials_v1::ArchivedMaterialsSection;
 use crate::format::meshes_v1::ArchivedMeshesSection;
 use crate::format::records::table;
+use crate::format::rest_pose_v1::{ArchivedRestPoseSection, REPLACED};
 use crate::format::skeleton_v1::ArchivedSkeletonSection;
 use crate::format::skins_v1::ArchivedSkinsSection;
 
@@ -35,6 +36,7 @@ use crate::format::skins_v1::ArchivedSkinsSection;
 pub struct Rig<'a> {
     container: Container<'a>,
     skeleton: Skeleton<'a>,
+    rest_pose: Option<&'a ArchivedRestPoseSection>,
     skins: Option<&'a ArchivedSkinsSection<'static>>,
     clips: ClipList<'a>,
     events: Option<&'a ArchivedEventsSection<'static>>,
@@ -55,6 +57,7 @@ impl<'a> Rig<'a> {
     pub fn from_bytes(bytes: &'a [u8]) -> Result<Self, LoadError> {
         let container = Container::open(bytes)?;
         let mut skeleton: Option<&ArchivedSkeletonSection<'static>> = None;
+        let mut rest_pose = None;
         let mut skins: Option<&ArchivedSkinsSection<'static>> = None;
         let mut clips_v1 = None;
         let mut clips_v2 = None;
@@ -67,6 +70,7 @@ impl<'a> Rig<'a> {
                 || access(entry, bytes, &mut skins)?
                 || access(entry, bytes, &mut clips_v2)?
                 || access(entry, bytes, &mut clips_v1)?
+                || access(entry, bytes, &mut rest_pose)?
                 || access(entry, bytes, &mut meshes)?
                 || access(entry, bytes, &mut materials)?
                 || access(entry, bytes, &mut events)?;
@@ -85,7 +89,7 @@ impl<'a> Rig<'a> {
         if let Some(meshes) = meshes {
             meshes.check()?;
         }
-        Ok(Self { container, skeleton, skins, clips, events, meshes, materials })
+        Ok(Self { container, skeleton, rest_pose, skins, clips, events, meshes, materials })
     }
 
     /// The full check: the checksum, and that every number is finite, every name is text and every
@@ -133,6 +137,12 @@ impl<'a> Rig<'a> {
     #[inline]
     pub fn skeleton(&self) -> Skeleton<'a> {
         self.skeleton
+    }
+
+    /// Whether the skeleton's rest pose is the bind pose, in place of the source's own. The
+    /// `rest-pose` option decides that.
+    pub fn is_rest_pose_replaced(&self) -> bool {
+        self.rest_pose.is_some_and(|section| section.flags.0 & REPLACED != 0)
     }
 
     /// The skins, in the order of the source's scene.

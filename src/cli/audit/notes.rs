@@ -127,8 +127,8 @@ fn heap(skeleton: Skeleton<'_>, skin: Skin<'_>) -> Option<Note> {
     };
     (length(skeleton.world_matrices()) < HEAP * length(&world)).then(|| Note {
         kind: "collapsed-rest-pose",
-        text: "the rest pose is a heap while the bind pose is not; play a clip, or start from \
-               Skin::bind_pose (`--bind-pose` shows it)"
+        text: "the rest pose is a heap while the bind pose is not; `rest-pose = \"bind\"` \
+               replaces it, and `--bind-pose` shows the result"
             .into(),
     })
 }

@@ -4,6 +4,7 @@
 
 mod animation;
 mod asset;
+mod bone_props;
 mod document;
 mod mesh;
 mod numbers;
@@ -18,8 +19,9 @@ use super::request::ReadRequest;
 use crate::diagnostic::{Finding, Warnings};
 use crate::model::{Model, Outline, RawMeshes};
 use animation::channels::{self, Channels};
-use animation::clips;
 use animation::target::Targets;
+use animation::{clips, matrix_parts};
+use bone_props::MovedProps;
 use document::{Document, child};
 use scene::graph::{self, SceneGraph};
 use scene::names::Names;
@@ -72,8 +74,10 @@ fn treatment(name: &[u8], depth: usize, with_animations: bool) -> Treatment {
     const SECTIONS: [&str; 5] =
         ["asset", "scene", "library_visual_scenes", "library_nodes", "library_controllers"];
     const ANIMATION_SECTIONS: [&str; 2] = ["library_animations", "library_animation_clips"];
-    const SKIPPED: [&str; 3] = ["param", "technique", "extra"];
-    const STUBS: [&str; 6] = [
+    const SKIPPED: [&str; 1] = ["param"];
+    const STUBS: [&str; 8] = [
+        "technique",
+        "extra",
         "vertex_weights",
         "bind_material",
         "instance_geometry",
@@ -118,7 +122,8 @@ fn model(document: &Document<'_>, request: &ReadRequest<'_>) -> Result<Model, Fi
     let choice =
         (request.choose_joints)(&Outline { nodes: scene.outline(document, &seeds), moving_nodes })?;
     bind::keep_chosen(document, &mut bound_skins, &choice);
-    let skeleton = ImportedSkeleton::read(document, &scene, &choice.is_kept)?;
+    let mut skeleton = ImportedSkeleton::read(document, &scene, &choice.is_kept)?;
+    let moved_props = MovedProps::move_to_tips(document, &scene, &mut skeleton);
     for (definition, stack) in scene.definitions.iter().zip(&skeleton.stack_of) {
         if stack.is_some() {
             asset::warn_of_override(document, definition.element, request, space);
@@ -135,7 +140,12 @@ fn model(document: &Document<'_>, request: &ReadRequest<'_>) -> Result<Model, Fi
     let mut clips = Vec::new();
     if request.wants_clips && child(document.root, "library_animations").is_some() {
         let targets = Targets::new(document, &names, &choice.is_kept);
+        let split = targets.split_definitions.iter();
+        for stack in split.filter_map(|&definition| skeleton.stack_of[definition]) {
+            matrix_parts::split(&mut skeleton.stacks[stack]);
+        }
         found = Channels::read(document, &names, &targets, &skeleton, &choice)?;
+        moved_props.renumber(&mut found.channels);
         clips = clips::read(document, &found, request.stem)?;
     }
     let mut surfaces = RawMeshes::default();
@@ -151,6 +161,7 @@ fn model(document: &Document<'_>, request: &ReadRequest<'_>) -> Result<Model, Fi
         space: Default::default(),
         joints,
         stacks,
+        replaced_rest_pose: None,
         skins,
         channels: found.channels,
         clips,

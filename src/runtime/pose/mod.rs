@@ -8,5 +8,6 @@ pub(crate) mod mixing;
 pub(crate) mod rest;
 pub(crate) mod storage;
 pub(crate) mod two_bone;
+mod uneven_limb;
 mod world;
 pub(crate) mod world_pose;

@@ -6,6 +6,7 @@
 use glam::{DMat3, DQuat, DVec3, Mat4, Vec3, Vec4};
 
 use super::storage::Pose;
+use super::uneven_limb;
 use super::world_pose::WorldPose;
 use crate::math::{
     Component, arc_or, inverse_axes, quaternion_product, rotate, unit_quaternion, widen,
@@ -169,14 +170,20 @@ impl TwoBoneIk {
         let hinge = limb.hinge().unwrap_or_else(|| {
             limb.straight_hinge(middle_axes * self.hinge * handedness, pole, target)
         });
-        let length = limb.upper.length + limb.lower.length;
-        let bent = limb.bend(hinge, softened(target.length(), length, reach.softness.into()));
-        let root_turn = limb.swing_and_twist(bent, hinge, target, pole);
-        let middle_turn = arc_or(limb.lower.direction, bent, hinge);
-
-        let per_scale = handedness * middle_axes.x_axis.length_recip();
-        let axis = middle_axes.transpose() * middle_turn.xyz() * per_scale;
-        let middle_turn = DQuat::from_vec4(axis.extend(middle_turn.w));
+        let (root_turn, middle_turn) = if uneven_limb::are_even(middle_axes) {
+            let length = limb.upper.length + limb.lower.length;
+            let bent = limb.bend(hinge, softened(target.length(), length, reach.softness.into()));
+            let turn = arc_or(limb.lower.direction, bent, hinge);
+            let per_scale = handedness * middle_axes.x_axis.length_recip();
+            let axis = middle_axes.transpose() * turn.xyz() * per_scale;
+            (limb.swing_and_twist(bent, hinge, target, pole), DQuat::from_vec4(axis.extend(turn.w)))
+        } else {
+            let soften = |longest| softened(target.length(), longest, reach.softness.into());
+            let bones = [limb.upper.vector, limb.lower.vector];
+            let (lower, turn) = uneven_limb::bend(middle_axes, bones, hinge, soften);
+            let bent = Limb::new(upper, lower);
+            (bent.swing_and_twist(bent.lower.direction, hinge, target, pole), turn)
+        };
         (root_turn.is_finite() && middle_turn.is_finite()).then_some([root_turn, middle_turn])
     }
 }

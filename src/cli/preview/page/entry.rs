@@ -141,6 +141,12 @@ pub(super) fn add_clips(entries: &mut [Entry<'_>], store: &mut Store) -> Result<
             let listed = store.add(&item).filter(|&id| entry.list(store, "This file", &name, id));
             entry.clips.push(listed);
         }
+        if entry.rig.skins().len() > 1
+            && let Ok(item) = motion::bind_pose_of_every_skin(entry.rig)
+            && let Some(id) = store.add(&item)
+        {
+            entry.list(store, "This file", "bind pose of every skin", id);
+        }
         for skin in entry.rig.skins().take(MOST_BIND_POSES) {
             if let Some(id) =
                 motion::bind_pose(skeleton, skin).ok().and_then(|item| store.add(&item))

@@ -9,8 +9,8 @@ use glam::{Mat3, Mat4, Quat};
 use serde_json::{Value, json};
 
 use super::store::{Grid, packed};
-use crate::cli::json;
-use crate::runtime::{Clip, Pose, PoseError, Skeleton, Skin};
+use crate::cli::{bind_pose, json};
+use crate::runtime::{Clip, Pose, PoseError, Rig, Skeleton, Skin};
 
 const CHANNELS: usize = 16;
 /// The channels of a joint that is neither moved, turned nor stretched.
@@ -41,6 +41,10 @@ pub(super) fn rest(skeleton: Skeleton<'_>) -> Result<Value, PoseError> {
 pub(super) fn bind_pose(skeleton: Skeleton<'_>, skin: Skin<'_>) -> Result<Value, PoseError> {
     let mut world = vec![Mat4::IDENTITY; skeleton.joint_count()];
     sampled(skeleton, 0.0, 1, |_, pose| skin.bind_pose(pose, &mut world))
+}
+
+pub(super) fn bind_pose_of_every_skin(rig: Rig<'_>) -> Result<Value, PoseError> {
+    sampled(rig.skeleton(), 0.0, 1, |_, pose| bind_pose::of_every_skin(rig, pose))
 }
 
 /// How many frames a clip gets on a skeleton. A `density` of 1 is the full rate.

@@ -2,7 +2,7 @@
 
 use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Warnings};
-use crate::model::{Channel, RawClip, Side, differ};
+use crate::model::{Channel, RawClip};
 
 /// Compares each of one joint's channels with the later ones that drive the same values.
 pub(crate) fn warn(channels: &[&Channel], clip: &RawClip, warnings: &mut Warnings) {
@@ -11,7 +11,7 @@ pub(crate) fn warn(channels: &[&Channel], clip: &RawClip, warnings: &mut Warning
             let mut later = channels[position + 1..].iter();
             let last =
                 later.rfind(|it| it.element == earlier.element && it.values().contains(&value))?;
-            disagree(earlier, last, value, clip).then_some(last)
+            earlier.disagrees_with(last, value, clip.start..clip.end).then_some(last)
         };
         if let Some(later) = earlier.values().find_map(winner) {
             warnings.add(Code::CollidingChannels, later.place, || {
@@ -19,20 +19,4 @@ pub(crate) fn warn(channels: &[&Channel], clip: &RawClip, warnings: &mut Warning
             });
         }
     }
-}
-
-/// Whether two channels give a value different numbers at any of their keys within the clip.
-fn disagree(a: &Channel, b: &Channel, value: usize, clip: &RawClip) -> bool {
-    let at = |channel: &Channel, time: f64| {
-        let curve = &channel.curve;
-        let mut values = [0.0; 16];
-        curve.evaluate(curve.position(time, curve.keys_passed(time, Side::After, 0)), &mut values);
-        values[value - channel.first_value]
-    };
-    let keys = [a, b].into_iter().flat_map(|channel| {
-        let times = &channel.curve.times;
-        let first = times.partition_point(|&time| time < clip.start);
-        times[first..].iter().copied().take_while(|&time| time <= clip.end)
-    });
-    keys.chain([clip.start, clip.end]).any(|time| differ(at(a, time), at(b, time)))
 }

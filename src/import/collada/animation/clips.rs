@@ -2,53 +2,68 @@
 
 use std::ops::Range;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use super::channels::Channels;
+use super::takes;
 use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding, limits};
-use crate::import::collada::document::{Document, IdKind, XmlNode, attribute, children};
+use crate::import::collada::document::{Document, IdKind, XmlNode, attribute, child, children};
 use crate::import::collada::numbers;
 use crate::model::{Channel, RawClip};
 
 /// The declared clips, then the takes or the one clip that the other channels form.
+///
+/// A declared clip that names no animation is a range of that one clip, which is the timeline.
 pub(crate) fn read(
     document: &Document<'_>,
     found: &Channels,
     stem: &str,
 ) -> Result<Vec<RawClip>, Finding> {
     let channels = &found.channels;
-    let mut clips = Vec::new();
+    let mut declared = Vec::new();
     let mut is_claimed = vec![false; channels.len()];
     let mut claims = 0;
-    for (count, element) in
-        document.library("library_animation_clips", "animation_clip").enumerate()
-    {
-        document.check(limits::CLIPS, count + 1, element)?;
+    for element in document.library("library_animation_clips", "animation_clip") {
+        document.check(limits::CLIPS, declared.len() + 1, element)?;
         let claimed = claimed_channels(document, element, &found.offsets);
         claims += claimed.len();
         document.check(limits::FILE_KEYS, claims, element)?;
         claimed.iter().for_each(|&channel| is_claimed[channel] = true);
+        declared.push((element, claimed));
+    }
+    let unclaimed =
+        |range: Range<usize>| range.filter(|&channel| !is_claimed[channel]).collect::<Vec<_>>();
+    let timeline = whole_clip("", unclaimed(0..channels.len()), channels);
+
+    let mut clips = Vec::new();
+    for (element, claimed) in declared {
         let name = document.name(label(element), element)?;
-        match whole_clip(&name, claimed, channels) {
+        let whole = match &timeline {
+            Some(timeline) if child(element, "instance_animation").is_none() => {
+                claims += timeline.channels.len();
+                document.check(limits::FILE_KEYS, claims, element)?;
+                Some(RawClip { name: name.to_string(), is_range: true, ..timeline.clone() })
+            }
+            _ => whole_clip(&name, claimed, channels),
+        };
+        match whole {
             Some(clip) => clips.push(declared_clip(document, element, clip)),
             None => warn_of_empty_clip(document, element, found),
         }
     }
-    let unclaimed =
-        |range: Range<usize>| range.filter(|&channel| !is_claimed[channel]).collect::<Vec<_>>();
     let animations = document.library("library_animations", "animation");
     let groups =
         animations.map(|animation| (animation, unclaimed(inside(animation, &found.offsets))));
     let groups: Vec<_> = groups.filter(|(_, group)| !group.is_empty()).collect();
-    if are_takes(&groups, channels) {
+    if !clips.iter().any(|clip| clip.is_range) && are_takes(&groups, channels) {
         for (animation, group) in groups {
             document.check(limits::CLIPS, clips.len() + 1, animation)?;
             let take = whole_clip(&document.name(label(animation), animation)?, group, channels);
             clips.extend(take.map(|take| RawClip { is_timeline: false, ..take }));
         }
     } else {
-        clips.extend(whole_clip("", unclaimed(0..channels.len()), channels));
+        clips.extend(timeline);
     }
     name_after_file(&mut clips, stem);
     Ok(clips)
@@ -68,29 +83,13 @@ fn name_after_file(clips: &mut [RawClip], stem: &str) {
     }
 }
 
-/// Whether top-level animations are alternatives: they are named, and one value is driven by all.
+/// Whether top-level animations are alternatives: only named ones can be.
 fn are_takes(groups: &[(XmlNode<'_>, Vec<usize>)], channels: &[Channel]) -> bool {
     if groups.len() < 2 || groups.iter().any(|&(animation, _)| label(animation).is_none()) {
         return false;
     }
-    // For each value, how many groups from the first on have driven it without a gap.
-    let mut streaks: HashMap<[usize; 3], usize> = HashMap::default();
-    for (position, (_, group)) in groups.iter().enumerate() {
-        let mut continues = false;
-        for channel in group.iter().map(|&channel| &channels[channel]) {
-            for value in channel.values() {
-                let streak = streaks.entry([channel.stack, channel.element, value]).or_default();
-                if *streak == position {
-                    *streak += 1;
-                    continues = true;
-                }
-            }
-        }
-        if !continues {
-            return false;
-        }
-    }
-    true
+    let groups: Vec<&[usize]> = groups.iter().map(|(_, group)| &group[..]).collect();
+    takes::are_alternatives(&groups, channels)
 }
 
 /// A clip that only moves cameras, or what the user left out, loses nothing.

@@ -2,6 +2,9 @@
 
 pub(crate) mod channels;
 pub(crate) mod clips;
+mod infinity;
+pub(crate) mod matrix_parts;
 pub(crate) mod parts;
 mod sampler;
+mod takes;
 pub(crate) mod target;

@@ -111,7 +111,13 @@ fn is_self_contained(part: &Document<'_>) -> bool {
 }
 
 fn part_treatment(name: &[u8], _depth: usize) -> Treatment {
-    if is_any(name, &["param", "technique", "extra"]) { Treatment::Skip } else { Treatment::Keep }
+    if is_any(name, &["technique"]) {
+        Treatment::Stub
+    } else if is_any(name, &["param", "extra"]) {
+        Treatment::Skip
+    } else {
+        Treatment::Keep
+    }
 }
 
 fn whole_treatment(name: &[u8], depth: usize) -> Treatment {

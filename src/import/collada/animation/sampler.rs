@@ -1,8 +1,10 @@
 //! Reads a `<sampler>` into a curve.
 
+use super::infinity;
 use crate::diagnostic::text::{counted, quoted};
 use crate::diagnostic::{Code, Finding, limits};
 use crate::import::collada::document::{Document, XmlNode, is_keyword};
+use crate::import::collada::scene::transform;
 use crate::import::collada::source::DataSource;
 use crate::model::{Behavior, Curve, Handles, Interpolation, KeyKind, differ};
 
@@ -66,6 +68,10 @@ impl<'a> Sampler<'_, 'a> {
                 (counted(times.len(), "key time"), counted(values.len() / width, "value"));
             return Err(self.broken(output.array, format!("it has {times} and {values}")));
         }
+        if width == 16 {
+            let refuse = |rows| transform::refuse_transposed(self.document, output.array, rows);
+            values.chunks(width).try_for_each(refuse)?;
+        }
         if loses_motion {
             self.document.warn(Code::LostMotion, output.array, || {
                 format!(
@@ -106,10 +112,13 @@ impl<'a> Sampler<'_, 'a> {
             ("OSCILLATE", Behavior::Oscillate),
             ("GRADIENT", Behavior::Gradient),
         ];
-        ["pre_behavior", "post_behavior"].map(|name| {
+        let times = self.source("INPUT").ok().flatten();
+        let [pre_infinity, post_infinity] =
+            times.map_or([Behavior::Hold; 2], |times| infinity::read(self.document, times.element));
+        [("pre_behavior", pre_infinity), ("post_behavior", post_infinity)].map(|(name, in_maya)| {
             let written = self.element.attribute(name);
             let known = KEYWORDS.iter().find(|(keyword, _)| is_keyword(written, keyword));
-            known.map_or(Behavior::Hold, |&(_, behavior)| behavior)
+            known.map_or(in_maya, |&(_, behavior)| behavior)
         })
     }
 

@@ -4,6 +4,8 @@ use std::cell::OnceCell;
 
 use foldhash::HashMap;
 
+use super::matrix_parts;
+use super::parts::channel_elements;
 use crate::import::collada::document::{Document, attribute};
 use crate::import::collada::scene::names::{NameField, Names};
 use crate::import::collada::scene::paths::{self, PathStart};
@@ -59,6 +61,8 @@ pub(crate) struct Targets<'t, 'a> {
     elements: Vec<ElementSids<'a>>,
     /// The nodes that have a transform element with each SID. Few files need it.
     by_element_sid: OnceCell<HashMap<&'a str, Vec<usize>>>,
+    /// The definitions whose matrix is driven part by part. Targets count those parts as elements.
+    pub split_definitions: Vec<usize>,
 }
 
 impl<'t, 'a> Targets<'t, 'a> {
@@ -89,7 +93,46 @@ impl<'t, 'a> Targets<'t, 'a> {
             let elements = transform::elements(document, definition.element).into_iter();
             elements.map(|(element, kind)| (attribute(element, "sid"), kind)).collect()
         });
-        Self { names, by_id, elements: elements.collect(), by_element_sid: OnceCell::new() }
+        let (by_element_sid, split_definitions) = Default::default();
+        let mut targets =
+            Self { names, by_id, elements: elements.collect(), by_element_sid, split_definitions };
+        targets.split_definitions = targets.matrices_driven_by_parts(document);
+        for &definition in &targets.split_definitions {
+            targets.elements[definition] =
+                matrix_parts::PARTS.map(|(sid, kind)| (Some(sid), kind)).into();
+        }
+        targets
+    }
+
+    /// The plain nodes that have only a matrix, whose channels all name parts of it instead.
+    fn matrices_driven_by_parts(&self, document: &Document<'a>) -> Vec<usize> {
+        let scene = self.names.scene;
+        let has_only_matrix = |node: usize| {
+            !scene.definition(node).is_typed_joint
+                && matches!(self.elements_of(node)[..], [(_, ElementKind::Matrix)])
+        };
+        if !(0..scene.nodes.len()).any(has_only_matrix) {
+            return Vec::new();
+        }
+        let texts = || channel_elements(document).filter_map(|channel| channel.attribute("target"));
+        if !texts().any(matrix_parts::is_named_by) {
+            return Vec::new();
+        }
+        let mut is_split: HashMap<usize, bool> = HashMap::default();
+        for text in texts() {
+            let Some((PathStart::Node(node), _, path)) = self.start(text.trim()) else { continue };
+            if !has_only_matrix(node) || path.contains('/') {
+                continue;
+            }
+            let definition = scene.nodes[node].definition;
+            if self.element_of(node, path).is_some() {
+                is_split.insert(definition, false);
+            } else if matrix_parts::is_named_by(text) {
+                is_split.entry(definition).or_insert(true);
+            }
+        }
+        is_split.retain(|_, is_split| *is_split);
+        is_split.into_keys().collect()
     }
 
     pub(crate) fn meaning(&self, target: &str) -> Meaning {

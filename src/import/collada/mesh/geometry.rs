@@ -75,6 +75,18 @@ pub(crate) fn read(
     Ok(slots.lists.iter().any(Option::is_some).then_some((mesh, slots)))
 }
 
+/// Whether the corners seem to have more or fewer indices than the inputs say. Every face after the
+/// first corner would then be made up.
+fn is_out_of_step(list: &FaceList) -> bool {
+    let (count, stride) = (list.indices.len(), list.layout.stride);
+    let FaceShape::Polygons(corner_counts) = &list.shape else { return count % (3 * stride) != 0 };
+    let corners: u64 = corner_counts.iter().copied().map(u64::from).sum();
+    let fits_another_stride = count > 0
+        && (count as u64).is_multiple_of(corners)
+        && count as u64 != corners * stride as u64;
+    count % stride != 0 || fits_another_stride
+}
+
 /// Fills in a list's indices and shape. `spend` is told how many corners were read.
 fn read_faces<'a>(
     document: &Document<'a>,
@@ -100,6 +112,13 @@ fn read_faces<'a>(
         {
             push_indices(document.content(element), &mut counts);
             list.shape = FaceShape::Polygons(counts);
+        }
+        if is_out_of_step(list) {
+            let count = std::mem::take(&mut list.indices).len();
+            list.shape = FaceShape::Triangles;
+            document.warn(Code::BadFace, primitive, || {
+                format!("a primitive was left out: its {count} indices are no whole number of faces, at {stride} per corner")
+            });
         }
         return Ok(());
     }

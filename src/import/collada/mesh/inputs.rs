@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use roxmltree::NodeId;
 
-use super::values::{MeshBudget, index_attribute};
+use super::values::{MeshBudget, index_attribute, input_offset};
 use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding, limits};
 use crate::import::collada::document::{Document, IdKind, XmlNode, children, is_keyword};
@@ -51,7 +51,7 @@ impl<'a> MeshSources<'_, 'a> {
         let mut uv_sets = Vec::new();
         let mut layout = CornerLayout { stride: 1, ..CornerLayout::default() };
         for (count, input) in children(primitive, "input").enumerate() {
-            let offset = index_attribute(input, "offset") as usize;
+            let offset = input_offset(self.document, input)?;
             self.document.check(
                 limits::CORNER_INDICES,
                 offset.max(count).saturating_add(1),

@@ -1,4 +1,6 @@
 //! Decides which geometries become meshes: one per skin, then the rigid ones on joints.
+//!
+//! If that gives none, the body hangs on no joint, and the larger meshes outside the skeleton are it.
 
 use std::sync::Arc;
 
@@ -14,11 +16,15 @@ use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding, limits};
 use crate::import::collada::document::{Document, IdKind, XmlNode, child, children};
 use crate::import::collada::scene::graph::SceneGraph;
+use crate::import::collada::scene::world::WorldMatrices;
 use crate::import::collada::skeleton::ImportedSkeleton;
 use crate::import::collada::skin::bind::BoundSkin;
 use crate::import::collada::skin::controller::{chain, source_url};
 use crate::import::collada::text::url::by_url;
 use crate::model::{Attachment, JointChoice, RawMesh, RawMeshes, RawSkin};
+
+/// A mesh outside the skeleton with no more triangles is a bounding box, a collision shape or a floor.
+const MOST_SCENERY_TRIANGLES: usize = 100;
 
 /// A geometry, and the material of each of its lists of faces.
 type DressedGeometry = (usize, Arc<[Option<usize>]>);
@@ -66,12 +72,13 @@ pub(crate) fn read<'a>(
     let per_definition: Vec<_> =
         scene.definitions.iter().map(|node| rigid_instances(node.element)).collect();
     let mut count = 0;
+    let mut outside = Vec::new();
     for (node, joint) in skeleton.joint_of.iter().enumerate() {
         let instances = &per_definition[scene.nodes[node].definition];
         let Some(&first) = instances.first() else { continue };
         let Some(joint) = *joint else {
             if choice.chosen.contains(&node) {
-                document.warn(Code::MeshOutsideSkeleton, first, || "a mesh on a node outside the skeleton was left out; the all-nodes option keeps it".into());
+                outside.push((node, &instances[..]));
             }
             continue;
         };
@@ -87,6 +94,7 @@ pub(crate) fn read<'a>(
             }
         }
     }
+    reader.keep_body_among(&outside, scene, skeleton);
     RawMeshes { materials: reader.materials.used, ..reader.out }
 }
 
@@ -124,6 +132,44 @@ impl<'a> MeshReader<'_, 'a> {
                 materials,
                 place: self.document.place(instance),
             });
+        }
+    }
+
+    /// Takes the nodes outside the skeleton, each with its instances. Warns of those that stay out.
+    fn keep_body_among(
+        &mut self,
+        outside: &[(usize, &[XmlNode<'a>])],
+        scene: &SceneGraph<'a>,
+        skeleton: &ImportedSkeleton,
+    ) {
+        let document = self.document;
+        let leave_out = |instance| {
+            document.warn(Code::MeshOutsideSkeleton, instance, || "a mesh on a node outside the skeleton was left out; the all-nodes option keeps it".into());
+        };
+        if !self.out.meshes.is_empty() {
+            return outside.iter().for_each(|(_, instances)| leave_out(instances[0]));
+        }
+        let mut worlds = WorldMatrices::new(document, scene, &skeleton.stacks, &skeleton.stack_of);
+        let mut triangle_counts = HashMap::default();
+        let placements = outside
+            .iter()
+            .flat_map(|&(node, own)| own.iter().map(move |&instance| (node, instance)));
+        for (count, (node, instance)) in placements.enumerate() {
+            if self.or_warn(document.check(limits::MESHES, count + 1, instance)).is_none() {
+                break;
+            }
+            let Some(dressed) = self.instance(instance) else { continue };
+            let faces = &self.out.polygon_meshes[dressed.0];
+            let triangles =
+                *triangle_counts.entry(dressed.0).or_insert_with(|| faces.triangle_count());
+            let names = scene.definition(node).names;
+            if triangles <= MOST_SCENERY_TRIANGLES {
+                leave_out(instance);
+            } else if let Some(name) =
+                self.or_warn(document.name(names.name.or(names.id), instance))
+            {
+                self.push(instance, name, dressed, Attachment::Loose { world: worlds.of(node) });
+            }
         }
     }
 

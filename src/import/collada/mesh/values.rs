@@ -2,7 +2,8 @@
 
 use std::cell::Cell;
 
-use crate::diagnostic::{Finding, limits};
+use crate::diagnostic::text::quoted;
+use crate::diagnostic::{Code, Finding, limits};
 use crate::import::collada::document::{Document, XmlNode};
 use crate::import::collada::numbers;
 use crate::import::collada::source::DataSource;
@@ -54,4 +55,19 @@ pub(crate) fn index_lists<'a>(
 /// A whole number in an attribute, or 0.
 pub(crate) fn index_attribute(element: XmlNode<'_>, name: &str) -> u32 {
     element.attribute(name).map(str::trim).filter(|text| !text.is_empty()).map_or(0, parse_index)
+}
+
+/// Which of a corner's indices an `<input>` takes.
+pub(crate) fn input_offset(document: &Document<'_>, input: XmlNode<'_>) -> Result<usize, Finding> {
+    let text = input.attribute("offset").unwrap_or_default().trim();
+    let offset = index_attribute(input, "offset");
+    let is_only_large = text.bytes().all(|byte| byte.is_ascii_digit());
+    if offset == u32::MAX && !is_only_large {
+        let message = format!(
+            "an <input> has the offset {}, which is no whole number from 0 on",
+            quoted(text)
+        );
+        return Err(document.error(Code::BadNumber, input, message));
+    }
+    Ok(offset as usize)
 }

@@ -2,7 +2,7 @@
 
 use super::inputs::has_semantic;
 use super::library;
-use super::values::{MeshBudget, index_attribute};
+use super::values::{MeshBudget, input_offset};
 use crate::diagnostic::{Code, Finding, limits};
 use crate::import::collada::document::{Document, IdKind, XmlNode, child, children};
 use crate::import::collada::source::DataSource;
@@ -29,8 +29,10 @@ pub(crate) fn read<'a>(
                 .ok_or_else(|| missing(&format!("{semantic} input")))
         };
         let (joint, weight) = (input("JOINT")?, input("WEIGHT")?);
-        let offset = |input| index_attribute(input, "offset") as usize;
-        let stride = inputs().map(offset).max().unwrap_or(0).saturating_add(1);
+        let offset = |input| input_offset(part, input);
+        let last_offset =
+            inputs().try_fold(0, |last, input| offset(input).map(|own| own.max(last)))?;
+        let stride = last_offset.saturating_add(1);
         part.check(limits::CORNER_INDICES, stride, part.root)?;
 
         let source = document.find(
@@ -52,7 +54,7 @@ pub(crate) fn read<'a>(
         });
         budget.spend(counts.len() + pairs.len(), part, part.root)?;
 
-        let (joint_offset, weight_offset) = (offset(joint), offset(weight));
+        let (joint_offset, weight_offset) = (offset(joint)?, offset(weight)?);
         let mut pairs = pairs.chunks_exact(stride);
         let mut weights = RawWeights {
             ends: Vec::with_capacity(counts.len()),

@@ -5,7 +5,7 @@ use glam::DAffine3;
 use crate::diagnostic::{Code, Finding, limits};
 use crate::import::collada::document::{Document, XmlNode, is};
 use crate::import::collada::numbers;
-use crate::model::{Element, ElementKind, from_rows};
+use crate::model::{Element, ElementKind, from_rows, is_transposed};
 
 const KINDS: [(&str, ElementKind); 6] = [
     ("matrix", ElementKind::Matrix),
@@ -75,7 +75,7 @@ pub(crate) fn element<'a>(
     }
     let element = Element::new(kind, &numbers);
     match kind {
-        ElementKind::Matrix => drop(matrix(document, node, &numbers)),
+        ElementKind::Matrix => drop(matrix(document, node, &numbers)?),
         ElementKind::LookAt | ElementKind::Skew if !element.matrix().is_finite() => {
             let message = format!(
                 "the directions of <{name}> are zero or parallel, so it has no finite matrix"
@@ -93,7 +93,12 @@ pub(crate) fn element<'a>(
 }
 
 /// Sixteen numbers, row by row, with a warning if the last row would have mattered.
-pub(crate) fn matrix(document: &Document<'_>, node: XmlNode<'_>, rows: &[f64]) -> DAffine3 {
+pub(crate) fn matrix(
+    document: &Document<'_>,
+    node: XmlNode<'_>,
+    rows: &[f64],
+) -> Result<DAffine3, Finding> {
+    refuse_transposed(document, node, rows)?;
     let last = &rows[12..16];
     if last
         .iter()
@@ -104,5 +109,18 @@ pub(crate) fn matrix(document: &Document<'_>, node: XmlNode<'_>, rows: &[f64]) -
             format!("a matrix's last row is {last:?}, and was taken as 0 0 0 1")
         });
     }
-    from_rows(rows)
+    Ok(from_rows(rows))
+}
+
+/// Such a matrix would put its joint at its parent's origin, and turn it the wrong way.
+pub(crate) fn refuse_transposed(
+    document: &Document<'_>,
+    node: XmlNode<'_>,
+    rows: &[f64],
+) -> Result<(), Finding> {
+    if !is_transposed(rows) {
+        return Ok(());
+    }
+    let message = "a matrix is transposed: its translation is in the last row, but COLLADA writes matrices row by row";
+    Err(document.error(Code::TransposedMatrix, node, message))
 }

@@ -9,7 +9,7 @@ use crate::diagnostic::Code;
 use crate::import::collada::document::{Document, XmlNode};
 use crate::model::{Element, product};
 
-/// The world matrices of the nodes that hold skins, which need not be joints.
+/// The world matrices of the nodes that hold meshes, which need not be joints.
 pub(crate) struct WorldMatrices<'w, 'a> {
     document: &'w Document<'a>,
     scene: &'w SceneGraph<'a>,
@@ -58,7 +58,7 @@ impl<'w, 'a> WorldMatrices<'w, 'a> {
             None => product(&transform::stack(document, element).unwrap_or_else(|fault| {
                 let message = || {
                     format!(
-                        "{}: this node above a skinned mesh is recorded as untransformed",
+                        "{}: this node above a mesh is recorded as untransformed",
                         fault.message
                     )
                 };

@@ -100,7 +100,7 @@ impl<'a> Controller<'a> {
             });
         }
         for (name, rows) in slot_names.iter().zip(matrices) {
-            let inverse_bind = transform::matrix(document, binds.array, rows);
+            let inverse_bind = transform::matrix(document, binds.array, rows)?;
             controller.slots.push((document.name(Some(name), joints.array)?, inverse_bind));
         }
         controller.names_are_ids = joints.holds_ids();
