@@ -54,7 +54,9 @@ fn check_notes_a_giant_and_a_heap() {
         Project::with(&[("giant.dae", &giant), ("heap.dae", &case("reading/collapsed-rest-pose"))]);
     project.ok("check giant.dae").says("`source-unit = 1.0`");
     project.ok("check giant.dae --source-unit 1").lacks("note");
-    project.ok("check heap.dae").says("the rest pose is a heap while the bind pose is not");
+    project
+        .ok("check heap.dae --rest-pose file")
+        .says("the rest pose is a heap while the bind pose is not");
 }
 
 #[test]

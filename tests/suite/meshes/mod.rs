@@ -2,6 +2,7 @@
 
 mod faces;
 mod materials;
+mod shader;
 mod skinning;
 
 use rigbake::batch::{Code, Options};

@@ -90,7 +90,6 @@ fn what_is_left_out_is_named() {
     for (name, code, advice) in [
         ("untyped-beside-joints", Code::MotionOutsideSkeleton, "all-nodes"),
         ("colliding-channels", Code::CollidingChannels, "later one"),
-        ("clips-without-channels", Code::EmptyClip, "cuts"),
         ("channels-without-nodes", Code::LostMotion, "arm/transform"),
         ("last-row-channel", Code::LostMotion, "last row"),
         ("node-unit", Code::SceneAsset, "a node"),
@@ -106,6 +105,14 @@ fn what_is_left_out_is_named() {
         );
         assert_eq!(warnings(Options::new().allow([code])), []);
     }
+}
+
+#[test]
+fn a_clip_whose_animation_drives_nothing_is_named() {
+    let clip = "<library_animation_clips><animation_clip name='idle'>\
+        <instance_animation url='#idle'/></animation_clip></library_animation_clips></COLLADA>";
+    let animations = keys("arm/t.X", "0 1", "0 1") + "<animation id='idle'/>";
+    bake_warned(animated(&animations, &arm()).replace("</COLLADA>", clip), &[Code::EmptyClip]);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod archives;
 mod bvh;
 mod cases;
+mod defaults;
 mod errors;
 mod growth;
 mod large;
