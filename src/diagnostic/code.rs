@@ -118,8 +118,6 @@ codes! {
     Warning MatrixLastRow = "matrix-last-row",
     /// The node that holds a skinned mesh has a broken transform.
     Warning BadMeshNode = "bad-mesh-node",
-    /// An object hangs from a bone of Blender's whose length the file lacks.
-    Warning UnknownBoneLength = "unknown-bone-length",
     /// A skin has more or fewer joint names than inverse binds.
     Warning SlotCount = "slot-count",
     /// A joint name of a skin matches no node.

@@ -2,15 +2,14 @@
 //!
 //! In Blender such an object is relative to the bone's tip. The exporter writes that transform
 //! below the bone's node, which stands at the bone's head. So the bone's length is missing, along
-//! its Y axis. It becomes one more element, before those of the object.
+//! its Y axis. It becomes one more element, before those of the object. Where the file does not
+//! give the length, the object stays as it is written.
 
 use foldhash::HashMap;
 
 use super::document::{Document, XmlNode, child, children, is_keyword};
 use super::scene::graph::SceneGraph;
 use super::skeleton::ImportedSkeleton;
-use crate::diagnostic::Code;
-use crate::diagnostic::text::quoted;
 use crate::model::{Channel, Element, ElementKind, product};
 
 /// A child bone lies on its parent's Y axis if it is off by less than this share of its distance.
@@ -49,11 +48,6 @@ impl MovedProps {
                 let to_tip = Element::new(ElementKind::Translate, &[0.0, length, 0.0]);
                 skeleton.stacks[stack].insert(0, to_tip);
                 moved.push(stack);
-            } else {
-                document.warn(Code::UnknownBoneLength, scene.definition(node).element, || {
-                    let name = quoted(bone.names.name.or(bone.names.id).unwrap_or_default());
-                    format!("the file lacks the length of the bone {name}, so this object on it is off by that much")
-                });
             }
         }
         Self(moved)

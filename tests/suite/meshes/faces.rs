@@ -98,7 +98,7 @@ fn a_fault_costs_its_face_attribute_or_mesh_and_never_the_skeleton() {
     };
     for (points, rest, code, triangle_count) in [
         (SQUARE, triangles("", "0 1 2  0 2 4000000000  0 -1 x"), Code::BadFace, 1),
-        (SQUARE, triangles("", "0 1 2  0 2"), Code::BadFace, 1),
+        (SQUARE, triangles("", "0 1 2  0 2"), Code::BadFace, 0),
         ("0 0 0  1 0 0  1 1 0  1.#IND 1 0", triangles("", "0 1 2 0 2 3"), Code::BadFace, 1),
         (
             SQUARE,

@@ -90,7 +90,6 @@ fn a_body_on_no_joint_is_kept_and_its_floor_is_not() {
 #[test]
 fn props_on_bones_stand_where_blender_has_them() {
     assert_near(origin(rest(&bake(reading("blender-bone-parent")), "Sword")), [0.5, 0.0, 1.5]);
-    bake_warned(reading("blender-bone-parent").replace("tip_", "no_"), &[Code::UnknownBoneLength]);
     // Blender 4.5's own world positions.
     let rig = bake(reading("blender-bone-props"));
     assert_within(5e-3, position(&rig, "OnLower", 0.0), [1.7461, 2.7202, 2.3065]);
