@@ -84,6 +84,8 @@ codes! {
     Error NotFinite = "not-finite",
     /// A transform has too few or too many numbers.
     Error WrongCount = "wrong-count",
+    /// A matrix is written column by column.
+    Error TransposedMatrix = "transposed-matrix",
     /// The unit is not a positive number.
     Error BadUnit = "bad-unit",
     /// The up axis is not X, Y or Z.

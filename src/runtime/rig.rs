@@ -24,6 +24,7 @@ use crate::format::materials_v1::ArchivedMaterialsSection;
 use crate::format::meshes_v1::ArchivedMeshesSection;
 use crate::format::morphs_v1::ArchivedMorphsSection;
 use crate::format::records::table;
+use crate::format::rest_pose_v1::{ArchivedRestPoseSection, REPLACED};
 use crate::format::skeleton_v1::ArchivedSkeletonSection;
 use crate::format::skins_v1::ArchivedSkinsSection;
 
@@ -38,6 +39,7 @@ use crate::format::skins_v1::ArchivedSkinsSection;
 pub struct Rig<'a> {
     container: Container<'a>,
     skeleton: Skeleton<'a>,
+    rest_pose: Option<&'a ArchivedRestPoseSection>,
     skins: Option<&'a ArchivedSkinsSection<'static>>,
     clips: ClipList<'a>,
     events: Option<&'a ArchivedEventsSection<'static>>,
@@ -60,6 +62,7 @@ impl<'a> Rig<'a> {
     pub fn from_bytes(bytes: &'a [u8]) -> Result<Self, LoadError> {
         let container = Container::open(bytes)?;
         let mut skeleton: Option<&ArchivedSkeletonSection<'static>> = None;
+        let mut rest_pose = None;
         let mut skins: Option<&ArchivedSkinsSection<'static>> = None;
         let mut clips_v1 = None;
         let mut clips_v2 = None;
@@ -75,6 +78,7 @@ impl<'a> Rig<'a> {
                 || access(entry, bytes, &mut clips_v2)?
                 || access(entry, bytes, &mut clips_v1)?
                 || access(entry, bytes, &mut morphs)?
+                || access(entry, bytes, &mut rest_pose)?
                 || access(entry, bytes, &mut meshes)?
                 || access(entry, bytes, &mut materials)?
                 || access(entry, bytes, &mut looks)?
@@ -94,7 +98,18 @@ impl<'a> Rig<'a> {
         if let Some(meshes) = meshes {
             meshes.check()?;
         }
-        Ok(Self { container, skeleton, skins, clips, events, morphs, meshes, materials, looks })
+        Ok(Self {
+            container,
+            skeleton,
+            rest_pose,
+            skins,
+            clips,
+            events,
+            morphs,
+            meshes,
+            materials,
+            looks,
+        })
     }
 
     /// The full check: the checksum, and that every number is finite, every name is text and every
@@ -149,6 +164,12 @@ impl<'a> Rig<'a> {
     #[inline]
     pub fn skeleton(&self) -> Skeleton<'a> {
         self.skeleton
+    }
+
+    /// Whether the skeleton's rest pose is the bind pose, in place of the source's own. The
+    /// `rest-pose` option decides that.
+    pub fn is_rest_pose_replaced(&self) -> bool {
+        self.rest_pose.is_some_and(|section| section.flags.0 & REPLACED != 0)
     }
 
     /// The skins, in the order of the source's scene.

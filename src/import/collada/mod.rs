@@ -4,6 +4,7 @@
 
 mod animation;
 mod asset;
+mod bone_props;
 mod document;
 mod mesh;
 mod numbers;
@@ -20,8 +21,9 @@ use super::request::ReadRequest;
 use crate::diagnostic::{Finding, Warnings};
 use crate::model::{Element, ElementKind, Model, Outline, RawMeshes};
 use animation::channels::{self, Channels};
-use animation::clips;
 use animation::target::Targets;
+use animation::{clips, matrix_parts};
+use bone_props::MovedProps;
 use document::{Document, child};
 use mesh::morphs::{MorphFinder, MorphWeights};
 use scene::graph::{self, SceneGraph};
@@ -90,8 +92,9 @@ fn treatment(name: &[u8], depth: usize, with_animations: bool) -> Treatment {
     const SECTIONS: [&str; 5] =
         ["asset", "scene", "library_visual_scenes", "library_nodes", "library_controllers"];
     const ANIMATION_SECTIONS: [&str; 2] = ["library_animations", "library_animation_clips"];
-    const SKIPPED: [&str; 2] = ["param", "technique"];
-    const STUBS: [&str; 7] = [
+    const SKIPPED: [&str; 1] = ["param"];
+    const STUBS: [&str; 8] = [
+        "technique",
         "extra",
         "vertex_weights",
         "bind_material",
@@ -143,7 +146,8 @@ fn model(document: &Document<'_>, request: &ReadRequest<'_>) -> Result<Model, Fi
     let choice =
         (request.choose_joints)(&Outline { nodes: scene.outline(document, &seeds), moving_nodes })?;
     bind::keep_chosen(document, &mut bound_skins, &choice);
-    let skeleton = ImportedSkeleton::read(document, &scene, &choice.is_kept)?;
+    let mut skeleton = ImportedSkeleton::read(document, &scene, &choice.is_kept)?;
+    let moved_props = MovedProps::move_to_tips(document, &scene, &mut skeleton);
     for (definition, stack) in scene.definitions.iter().zip(&skeleton.stack_of) {
         if stack.is_some() {
             asset::warn_of_override(document, definition.element, request, space);
@@ -167,7 +171,12 @@ fn model(document: &Document<'_>, request: &ReadRequest<'_>) -> Result<Model, Fi
     let mut clips = Vec::new();
     if request.wants_clips && child(document.root, "library_animations").is_some() {
         let targets = Targets::new(document, &names, &choice.is_kept);
+        let split = targets.split_definitions.iter();
+        for stack in split.filter_map(|&definition| skeleton.stack_of[definition]) {
+            matrix_parts::split(&mut skeleton.stacks[stack]);
+        }
         found = Channels::read(document, &names, &targets, &morphs.arrays, &skeleton, &choice)?;
+        moved_props.renumber(&mut found.channels);
         clips = clips::read(document, &found, request.stem)?;
     }
     let (up_axis, meters_per_unit) = space;
@@ -180,6 +189,7 @@ fn model(document: &Document<'_>, request: &ReadRequest<'_>) -> Result<Model, Fi
         space: Default::default(),
         joints,
         stacks,
+        replaced_rest_pose: None,
         skins,
         channels: found.channels,
         clips,

@@ -4,6 +4,7 @@ mod faces;
 mod looks;
 mod materials;
 mod morphs;
+mod shader;
 mod skinning;
 
 use rigbake::batch::{Code, Options};
