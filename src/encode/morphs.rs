@@ -1,6 +1,7 @@
 //! The morphs section.
 
 use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 
 use foldhash::HashMap;
 
@@ -37,8 +38,8 @@ pub(crate) fn write(
     let mut owners = Vec::new();
     let mut known = HashMap::default();
     for geometry in meshes.iter().map(|mesh| mesh.geometry) {
-        if !known.contains_key(&geometry) {
-            known.insert(geometry, runs.add_targets(&model.surfaces.geometries[geometry].targets)?);
+        if let Entry::Vacant(entry) = known.entry(geometry) {
+            entry.insert(runs.add_targets(&model.surfaces.geometries[geometry].targets)?);
         }
         owners.push(known[&geometry]);
     }

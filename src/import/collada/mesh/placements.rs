@@ -107,7 +107,7 @@ pub(crate) fn read<'a>(
             }
         }
     }
-    reader.keep_body_among(&outside, scene, skeleton);
+    reader.keep_body_among(&outside, scene, skeleton, &mut visibility);
     RawMeshes { materials: reader.materials.used, ..reader.out }
 }
 
@@ -159,6 +159,7 @@ impl<'a> MeshReader<'_, 'a> {
         outside: &[(usize, &[XmlNode<'a>])],
         scene: &SceneGraph<'a>,
         skeleton: &ImportedSkeleton,
+        visibility: &mut Visibility<'_, 'a>,
     ) {
         let document = self.document;
         let leave_out = |instance| {
@@ -186,7 +187,8 @@ impl<'a> MeshReader<'_, 'a> {
             } else if let Some(name) =
                 self.or_warn(document.name(names.name.or(names.id), instance))
             {
-                self.push(instance, name, dressed, Attachment::Loose { world: worlds.of(node) });
+                let attachment = Attachment::Loose { world: worlds.of(node) };
+                self.push(instance, name, dressed, attachment, visibility.is_hidden(node));
             }
         }
     }
