@@ -3,6 +3,7 @@
 use std::f32::consts::FRAC_PI_2;
 
 use proptest::prelude::*;
+use rigbake::batch::{Options, RestPose};
 use rigbake::glam::{DMat4, Mat4, Quat, Vec3, Vec4};
 use rigbake::{JointIndex, Kernel, Pose, PoseBlock, PoseError, Transform, WorldPose};
 
@@ -48,7 +49,9 @@ proptest! {
         }
         let names: String = (0..joints.len()).map(|joint| format!("j{joint} ")).collect();
         let binds: String = joints.iter().map(|joint| rows(exact(joint.2).as_mat4())).collect();
-        let owned = bake(file(&controller("skin", &names, &binds), &roots));
+        // The inverse binds are random, and the rest pose is to stay free of their shear.
+        let options = Options::new().rest_pose(RestPose::File);
+        let (owned, _) = bake_with(file(&controller("skin", &names, &binds), &roots), &options);
 
         let (mut pose, mut expected) = (Pose::rest(owned.rig().skeleton()), Vec::<DMat4>::new());
         for (joint, &(_, local, _)) in joints.iter().enumerate() {

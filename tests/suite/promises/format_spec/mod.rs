@@ -18,7 +18,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::frozen::frozen;
 use crate::support::dae::{animated, arm, each, file, joint, keys};
 use crate::support::*;
-use bytes::{number, u16_at};
+use bytes::{number, section, u16_at, u32_at};
 
 /// For each feature of the format that the reader looked for, whether any blob had it.
 #[derive(Default)]
@@ -39,6 +39,10 @@ fn check(rig: &OwnedRig, seen: &mut Seen) {
     );
     let rest = skeleton::check_joints(rig);
     skeleton::check_skins(rig);
+    let rest_pose = section(blob, (10, 1), 4, []);
+    let is_replaced = rest_pose.is_some_and(|(flags, [])| u32_at(flags, 0) & 1 != 0);
+    assert_eq!(is_replaced, rig.rig().is_rest_pose_replaced());
+    seen.note("replaced rest pose", is_replaced);
     let clip_count = clips_v1::check(rig, &rest, seen) + clips_v2::check(rig, &rest, seen);
     assert_eq!(clip_count, rig.clips().len());
     clips::check_events(rig, seen);
@@ -90,6 +94,7 @@ fn the_page_alone_is_enough_to_read_a_blob() {
         "v2/banner",
         "v2/exact",
         "v3/face",
+        "v3/banner",
     ] {
         check(&frozen(name), &mut seen);
     }
