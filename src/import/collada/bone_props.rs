@@ -81,8 +81,10 @@ fn bone_length<'a>(
         |&node: &XmlNode<'a>| profile_numbers(document, node, ["connect"]) == Some([1.0]);
     // Without Blender's profile, only its place shows that a child is connected.
     let on_axis = || {
-        let mut offsets = child_bones().filter_map(offset);
-        offsets.find(|offset| offset.x.abs() + offset.z.abs() < ON_AXIS * offset.y)
+        let offsets = child_bones().filter_map(offset);
+        let on_axis = offsets.filter(|offset| offset.x.abs() + offset.z.abs() < ON_AXIS * offset.y);
+        // A nearer one twists the limb.
+        on_axis.max_by(|a, b| a.y.total_cmp(&b.y))
     };
     let tip = child_bones().find(is_connected).and_then(offset).or_else(on_axis)?;
     Some(tip.length())

@@ -20,6 +20,8 @@ use crate::model::BoundJoints;
 
 /// The factors by which flesh swells. Past these, it is the neighbour that was shrunk to hide it.
 const SWOLLEN: Range<f64> = 4.0..100.0;
+/// Flesh that grows by such a factor has the size that it was modelled at.
+const UNSCALED: Range<f64> = 0.9..1.1;
 /// Bones with less than this share of their length are a heap.
 const HEAP: f64 = 0.25;
 /// Joints without a hierarchy are a heap with less than this share, if they are torn apart too.
@@ -71,10 +73,11 @@ fn median(mut numbers: Vec<f64>) -> f64 {
     *numbers.select_nth_unstable_by(middle, f64::total_cmp).1
 }
 
-/// A joint that only undoes the shrinking of its parent is not swollen.
+/// A joint that only undoes the shrinking of its parent is not swollen. Nor is one that keeps its
+/// size beside shrunken ones.
 fn is_swollen(joints: &[PosedJoint], usual_growth: f64) -> bool {
     let top_growth = joints[0].growth.min(usual_growth);
-    joints.iter().any(|joint| {
+    joints.iter().filter(|joint| !UNSCALED.contains(&joint.growth)).any(|joint| {
         let neighbour = joint.above.map_or(usual_growth, |above| joints[above].growth);
         SWOLLEN.contains(&(joint.growth / neighbour.max(top_growth)))
     })

@@ -329,3 +329,33 @@ fn a_released_blob_has_sensible_looks() {
     }
     assert!(rig.meshes().all(|mesh| !mesh.is_hidden()));
 }
+
+#[test]
+fn each_exporters_habits_are_allowed_for() {
+    let by = |tool: &str, slots: &str| {
+        let source = case("reading/morph-weight")
+            .replace(">own<", &format!(">{tool}<"))
+            .replace("1 0 0 1</color></diffuse>", &format!("0.5 0 0 1</color></diffuse>{slots}"))
+            .replace("phong", "blinn");
+        bake_with(source, &Options::new().meshes(true)).0
+    };
+    let godot = by("Collada Exporter for Blender 2.6+", "");
+    assert_eq!(first(&godot).color()[0], 0.5);
+
+    let reflective = "<reflectivity><float>0.5</float></reflectivity>";
+    let principled =
+        format!("{reflective}<index_of_refraction><float>1.5</float></index_of_refraction>");
+    assert_eq!(first(&by("Blender 4.5.0", reflective)).metallic(), 0.0);
+    assert_eq!(first(&by("Blender 4.5.0", &principled)).metallic(), 0.5);
+
+    let shiny =
+        "<specular><color>1 1 1 1</color></specular><shininess><float>0.25</float></shininess>";
+    assert_eq!(first(&by("ColladaMaya v3.05", shiny)).roughness(), 0.25);
+    assert!(first(&by("SceneKit", shiny)).roughness() > 0.9);
+
+    let beside_an_invisible_one = "<transparency><float>0.25</float></transparency></phong></technique>\
+        </profile_COMMON></effect><effect id='other'><profile_COMMON><technique><phong>\
+        <transparency><float>0</float></transparency>";
+    assert_eq!(first(&by("Blender 2.78.0", beside_an_invisible_one)).opacity(), 0.25);
+    assert_eq!(first(&by("own", beside_an_invisible_one)).opacity(), 0.75);
+}

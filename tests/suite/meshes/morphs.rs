@@ -148,3 +148,33 @@ fn too_few_weights_and_odd_ones_are_refused() {
     assert_eq!(morph(&[0.0]), Err(PoseError::BufferTooShort { needed: 2, actual: 1 }));
     assert_eq!(morph(&[0.0, f32::NAN]), Err(PoseError::InvalidValue));
 }
+
+#[test]
+fn keys_that_blender_has_applied_are_not_applied_twice() {
+    let plain = face().replace("<library_geometries>", "<asset><contributor><authoring_tool>Blender 4.5.0</authoring_tool></contributor></asset><library_geometries>");
+    let applied = plain.replacen("4 0 0  4 1 0", "4 0 0.25  4 1 0.25", 1);
+    for source in [plain, applied] {
+        let rig = with_meshes(source, &[]);
+        let heights =
+            [[0.0, 0.25], [1.0, 0.0], [0.0, 1.0]].map(|weights| highest(&rig, &weights, 2));
+        assert_eq!(heights, [0.25, 0.0, 1.0]);
+    }
+}
+
+#[test]
+fn a_face_that_is_the_only_joint_leaves_room_for_a_body() {
+    let points: String = (0..104).map(|point| format!("{} {} 0 ", point / 2, point % 2)).collect();
+    let corners: String = (0..104).map(|point| format!("{point} ")).collect();
+    let body = super::geometry(
+        &points,
+        &format!("<tristrips>{}<p>{corners}</p></tristrips>", super::VERTEX),
+    );
+    let source = face()
+        .replace(" type=\"JOINT\"", "")
+        .replace("<library_controllers>", &format!("{body}<library_controllers>"))
+        .replace(
+            "</visual_scene>",
+            "<node id='Body'><instance_geometry url='#mesh'/></node></visual_scene>",
+        );
+    assert!(with_meshes(source, &[]).meshes().map(|mesh| mesh.name()).eq(["Head", "Body"]));
+}

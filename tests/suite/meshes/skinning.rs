@@ -118,3 +118,20 @@ fn both_kernels_skin_as_f64_does_under_mirrored_and_uneven_scale() {
         }
     }
 }
+
+/// A cube around x = 0, whose armature moves to x = 2. The file has the armature's node at 2.
+#[test]
+fn a_skin_stays_on_an_armature_that_blender_animates() {
+    let rig = with_meshes(case("reading/blender-armature-moves"), &[]);
+    let mesh = rig.mesh(0).unwrap();
+    let mut palette = vec![Mat4::NAN; mesh.slot_count()];
+    for (time, x) in [(0.0, 0.0), (1.0, 2.0)] {
+        mesh.palette(Mat4::IDENTITY, &play(&rig, 0, time), &mut palette).unwrap();
+        assert_within(2e-3, origin(palette[0]), [x, 0.0, 1.0]);
+    }
+}
+
+#[test]
+fn a_joint_that_is_shrunk_to_hide_it_wrecks_nothing() {
+    assert!(!bake(case("reading/shrunk-sibling")).rig().is_rest_pose_replaced());
+}

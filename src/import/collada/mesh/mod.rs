@@ -3,6 +3,7 @@
 //! Each geometry, effect and list of weights is parsed on its own. A fault in one costs only what
 //! needs it, and never the skeleton.
 
+mod applied_keys;
 mod geometry;
 mod inputs;
 mod library;

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use roxmltree::NodeId;
 
-use super::geometry;
 use super::library::{self, Library};
 use super::values::MeshBudget;
+use super::{applied_keys, geometry};
 use crate::diagnostic::text::{counted, quoted};
 use crate::diagnostic::{Code, Finding, limits};
 use crate::import::collada::animation::weights::{WeightArray, WeightArrays};
@@ -191,6 +191,9 @@ impl MorphWeights {
                 let stack = self.first_stack + first + index;
                 self.list.push(RawMorphWeight { name, default: default as f32, stack });
             }
+        }
+        if document.is_from_new_blender {
+            applied_keys::undo(mesh, &self.list);
         }
         let owners = [weights.element, weights.array].map(|element| attribute(element, "id"));
         self.arrays.add(owners.into_iter().flatten(), array);

@@ -165,7 +165,15 @@ impl<'a> MeshReader<'_, 'a> {
         let leave_out = |instance| {
             document.warn(Code::MeshOutsideSkeleton, instance, || "a mesh on a node outside the skeleton was left out; the all-nodes option keeps it".into());
         };
-        if !self.out.meshes.is_empty() {
+        // A mesh with morph targets can be all that a skeleton was made for. It may be a face alone.
+        let is_face = |mesh: &RawMesh| match mesh.attachment {
+            Attachment::Rigid { joint } => {
+                !skeleton.joints[joint].is_typed_joint
+                    && !self.out.polygon_meshes[mesh.geometry].targets.is_empty()
+            }
+            _ => false,
+        };
+        if !self.out.meshes.iter().all(is_face) {
             return outside.iter().for_each(|(_, instances)| leave_out(instances[0]));
         }
         let mut worlds = WorldMatrices::new(document, scene, &skeleton.stacks, &skeleton.stack_of);

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use glam::DAffine3;
 
+use super::armature::parent_when_bound;
 use super::controller::Controller;
 use super::search::Resolver;
 use crate::diagnostic::text::quoted;
@@ -102,7 +103,11 @@ pub(crate) fn finish_skin(
     let mesh_node = scene.definition(skin.mesh_node);
     // Blender writes the bind shape relative to the parent of the mesh's node.
     let bind_shape = match scene.nodes[skin.mesh_node].parent {
-        Some(parent) if document.is_from_new_blender => worlds.of(parent) * controller.bind_shape,
+        Some(parent) if document.is_from_new_blender => {
+            let slots = controller.slots.iter().zip(&skin.nodes);
+            let bound: Vec<_> = slots.filter_map(|(slot, &node)| Some((node?, slot.1))).collect();
+            parent_when_bound(document, scene, worlds, &bound, parent) * controller.bind_shape
+        }
         _ => controller.bind_shape,
     };
     let slot = |((name, inverse_bind), node): (&(Arc<str>, DAffine3), &Option<usize>)| {

@@ -20,7 +20,7 @@ const SHADINGS: [(&str, Shading); 4] = [
     ("lambert", Shading::Lambert),
     ("constant", Shading::Constant),
 ];
-const SLOTS: [&str; 9] = [
+const SLOTS: [&str; 10] = [
     "diffuse",
     "emission",
     "ambient",
@@ -28,6 +28,7 @@ const SLOTS: [&str; 9] = [
     "shininess",
     "reflective",
     "reflectivity",
+    "index_of_refraction",
     "transparent",
     "transparency",
 ];

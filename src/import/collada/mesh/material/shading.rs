@@ -25,7 +25,11 @@ const UNHELD_SLOTS: [&str; 6] =
 /// What a file's exporter does in its own way.
 #[derive(Clone, Copy)]
 pub(super) struct ExporterHabits {
-    has_linear_colors: bool,
+    /// Blender's own exporter from 2.50 on, and Godot's, write its linear colours and its alpha
+    /// unchanged. They state no transparency for an opaque material.
+    writes_blenders_values: bool,
+    /// Maya's Blinn has no exponent, but the width of the highlight.
+    has_eccentricity: bool,
     /// In 3ds Max the white of an opacity map is opaque, whatever mode its exporters write.
     has_white_opaque_maps: bool,
 }
@@ -35,7 +39,9 @@ impl ExporterHabits {
         let tool = authoring_tool(document).unwrap_or_default();
         let lower_case = tool.to_ascii_lowercase();
         Self {
-            has_linear_colors: blender_version(&tool).is_some_and(|own| own >= LINEAR_BLENDER),
+            writes_blenders_values: blender_version(&tool).is_some_and(|own| own >= LINEAR_BLENDER)
+                || lower_case.contains("collada exporter for blender"),
+            has_eccentricity: lower_case.contains("maya"),
             has_white_opaque_maps: ["3ds max", "3dsmax", "colladamax"]
                 .iter()
                 .any(|name| lower_case.contains(name)),
@@ -122,7 +128,9 @@ impl MaterialReader<'_, '_> {
             material.textures[TextureRole::Occlusion as usize] = None;
         }
         if self.document.is_from_new_blender {
-            material.metallic = self.number("reflectivity").unwrap_or(0.0).clamp(0.0, 1.0);
+            // Only a Principled BSDF has an index of refraction. Any other writes its specularity here.
+            let metallic = self.number("index_of_refraction").and(self.number("reflectivity"));
+            material.metallic = metallic.unwrap_or(0.0).clamp(0.0, 1.0);
             material.roughness = BLENDER_ROUGHNESS;
         } else if let Some(roughness) = self.roughness() {
             material.roughness = roughness;
@@ -138,8 +146,8 @@ impl MaterialReader<'_, '_> {
         if !has_highlight || shininess <= 0.0 {
             return None;
         }
-        if self.effect.shading == Shading::Blinn && shininess < 1.0 {
-            // This is no exponent, but the width of the highlight: Maya's eccentricity.
+        if self.habits.has_eccentricity && self.effect.shading == Shading::Blinn && shininess < 1.0
+        {
             return Some(shininess);
         }
         // An exponent n matches microfacets with slopes of √(2 / (n + 2)), which is roughness squared.
@@ -187,7 +195,10 @@ impl MaterialReader<'_, '_> {
         if self.document.is_from_new_blender {
             return specified;
         }
-        let sense = if transparency.is_some() { (self.sense)() } else { Sense::Specified };
+        let sense = match transparency.map(|_| (self.sense)()) {
+            Some(Sense::Inverted) if self.habits.writes_blenders_values => Sense::Doubtful,
+            sense => sense.unwrap_or(Sense::Specified),
+        };
         if specified >= NEGLIGIBLE {
             return if sense == Sense::Inverted { 1.0 - specified } else { specified };
         }
@@ -238,7 +249,7 @@ impl MaterialReader<'_, '_> {
 
     fn linear_color(&self, slot: &str) -> Option<[f32; 4]> {
         let mut color = self.color(slot)?;
-        if !self.habits.has_linear_colors {
+        if !self.habits.writes_blenders_values {
             color[..3].iter_mut().for_each(|channel| *channel = srgb_to_linear(*channel));
         }
         Some(color)
