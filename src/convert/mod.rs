@@ -24,6 +24,7 @@ pub struct Converted {
     pub blob: Option<Vec<u8>>,
     /// What was repaired or left out, each kind once.
     pub warnings: Vec<Diagnostic>,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command gives advice"))]
     pub(crate) source_space: SourceSpace,
 }
 
