@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use glam::DAffine3;
+use glam::{DAffine3, DVec3};
 
 use super::material::RawMaterial;
 use super::morph::{RawMorphWeight, VertexOffsets};
@@ -74,6 +74,24 @@ impl RawGeometry {
 
     pub(crate) fn color_offset(&self) -> usize {
         Self::uv_offset(self.uv_set_count)
+    }
+
+    /// For each group of vertices, the sum of its triangles' normals, weighted by their areas.
+    /// `group_of` takes a vertex, and `position` a point.
+    pub(crate) fn face_sums(
+        &self,
+        group_count: usize,
+        group_of: impl Fn(usize) -> usize,
+        position: impl Fn(usize) -> DVec3,
+    ) -> Vec<DVec3> {
+        let mut sums = vec![DVec3::ZERO; group_count];
+        for triangle in self.indices.as_chunks::<3>().0 {
+            let [a, b, c] =
+                triangle.map(|vertex| position(self.vertex_points[vertex as usize] as usize));
+            let normal = (b - a).cross(c - a);
+            triangle.iter().for_each(|&vertex| sums[group_of(vertex as usize)] += normal);
+        }
+        sums
     }
 
     /// How many attribute numbers a vertex has.

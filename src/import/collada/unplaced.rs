@@ -2,9 +2,9 @@
 
 use foldhash::HashSet;
 
-use super::document::{Document, IdKind, XmlNode, attribute, child, children, is, is_keyword};
+use super::document::{Document, XmlNode, attribute, child, children, is, is_keyword};
 use super::scene::graph::SceneGraph;
-use super::skin::controller::{chain, source_url};
+use super::skin::controller::{placed, source_url};
 use crate::diagnostic::Code;
 use crate::diagnostic::text::quoted;
 
@@ -15,13 +15,9 @@ pub(crate) fn warn<'a>(document: &Document<'a>, scene: &SceneGraph<'a>) {
 
 /// A spare controller for a geometry that another one skins loses nothing.
 fn warn_of_skins<'a>(document: &Document<'a>, scene: &SceneGraph<'a>) {
-    let urls: HashSet<_> =
-        scene.controllers.iter().filter_map(|(_, instance)| instance.attribute("url")).collect();
-    let placed = urls.iter().filter_map(|url| document.find(IdKind::Controller, url, None));
     let skin_source =
         |controller: XmlNode<'a>| child(controller, "skin").map(|_| source_url(controller));
-    let skinned: HashSet<_> =
-        placed.flat_map(|first| chain(document, first)).filter_map(skin_source).collect();
+    let skinned: HashSet<_> = placed(document, scene).into_iter().filter_map(skin_source).collect();
     for controller in document.library("library_controllers", "controller") {
         if skin_source(controller).is_some_and(|source| !skinned.contains(&source)) {
             document.warn(Code::UnplacedSkin, controller, || {

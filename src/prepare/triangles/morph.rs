@@ -57,14 +57,8 @@ fn patch_normals(
     patches: &[usize],
     offset: impl Fn(usize) -> DVec3,
 ) -> Vec<DVec3> {
-    let mut sums = vec![DVec3::ZERO; patches.len()];
-    for triangle in geometry.indices.as_chunks::<3>().0 {
-        let points = triangle.map(|vertex| geometry.vertex_points[vertex as usize] as usize);
-        let [a, b, c] = points.map(|point| wide(geometry.points[point]) + offset(point));
-        let normal = (b - a).cross(c - a);
-        triangle.iter().for_each(|&vertex| sums[patches[vertex as usize]] += normal);
-    }
-    sums
+    let position = |point: usize| wide(geometry.points[point]) + offset(point);
+    geometry.face_sums(patches.len(), |vertex| patches[vertex], position)
 }
 
 /// Turns a vector by the shortest rotation from one direction to another (Rodrigues' formula).

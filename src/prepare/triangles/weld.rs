@@ -149,7 +149,8 @@ impl Welder {
             let written = Vec3::from_slice(&geometry.attributes[vertex * stride..]).as_dvec3();
             let normal = written.try_normalize().unwrap_or_else(|| {
                 let point = geometry.vertex_points[vertex] as usize;
-                computed.get_or_insert_with(|| face_sums(&geometry))[point].normalize_or(DVec3::Y)
+                computed.get_or_insert_with(|| point_normals(&geometry))[point]
+                    .normalize_or(DVec3::Y)
             });
             normal.as_vec3().write_to_slice(&mut geometry.attributes[vertex * stride..]);
         }
@@ -164,12 +165,8 @@ pub(super) fn is_readable<const N: usize>(value: &[f32; N]) -> bool {
 }
 
 /// For each point, the sum of its triangles' normals, weighted by their areas.
-fn face_sums(geometry: &RawGeometry) -> Vec<DVec3> {
-    let mut sums = vec![DVec3::ZERO; geometry.points.len()];
-    for triangle in geometry.indices.as_chunks::<3>().0 {
-        let points = triangle.map(|vertex| geometry.vertex_points[vertex as usize] as usize);
-        let [a, b, c] = points.map(|point| Vec3::from(geometry.points[point]).as_dvec3());
-        points.iter().for_each(|&point| sums[point] += (b - a).cross(c - a));
-    }
-    sums
+fn point_normals(geometry: &RawGeometry) -> Vec<DVec3> {
+    let point_of = |vertex: usize| geometry.vertex_points[vertex] as usize;
+    let position = |point: usize| Vec3::from(geometry.points[point]).as_dvec3();
+    geometry.face_sums(geometry.points.len(), point_of, position)
 }

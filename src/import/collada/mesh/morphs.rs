@@ -15,7 +15,7 @@ use crate::import::collada::document::{
     Document, IdKind, XmlNode, attribute, child, children, is_keyword,
 };
 use crate::import::collada::scene::graph::SceneGraph;
-use crate::import::collada::skin::controller::{chain, source_url};
+use crate::import::collada::skin::controller::{chain, placed, source_url};
 use crate::import::collada::source::DataSource;
 use crate::import::collada::text::url::{by_url, decode_url, url_id};
 use crate::model::{PointOffsets, PolygonMesh, RawMorphWeight};
@@ -35,14 +35,7 @@ impl<'a> MorphFinder<'a> {
         if !finder.has_any {
             return finder;
         }
-        let urls: HashSet<_> = scene
-            .controllers
-            .iter()
-            .filter_map(|(_, instance)| instance.attribute("url"))
-            .collect();
-        let firsts = urls.iter().filter_map(|url| document.find(IdKind::Controller, url, None));
-        let placed: HashSet<_> =
-            firsts.flat_map(|first| chain(document, first)).map(|it| it.id()).collect();
+        let placed: HashSet<_> = placed(document, scene).iter().map(XmlNode::id).collect();
         for controller in morphs.into_iter().filter(|it| !placed.contains(&it.id())) {
             if let Some(url) = source_url(controller) {
                 finder.unplaced.entry(decode_url(url_id(url)).into()).or_insert(controller);

@@ -9,6 +9,7 @@ use glam::DAffine3;
 use crate::diagnostic::text::{counted, quoted};
 use crate::diagnostic::{Code, Finding, limits};
 use crate::import::collada::document::{Document, IdKind, XmlNode, attribute, child};
+use crate::import::collada::scene::graph::SceneGraph;
 use crate::import::collada::scene::names::Names;
 use crate::import::collada::scene::transform;
 use crate::import::collada::source::DataSource;
@@ -40,6 +41,14 @@ pub(crate) fn chain<'a>(
     std::iter::successors(Some(first), next)
         .take(limits::STACK.most)
         .take_while(move |c| seen.insert(c.id()))
+}
+
+/// The controllers that the scene places, and those that they lead to.
+pub(crate) fn placed<'a>(document: &Document<'a>, scene: &SceneGraph<'a>) -> Vec<XmlNode<'a>> {
+    let urls: HashSet<_> =
+        scene.controllers.iter().filter_map(|(_, instance)| instance.attribute("url")).collect();
+    let firsts = urls.iter().filter_map(|url| document.find(IdKind::Controller, url, None));
+    firsts.flat_map(|first| chain(document, first)).collect()
 }
 
 pub(crate) fn source_url(controller: XmlNode<'_>) -> Option<&str> {
