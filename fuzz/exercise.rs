@@ -53,6 +53,7 @@ pub(crate) fn clips(rig: Rig<'_>) {
     }
     for clip in rig.clips().take(MOST_ITEMS) {
         black_box((clip.name(), clip.byte_size(), clip.is_looping(), clip.events().next_back()));
+        black_box(clip.motion());
         assert!(clip.keyed_joints().all(|joint| joint.get() < skeleton.joint_count()));
         for (from, to) in [(-0.4, 1.7), (1.7, -0.4), (f32::NAN, 0.0), (0.0, f32::INFINITY)] {
             for playback in [Playback::Loop, Playback::Clamp] {
@@ -70,8 +71,10 @@ fn with_each_kernel(rig: Rig<'_>) -> [Rig<'_>; 2] {
 }
 
 fn follow(path: RootPath<'_>, pose: &mut Pose<'_>) {
-    black_box(path.motion(-0.4, 7.7, Playback::Loop).to_matrix());
-    path.remove_from(pose).unwrap();
+    for path in [path, path.with_all_motion()] {
+        black_box(path.motion(-0.4, 7.7, Playback::Loop).to_matrix());
+        path.remove_from(pose).unwrap();
+    }
 }
 
 fn edit_joints(skeleton: Skeleton<'_>, pose: &mut Pose<'_>) {

@@ -1,5 +1,6 @@
 //! What a user can choose about one conversion.
 
+mod clip_settings;
 mod material_settings;
 
 use serde::de::{Deserialize, Deserializer, Error};
@@ -7,6 +8,8 @@ use serde::de::{Deserialize, Deserializer, Error};
 use crate::diagnostic::Code;
 use crate::diagnostic::text::quoted;
 use crate::math::UpAxis;
+pub use clip_settings::ClipSettings;
+pub(crate) use clip_settings::EventSetting;
 pub use material_settings::MaterialSettings;
 
 /// Hands the list of all options to another macro. The setters, the keys of `rigbake.toml` and
@@ -41,7 +44,7 @@ macro_rules! with_options {
             max_angle_error(degrees: f64) as f64;
             /// Cuts a long timeline into named clips, which take its place.
             cuts(cuts: impl Into<Vec<Cut>>) as Vec<Cut>;
-            /// Gives clips other names, loop flags and events.
+            /// Gives clips other names, loops, events, speeds and root motion.
             clip_settings(settings: impl Into<Vec<ClipSettings>>) as Vec<ClipSettings>;
             /// Adds skinned meshes, rigid meshes on joints, and their materials.
             meshes(bake: bool) as bool;
@@ -139,19 +142,7 @@ impl Options {
                 return Err(format!("each cut needs a name of its own, not {}", quoted(name)));
             }
         }
-        for settings in self.clip_settings.iter().flatten() {
-            for EventSetting { name, time } in &settings.events {
-                if name.is_empty() || !(0.0..f64::INFINITY).contains(time) {
-                    let name = quoted(name);
-                    return Err(format!(
-                        "an event needs a name and a time from 0 on, not {name} at {time}"
-                    ));
-                }
-            }
-            if settings.name.as_deref() == Some("") {
-                return Err("a clip's name cannot be empty".into());
-            }
-        }
+        self.clip_settings.iter().flatten().try_for_each(ClipSettings::validate)?;
         self.material_settings.iter().flatten().try_for_each(MaterialSettings::validate)?;
         if let Some(code) = self.allow.iter().flatten().find(|code| !code.is_warning()) {
             return Err(format!("{code} is an error, and only warnings can be allowed"));
@@ -215,63 +206,5 @@ impl Cut {
     #[must_use]
     pub fn from_clip(self, clip: impl Into<String>) -> Self {
         Self { from: Some(clip.into()), ..self }
-    }
-}
-
-/// A name, a loop flag and events for one clip, after any [cuts](Cut) are made.
-///
-/// ```
-/// use rigbake::batch::{ClipSettings, Options};
-///
-/// let walk = ClipSettings::new().name("walk").looping(true).event("step", 0.0).event("step", 0.5);
-/// let options = Options::new().clip_settings([walk]);
-/// ```
-#[derive(Clone, Debug, Default, PartialEq, serde::Deserialize)]
-#[serde(default, deny_unknown_fields, expecting = "a table")]
-pub struct ClipSettings {
-    pub(crate) clip: Option<String>,
-    pub(crate) name: Option<String>,
-    #[serde(rename = "loop")]
-    pub(crate) is_looping: bool,
-    pub(crate) events: Vec<EventSetting>,
-}
-
-#[derive(Clone, Debug, PartialEq, serde::Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a table with a name and a time")]
-pub(crate) struct EventSetting {
-    pub name: String,
-    /// In seconds from the clip's own start.
-    pub time: f64,
-}
-
-impl ClipSettings {
-    /// Settings for a file's only clip.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Says which clip is meant, in a file that has several.
-    #[must_use]
-    pub fn clip(self, clip: impl Into<String>) -> Self {
-        Self { clip: Some(clip.into()), ..self }
-    }
-
-    /// Gives the clip another name.
-    #[must_use]
-    pub fn name(self, name: impl Into<String>) -> Self {
-        Self { name: Some(name.into()), ..self }
-    }
-
-    /// Makes a [`Player`](crate::Player) loop the clip.
-    #[must_use]
-    pub fn looping(self, is_looping: bool) -> Self {
-        Self { is_looping, ..self }
-    }
-
-    /// Adds an event, this many seconds after the clip's own start.
-    #[must_use]
-    pub fn event(mut self, name: impl Into<String>, time: f64) -> Self {
-        self.events.push(EventSetting { name: name.into(), time });
-        self
     }
 }

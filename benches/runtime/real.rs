@@ -7,7 +7,8 @@ use rigbake::batch::Batch;
 use rigbake::glam::Mat4;
 use rigbake::scene::Scene;
 use rigbake::{
-    Binding, Clip, Kernel, Layer, Options, OwnedRig, Playback, Pose, Rig, Skeleton, Skin,
+    Binding, Clip, Kernel, Layer, Options, OwnedRig, Play, Playback, Player, Pose, Rig, Skeleton,
+    Skin,
 };
 
 use crate::common::{collada, creature, scaled};
@@ -15,7 +16,7 @@ use crate::race::{Ratios, Result, Timings, bake, clock, plain_loop};
 
 const LEAST_JOINTS: usize = 20;
 const CROWD: usize = 4096;
-const ROWS: [&str; 11] = [
+const ROWS: [&str; 13] = [
     "seek",
     "masked",
     "toward",
@@ -27,6 +28,8 @@ const ROWS: [&str; 11] = [
     "blend",
     "frame",
     "sample-portable",
+    "player",
+    "root-motion",
 ];
 
 pub(crate) fn run(folder: &Path) -> Result<Ratios> {
@@ -89,6 +92,33 @@ fn frame<'r>(skin: Skin<'r>, clip: Clip<'r>) -> impl FnMut(&mut Scratch, &mut [M
     }
 }
 
+/// The same frame through a player, with root motion or without.
+fn player_frame<'r>(
+    rig: Rig<'r>,
+    skin: Skin<'r>,
+    clip: Clip<'r>,
+    has_root_motion: bool,
+) -> impl FnMut() {
+    let skeleton = rig.skeleton();
+    let mut player = match clip.motion().joint {
+        Some(joint) if has_root_motion => Player::new().with_root_motion(joint),
+        _ => Player::new(),
+    };
+    let blend = Play::blend([(clip.number(), 0.0), (clip.number(), 1.0)]);
+    player.base.play(blend.with_playback(Playback::Loop), 0.0);
+    player.base.parameter = 0.7;
+    let mut pose = Pose::rest(skeleton);
+    let mut scratch = [pose.clone(), pose.clone()];
+    let mut world = vec![Mat4::IDENTITY; skeleton.joint_count()];
+    let mut palette = vec![Mat4::IDENTITY; skin.slot_count()];
+    move || {
+        black_box(player.advance(skeleton, &rig, 1.0 / 60.0).unwrap());
+        player.sample(skeleton, &rig, &[], &mut scratch, &mut pose).unwrap();
+        pose.to_world(skeleton, &mut world).unwrap();
+        skin.palette(&world, black_box(&mut palette)).unwrap();
+    }
+}
+
 fn measure(rig: Rig<'_>, index: usize) -> Result<[f64; ROWS.len()]> {
     let skeleton = rig.skeleton();
     let joints = skeleton.joint_count();
@@ -143,6 +173,8 @@ fn measure(rig: Rig<'_>, index: usize) -> Result<[f64; ROWS.len()]> {
             &mut || blended.blend(&[Layer::new(&rest, 0.3), Layer::new(&moved, 0.7)]).unwrap(),
             &mut || own_frame(&mut own_scratch, &mut own_palette),
             &mut forward(portable),
+            &mut player_frame(rig, skin, clip, false),
+            &mut player_frame(rig, skin, clip, true),
         ],
     );
 

@@ -30,7 +30,9 @@ pub(crate) fn run(args: &InspectArgs) -> Done {
         lines.push(String::new());
     }
     lines.extend(rig.skins().enumerate().map(skin_line));
-    lines.extend(rig.clips().enumerate().map(clip_line));
+    for (index, clip) in rig.clips().enumerate() {
+        lines.extend([clip_line(index, clip), motion_line(clip)]);
+    }
     lines.extend(rig.meshes().enumerate().map(mesh_line));
     lines.extend(morph_lines(rig));
     lines.extend(rig.materials().enumerate().map(material_line));
@@ -101,7 +103,7 @@ fn skin_line((index, skin): (usize, Skin<'_>)) -> String {
     )
 }
 
-fn clip_line((index, clip): (usize, Clip<'_>)) -> String {
+fn clip_line(index: usize, clip: Clip<'_>) -> String {
     let looping = if clip.is_looping() { "; loops" } else { "" };
     let events: String =
         clip.events().map(|event| format!("; {} at {:.3} s", event.name, event.time)).collect();
@@ -113,6 +115,21 @@ fn clip_line((index, clip): (usize, Clip<'_>)) -> String {
         clip.byte_size(),
         clip.position_error(),
         clip.angle_error_degrees()
+    )
+}
+
+fn motion_line(clip: Clip<'_>) -> String {
+    let motion = clip.motion();
+    let joint = motion.joint.and_then(|joint| clip.skeleton().joint(joint));
+    // Adding zero keeps a minus from standing before 0.000.
+    let [x, y, z] = motion.velocity.to_array().map(|speed| (speed * 1e3).round() / 1e3 + 0.0);
+    format!(
+        "  root motion of {}: {:.3} units/s ({x:.3}, {y:.3}, {z:.3}); turns {:.1}°; gap {:.3} units, {:.1}°",
+        joint.map_or("no joint", Joint::label),
+        motion.velocity.length(),
+        motion.turn_degrees,
+        motion.gap_distance,
+        motion.gap_degrees
     )
 }
 

@@ -60,12 +60,18 @@ pub(crate) fn diagnostics(diagnostics: &[Diagnostic]) -> Value {
 }
 
 pub(crate) fn clip(clip: Clip<'_>) -> Value {
+    let motion = clip.motion();
     json!({
         "name": clip.name(),
         "start": number(clip.start()),
         "duration": number(clip.duration()),
         "is_looping": clip.is_looping(),
         "events": clip.events().map(|event| json!({ "name": event.name, "time": number(event.time) })).collect::<Value>(),
+        "root_joint": motion.joint.map(|joint| joint.get()),
+        "velocity": motion.velocity.to_array().map(number),
+        "turn_degrees": number(motion.turn_degrees),
+        "gap_distance": number(motion.gap_distance),
+        "gap_degrees": number(motion.gap_degrees),
         "bytes": clip.byte_size(),
         "position_error": number(clip.position_error()),
         "angle_error_degrees": number(clip.angle_error_degrees()),

@@ -134,6 +134,8 @@ codes! {
     Warning ClipRange = "clip-range",
     /// A clip could not be kept within the error bound.
     Warning ClipError = "clip-error",
+    /// A clip loops, but its last pose is far from its first.
+    Warning LoopGap = "loop-gap",
     /// A `<lookat>` looks along its up vector.
     Warning DegenerateLookAt = "degenerate-lookat",
     /// A node moves, but is no part of the skeleton.

@@ -6,7 +6,7 @@ use crate::format::events_v1::{ClipEvents, EventRecord, EventsSection, LOOPS};
 use crate::model::RawClip;
 
 /// Writes the section for the baked clips, unless none has a flag or an event.
-pub(crate) fn write(clips: &[&RawClip], writer: &mut BlobWriter) -> Result<(), Finding> {
+pub(crate) fn write(clips: &[RawClip], writer: &mut BlobWriter) -> Result<(), Finding> {
     let mut text = TextPool::default();
     let mut records = Vec::new();
     let mut events = Vec::new();

@@ -11,6 +11,7 @@ mod looks;
 mod materials;
 mod meshes;
 mod morphs;
+mod root_motion;
 mod skeleton;
 mod skins;
 mod weight_track;

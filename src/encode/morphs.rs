@@ -21,7 +21,7 @@ use crate::runtime::retarget::names::{folded, has_letters};
 pub(crate) fn write(
     model: &Model,
     meshes: &[&RawMesh],
-    clips: &[&RawClip],
+    clips: &[RawClip],
     options: &Options,
     warnings: &mut Warnings,
     writer: &mut BlobWriter,

@@ -12,6 +12,9 @@ const DROPPING_SHARE: f64 = 0.5;
 /// A segment whose time stands still is as steep as a jump, and would be halved for ever.
 const MOST_HALVINGS: usize = 24;
 
+/// A loop whose ends differ by more than this is meant to jump.
+const SMALL_GAP: f64 = 0.2;
+
 /// A time and a value.
 type Sample = [f64; 2];
 
@@ -24,10 +27,11 @@ pub(super) fn keys(
 ) -> Result<Vec<[f32; 2]>, Finding> {
     let curve = &channel.curve;
     let first = curve.times.partition_point(|&time| time <= clip.start);
-    let inner = curve.times[first..].iter().copied().take_while(|&time| time < clip.end);
+    let end = clip.source_end.unwrap_or(clip.end);
+    let inner = curve.times[first..].iter().copied().take_while(|&time| time < end);
     let mut line = vec![sample(curve, clip.start, Side::After)];
     let mut last = line[0];
-    for time in inner.chain([clip.end]) {
+    for time in inner.chain([end]) {
         if time == last[0] {
             continue;
         }
@@ -40,8 +44,23 @@ pub(super) fn keys(
         limits::MORPH_SAMPLES.check(*samples + line.len(), channel.place)?;
     }
     *samples += line.len();
+    if clip.source_end.is_some() {
+        close(&mut line, clip.end, bound);
+    }
     let narrow = |&[time, value]: &Sample| [(time - clip.start) as f32, value as f32 + 0.0];
     Ok(thinned(&line, bound * DROPPING_SHARE).iter().map(narrow).collect())
+}
+
+/// Leads a loop back to its first value: by one more key if it has grown, or else all along the way.
+fn close(line: &mut Vec<Sample>, end: f64, bound: f64) {
+    let ([start, first], [source_end, last]) = (line[0], line[line.len() - 1]);
+    if end > source_end {
+        line.push([end, first]);
+    } else if (bound..=SMALL_GAP).contains(&(first - last).abs()) {
+        for [time, value] in line {
+            *value += (first - last) * (*time - start) / (end - start);
+        }
+    }
 }
 
 fn sample(curve: &Curve, time: f64, side: Side) -> Sample {

@@ -6,12 +6,14 @@ use glam::DAffine3;
 use rkyv::api::high::HighSerializer;
 use rkyv::rancor::Failure;
 use rkyv::ser::allocator::ArenaHandle;
+use rkyv::util::AlignedVec;
 
 use crate::diagnostic::{Code, Finding};
-use crate::format::container::{self, ALIGNMENT, Header, Section, SectionEntry};
+use crate::format::container::{self, ALIGNMENT, Container, Header, Section, SectionEntry};
 use crate::format::plain::Plain;
 use crate::format::records::{Span, StoredMatrix};
 use crate::math::narrow;
+use crate::runtime::{Kernel, Rig};
 
 /// Sections are serialized straight into the blob's buffer. The table before them has no known
 /// length until the end, so they move up once to make room for it.
@@ -48,6 +50,22 @@ impl BlobWriter {
             length: (self.bytes.len() - start) as u32,
         });
         Ok(())
+    }
+
+    /// Shows the sections so far as a rig, which computes the same bits on every machine.
+    pub(crate) fn view<T>(
+        &self,
+        look: impl FnOnce(Rig<'_>) -> Result<T, Finding>,
+    ) -> Result<T, Finding> {
+        let mut copy = AlignedVec::<ALIGNMENT>::new();
+        let mut bytes = &self.bytes[..];
+        if !bytes.as_ptr().addr().is_multiple_of(ALIGNMENT) {
+            copy.extend_from_slice(bytes);
+            bytes = &copy;
+        }
+        let container = Container { header: &Header::zeroed(), entries: &self.entries, bytes };
+        let rig = Rig::from_container(container).expect("the baker's own sections are sound");
+        look(rig.with_kernel(Kernel::Portable))
     }
 
     pub(crate) fn finish(self) -> Vec<u8> {

@@ -14,6 +14,7 @@ pub(crate) mod looks_v1;
 pub(crate) mod materials_v1;
 pub(crate) mod meshes_v1;
 pub(crate) mod morphs_v1;
+pub(crate) mod motion_v1;
 pub(crate) mod plain;
 pub(crate) mod records;
 pub(crate) mod rest_pose_v1;

@@ -1,6 +1,6 @@
 //! Quaternion arithmetic whose last bits are the same on every platform.
 
-use glam::{DQuat, DVec3, Vec4};
+use glam::{DQuat, DVec3, DVec4, Vec4};
 
 /// The rotation `b`, then `a`. glam's product adds in an order that depends on its back end.
 #[inline]
@@ -37,6 +37,13 @@ pub(crate) fn arc_or(from: DVec3, to: DVec3, axis: DVec3) -> DQuat {
 pub(crate) fn arc(from: DVec3, to: DVec3) -> DQuat {
     let other = if from.x.abs() < 0.9 { DVec3::X } else { DVec3::Y };
     arc_or(from, to, from.cross(other).normalize_or_zero())
+}
+
+/// The angle between two unit quaternions, in radians. Chords keep small angles exact.
+#[inline(never)]
+pub(crate) fn rotation_angle(a: DVec4, b: DVec4) -> f64 {
+    let (apart, together) = ((a - b).length(), (a + b).length());
+    4.0 * libm::atan2(apart.min(together), apart.max(together))
 }
 
 /// Unlike glam's product, this does not panic under `glam-assert` if the numbers are not finite.

@@ -31,7 +31,21 @@ pub(crate) struct RawClip {
     pub is_range: bool,
     pub is_looping: bool,
     pub events: Vec<RawEvent>,
+    pub root_motion: RootMotionChoice,
+    /// By how much the whole clip is to be turned about the up axis.
+    pub turn_degrees: f64,
+    /// For a loop that has been closed, where the source's motion ends. A key may have been added after it.
+    pub source_end: Option<f64>,
     pub place: Place,
+}
+
+/// Where the user's settings differ from the usual root motion.
+#[derive(Clone, Default)]
+pub(crate) struct RootMotionChoice {
+    pub joint: Option<String>,
+    pub leaves_travel: bool,
+    pub leaves_turn: bool,
+    pub takes_height: bool,
 }
 
 #[derive(Clone)]

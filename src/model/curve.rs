@@ -67,6 +67,22 @@ impl Curve {
         }
     }
 
+    /// The part of the curve that a range of times needs, played `speed` times as fast from its start.
+    pub(crate) fn at_speed(&self, times: Range<f64>, speed: f64) -> Self {
+        let first = self.times.partition_point(|&time| time < times.start).saturating_sub(1);
+        let end = self.times.partition_point(|&time| time <= times.end);
+        let keys = first..(end + 1).min(self.times.len());
+        let values = keys.start * self.width..keys.end * self.width;
+        let sped_up = |&time: &f64| times.start + (time - times.start) / speed;
+        Self {
+            times: self.times[keys.clone()].iter().map(sped_up).collect(),
+            values: self.values[values.clone()].to_vec(),
+            interpolations: self.interpolations[keys].to_vec(),
+            handles: self.handles.get(values).unwrap_or_default().to_vec(),
+            ..*self
+        }
+    }
+
     /// From the first key to the last.
     pub(crate) fn span(&self) -> Range<f64> {
         self.times[0]..self.times[self.times.len() - 1]

@@ -4,6 +4,7 @@
 //! A joint's local matrix is the product of a stack of elements, whose values curves can drive.
 //! Keys of translation, rotation and scale are the usual stack: three elements, with a curve each.
 
+mod adjustment;
 mod animation;
 mod bind_pose;
 mod curve;
@@ -22,7 +23,8 @@ mod srgb;
 mod validate;
 mod whole;
 
-pub(crate) use animation::{Channel, RawClip, RawEvent};
+pub(crate) use adjustment::Seam;
+pub(crate) use animation::{Channel, RawClip, RawEvent, RootMotionChoice};
 pub(crate) use bind_pose::{BoundJoints, bind_locals};
 pub(crate) use curve::{Curve, Handles, Interpolation, KeyKind, Side, differ};
 pub(crate) use element::{Element, ElementKind, from_rows, is_transposed, product, turn_about};

@@ -6,6 +6,7 @@
 
 use glam::{DAffine3, DQuat, DVec3};
 
+use super::adjustment::Adjustment;
 use super::animation::Channel;
 use super::curve::{Curve, Interpolation, KeyKind, Side};
 use super::curve_player::{CurvePlayer, blend};
@@ -30,6 +31,7 @@ pub(crate) struct Motion<'m> {
     is_composable: bool,
     steps: Vec<Step<'m>>,
     space: &'m SpaceChange,
+    adjustment: Option<Box<Adjustment>>,
 }
 
 enum Step<'m> {
@@ -79,7 +81,13 @@ impl<'m> Motion<'m> {
             [Step::Fixed { matrix, .. }] => matrix.is_finite(),
             after_rigid => after_rigid.iter().all(Step::keeps_axes),
         };
-        Self { joint, is_plain_blend, is_composable, steps, space }
+        Self { joint, is_plain_blend, is_composable, steps, space, adjustment: None }
+    }
+
+    /// For changing the motion beyond what its curves say.
+    pub(crate) fn adjustment(&mut self) -> &mut Adjustment {
+        self.is_plain_blend = false;
+        self.adjustment.get_or_insert_default()
     }
 
     pub(crate) fn curves(&self) -> impl Iterator<Item = &'m Curve> {
@@ -114,6 +122,12 @@ impl<'m> Motion<'m> {
     /// The local transform, taken apart in the way that is closest to `near`.
     #[inline(always)]
     pub(crate) fn at(&mut self, time: f64, side: Side, near: &Decomposed) -> Decomposed {
+        let own = self.of_curves(time, side, near);
+        self.adjustment.as_ref().map_or(own, |adjustment| adjustment.apply(time, own, near))
+    }
+
+    #[inline(always)]
+    fn of_curves(&mut self, time: f64, side: Side, near: &Decomposed) -> Decomposed {
         for step in &mut self.steps {
             if let Step::Driven(element, drivers) = step {
                 for driver in drivers {

@@ -1,15 +1,16 @@
-//! Applies the user's settings to clips: names, loop flags and events.
+//! Applies the user's settings to clips: names, loop flags, events, speeds and root motion.
 
 use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding};
-use crate::model::{RawClip, RawEvent};
+use crate::model::{Channel, Model, RawClip, RawEvent, RootMotionChoice};
 use crate::options::{ClipSettings, EventSetting};
 
 /// Times typed from frame numbers are rounded, so an event may lie this far past the end.
 const ROUNDING: f64 = 0.02;
 
 /// Settings name clips by the names that they had before any was renamed.
-pub(super) fn apply(clips: &mut [RawClip], all: &[ClipSettings]) -> Result<(), Finding> {
+pub(super) fn apply(model: &mut Model, all: &[ClipSettings]) -> Result<(), Finding> {
+    let Model { clips, channels, .. } = model;
     let wrong = |message: String| Finding::new(Code::BadOption, None, message);
     let mut assigned = vec![None; clips.len()];
     for settings in all {
@@ -47,6 +48,28 @@ pub(super) fn apply(clips: &mut [RawClip], all: &[ClipSettings]) -> Result<(), F
             time: time.min(duration),
         };
         clip.events = settings.events.iter().map(event).collect();
+        clip.turn_degrees = settings.rotate % 360.0;
+        clip.root_motion = RootMotionChoice {
+            joint: settings.root_joint.clone(),
+            leaves_travel: settings.take_travel == Some(false),
+            leaves_turn: settings.take_turn == Some(false),
+            takes_height: settings.take_height,
+        };
+        if let Some(speed) = settings.speed {
+            change_speed(clip, channels, speed);
+        }
     }
     Ok(())
+}
+
+/// Other clips may share the channels, so this one gets copies.
+fn change_speed(clip: &mut RawClip, channels: &mut Vec<Channel>, speed: f64) {
+    let first_copy = channels.len();
+    for &channel in clip.channels.iter() {
+        let curve = channels[channel].curve.at_speed(clip.start..clip.end, speed);
+        channels.push(Channel { curve, ..channels[channel] });
+    }
+    clip.channels = (first_copy..channels.len()).collect();
+    clip.end = clip.start + (clip.end - clip.start) / speed;
+    clip.events.iter_mut().for_each(|event| event.time /= speed);
 }

@@ -34,10 +34,7 @@ pub(crate) fn prepare(
         split_curves::join(model)?;
         repeats::spell_out(model, cuts, warnings)?;
         model.clips = cuts::apply(&model.clips, cuts, warnings)?;
-        clip_settings::apply(
-            &mut model.clips,
-            options.clip_settings.as_deref().unwrap_or_default(),
-        )?;
+        clip_settings::apply(model, options.clip_settings.as_deref().unwrap_or_default())?;
     }
     rest_pose::choose(model, options.rest_pose.unwrap_or_default())
 }

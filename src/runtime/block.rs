@@ -1,10 +1,10 @@
 //! How a pose is laid out in memory: eight joints side by side, one row per number.
 
 use bytemuck::{Pod, Zeroable};
-use glam::Vec4;
+use glam::{DAffine3, Vec4};
 
 use crate::format::skeleton_v1::REST_PLANES;
-use crate::math::Component;
+use crate::math::{Component, Decomposed, compose};
 
 pub(crate) const LANES: usize = 8;
 /// Translation, rotation and scale in the order of the blob's rest planes, then shear.
@@ -90,6 +90,13 @@ pub(crate) fn set_all(blocks: &mut [PoseBlock], joint: usize, parts: [Vec4; Comp
     for (component, value) in Component::ALL.into_iter().zip(parts) {
         set(blocks, joint, component, value);
     }
+}
+
+/// The product of the transforms of a joint and its ancestors, which are given upwards.
+#[inline]
+pub(crate) fn world(blocks: &[PoseBlock], lineage: impl Iterator<Item = usize>) -> DAffine3 {
+    let locals = lineage.map(|joint| Decomposed::from_f32(get(blocks, joint)).to_affine());
+    locals.reduce(|below, local| compose(&local, &below)).unwrap_or(DAffine3::IDENTITY)
 }
 
 #[inline(always)]

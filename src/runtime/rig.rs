@@ -23,6 +23,7 @@ use crate::format::looks_v1::ArchivedLooksSection;
 use crate::format::materials_v1::ArchivedMaterialsSection;
 use crate::format::meshes_v1::ArchivedMeshesSection;
 use crate::format::morphs_v1::ArchivedMorphsSection;
+use crate::format::motion_v1::ArchivedMotionSection;
 use crate::format::records::table;
 use crate::format::rest_pose_v1::{ArchivedRestPoseSection, REPLACED};
 use crate::format::skeleton_v1::ArchivedSkeletonSection;
@@ -44,6 +45,7 @@ pub struct Rig<'a> {
     clips: ClipList<'a>,
     events: Option<&'a ArchivedEventsSection<'static>>,
     morphs: Option<&'a ArchivedMorphsSection<'static>>,
+    motion: Option<&'a ArchivedMotionSection<'static>>,
     meshes: Option<&'a ArchivedMeshesSection<'static>>,
     materials: Option<&'a ArchivedMaterialsSection<'static>>,
     looks: Option<&'a ArchivedLooksSection<'static>>,
@@ -60,13 +62,18 @@ impl<'a> Rig<'a> {
     ///
     /// If the bytes are no blob, or are misaligned, cut short, damaged or too new.
     pub fn from_bytes(bytes: &'a [u8]) -> Result<Self, LoadError> {
-        let container = Container::open(bytes)?;
+        Self::from_container(Container::open(bytes)?)
+    }
+
+    #[inline]
+    pub(crate) fn from_container(container: Container<'a>) -> Result<Self, LoadError> {
         let mut skeleton: Option<&ArchivedSkeletonSection<'static>> = None;
         let mut rest_pose = None;
         let mut skins: Option<&ArchivedSkinsSection<'static>> = None;
         let mut clips_v1 = None;
         let mut clips_v2 = None;
         let mut morphs = None;
+        let mut motion = None;
         let mut meshes: Option<&ArchivedMeshesSection<'static>> = None;
         let mut materials = None;
         let mut looks = None;
@@ -77,6 +84,7 @@ impl<'a> Rig<'a> {
                 || access(entry, bytes, &mut skins)?
                 || access(entry, bytes, &mut clips_v2)?
                 || access(entry, bytes, &mut clips_v1)?
+                || access(entry, bytes, &mut motion)?
                 || access(entry, bytes, &mut morphs)?
                 || access(entry, bytes, &mut rest_pose)?
                 || access(entry, bytes, &mut meshes)?
@@ -106,6 +114,7 @@ impl<'a> Rig<'a> {
             clips,
             events,
             morphs,
+            motion,
             meshes,
             materials,
             looks,
@@ -134,6 +143,9 @@ impl<'a> Rig<'a> {
         if let Some(morphs) = self.morphs {
             let meshes = self.meshes.map_or(&[][..], |section| table(&section.meshes));
             morphs.verify(meshes, self.clips.len())?;
+        }
+        if let Some(motion) = self.motion {
+            motion.verify(self.clips.len(), self.skeleton.joint_count())?;
         }
         self.clips.verify(self.skeleton.joint_count())
     }
@@ -209,6 +221,7 @@ impl<'a> Rig<'a> {
             codec,
             events: self.events,
             morphs: self.morphs,
+            motion: self.motion,
             position: index,
         })
     }

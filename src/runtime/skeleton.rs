@@ -1,6 +1,7 @@
 //! The joints of a rig.
 
 use core::fmt;
+use core::ops::Range;
 
 use glam::{DAffine3, Mat4, Vec4};
 
@@ -145,6 +146,24 @@ impl<'a> Skeleton<'a> {
         table(&self.section.parents)
     }
 
+    /// A joint's children, or the roots.
+    pub(crate) fn children_of(
+        self,
+        parent: Option<Joint<'_>>,
+    ) -> impl DoubleEndedIterator<Item = Joint<'a>> + Clone + use<'a> {
+        let children = match parent {
+            Some(parent) => self.first_child(parent.index)..self.first_child(parent.index + 1),
+            None => 0..self.first_child(0),
+        };
+        children.map(move |index| Joint { skeleton: self, index })
+    }
+
+    /// Where a joint's children start, or would. Breadth-first order sorts by parent, roots first.
+    #[inline(never)]
+    fn first_child(self, parent: u16) -> u16 {
+        self.parents().partition_point(|other| other.wrapping_add(1) <= parent) as u16
+    }
+
     #[inline]
     pub(crate) fn rest_planes(self) -> &'a [f32] {
         table(&self.section.rest)
@@ -222,15 +241,18 @@ impl<'a> Joint<'a> {
     }
 
     /// The children, in the source's order.
-    #[inline(never)]
     pub fn children(self) -> impl DoubleEndedIterator<Item = Self> + Clone {
-        // Breadth-first order sorts the joints by parent, roots first.
-        let end_of = |parent: u16| {
-            let parents = self.skeleton.parents();
-            parents.partition_point(|p| p.wrapping_add(1) <= parent.wrapping_add(1)) as u16
+        self.skeleton.children_of(Some(self))
+    }
+
+    /// The joint and all below it, level by level.
+    pub(crate) fn subtree(self) -> impl Iterator<Item = Self> + Clone {
+        let next_level = move |level: &Range<u16>| {
+            let [start, end] = [level.start, level.end].map(|it| self.skeleton.first_child(it));
+            (level.end <= start && start < end).then_some(start..end)
         };
-        let children = end_of(self.index.wrapping_sub(1))..end_of(self.index);
-        children.map(move |index| Self { index, ..self })
+        let levels = core::iter::successors(Some(self.index..self.index + 1), next_level);
+        levels.flatten().map(move |index| Self { index, ..self })
     }
 
     /// The rest translation, rotation and scale. Only [`local_matrix`](Self::local_matrix) has shear too.

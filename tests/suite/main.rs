@@ -7,6 +7,7 @@ mod commands;
 mod folders;
 mod images;
 mod meshes;
+mod motion;
 mod promises;
 mod reading;
 mod runtime;

@@ -10,7 +10,9 @@
 //! `writer` then lays the segments out in the blob.
 //!
 //! `sparse` stands in for `compress` where the joints have too few key times in common.
+//! `adjusting` changes the motion of a clip that is to be closed or turned, for a second bake.
 
+mod adjusting;
 pub(super) mod bound;
 mod budget;
 mod compress;
@@ -29,6 +31,7 @@ use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding, Warnings, limits};
 use crate::model::{Channel, Model, Motion, RawClip};
 use crate::options::Options;
+use adjusting::Adjuster;
 use bound::{ErrorBound, WorldError};
 use sampling::window::SamplingFault;
 use sampling::workload::{self, ClipJob};
@@ -42,14 +45,14 @@ const DENSE_ALLOWANCE: usize = 1_000_000;
 /// How often a clip is started again without joints whose motion overflows.
 const MOST_RESTARTS: usize = 4;
 
-/// Returns the clips that were baked.
-pub(crate) fn write<'m>(
-    model: &'m Model,
+/// Returns the clips as they were baked.
+pub(crate) fn write(
+    model: &Model,
     skeleton: &OrderedSkeleton<'_>,
     options: &Options,
     warnings: &mut Warnings,
     writer: &mut BlobWriter,
-) -> Result<Vec<&'m RawClip>, Finding> {
+) -> Result<Vec<RawClip>, Finding> {
     if model.clips.is_empty() {
         return Ok(Vec::new());
     }
@@ -59,11 +62,12 @@ pub(crate) fn write<'m>(
     let mut written = Vec::new();
     for clip in &model.clips {
         match bake(model, ClipJob { skeleton, clip, bound, allowance }, warnings) {
-            Ok(Some(baked)) => {
+            Ok(Some((clip, baked))) => {
                 if baked.error.ratio_to(baked.bound) > 1.0 {
-                    warnings.add(Code::ClipError, clip.place, || past_the_bound(clip, baked.error));
+                    warnings
+                        .add(Code::ClipError, clip.place, || past_the_bound(&clip, baked.error));
                 }
-                section.add(clip, &baked)?;
+                section.add(&clip, &baked)?;
                 written.push(clip);
             }
             Ok(None) => {}
@@ -82,21 +86,51 @@ fn bake(
     model: &Model,
     job: ClipJob<'_>,
     warnings: &mut Warnings,
-) -> Result<Option<BakedClip>, Finding> {
+) -> Result<Option<(RawClip, BakedClip)>, Finding> {
     let ClipJob { skeleton, clip, .. } = job;
     if !((clip.end - clip.start) as f32).is_finite() {
         let message = "its length overflows 32-bit numbers";
         return Err(Finding::new(Code::NotFinite, clip.place, message));
     }
     let mut motions = motions(model, job, warnings)?;
+    let Some(baked) = bake_motions(model, job, &mut motions, warnings)? else { return Ok(None) };
+    let mut clip = clip.clone();
+    if !clip.is_looping && clip.turn_degrees == 0.0 {
+        return Ok(Some((clip, baked)));
+    }
+
+    let (mut trial, mut section) = (BlobWriter::default(), ClipsWriter::default());
+    skeleton.write(model, &mut trial)?;
+    section.add(&clip, &baked)?;
+    section.write(&mut trial)?;
+    let is_changed = trial.view(|rig| {
+        let (bound, motions) = (baked.bound, &mut motions);
+        let baked = rig.clip(0).expect("a clip was just written");
+        Adjuster { model, skeleton, baked, bound, motions }.run(&mut clip, warnings)
+    })?;
+    if !is_changed {
+        return Ok(Some((clip, baked)));
+    }
+    let baked = bake_motions(model, ClipJob { clip: &clip, ..job }, &mut motions, warnings)?;
+    Ok(baked.map(|baked| (clip, baked)))
+}
+
+/// Motions that overflow are taken out of the list.
+fn bake_motions(
+    model: &Model,
+    job: ClipJob<'_>,
+    motions: &mut Vec<Motion<'_>>,
+    warnings: &mut Warnings,
+) -> Result<Option<BakedClip>, Finding> {
+    let ClipJob { skeleton, clip, .. } = job;
     let mut restarts = 0;
     while !motions.is_empty() {
-        let (times, own_keys) = key_times::of_motions(&motions, clip);
+        let (times, own_keys) = key_times::of_motions(motions, clip);
         let dense_keys = times.len().saturating_mul(skeleton.joints.len());
         let result = if dense_keys > SPARSE_FACTOR * own_keys + DENSE_ALLOWANCE {
-            sparse::bake(job, &mut motions)
+            sparse::bake(job, motions)
         } else {
-            compress::bake(job, &mut motions, times)
+            compress::bake(job, motions, times)
         };
         let overflowing = match result {
             Ok(baked) => return Ok(Some(baked)),

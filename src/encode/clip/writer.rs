@@ -2,7 +2,7 @@
 
 use super::bound::WorldError;
 use crate::diagnostic::{Finding, limits};
-use crate::encode::writer::{BlobWriter, TextPool, append, plain};
+use crate::encode::writer::{BlobWriter, append, plain};
 use crate::format::clips_v2::{ClipRecordV2, ClipsSectionV2, Placement, READ_AHEAD, SegmentRecord};
 use crate::format::records::{ClipFacts, Span};
 use crate::format::tracks::{ExactKey, TrackRecord, TrackTarget};
@@ -109,14 +109,14 @@ impl SegmentArrays {
 }
 
 #[derive(Default)]
-pub(crate) struct ClipsWriter<'c> {
-    text: TextPool<'c>,
+pub(crate) struct ClipsWriter {
+    text: Vec<u8>,
     clips: Vec<ClipRecordV2>,
     arrays: SegmentArrays,
 }
 
-impl<'c> ClipsWriter<'c> {
-    pub(crate) fn add(&mut self, clip: &'c RawClip, baked: &BakedClip) -> Result<(), Finding> {
+impl ClipsWriter {
+    pub(crate) fn add(&mut self, clip: &RawClip, baked: &BakedClip) -> Result<(), Finding> {
         let BakedClip { segments, error, .. } = baked;
         let bytes_before = self.arrays.bytes();
         let start = self.arrays.segments.len() as u32;
@@ -124,7 +124,7 @@ impl<'c> ClipsWriter<'c> {
         limits::CLIP_BYTES.check(self.arrays.bytes(), clip.place)?;
         self.clips.push(ClipRecordV2 {
             facts: ClipFacts {
-                name: self.text.add(&clip.name),
+                name: append(&mut self.text, clip.name.bytes()),
                 start: clip.start as f32,
                 duration: (clip.end - clip.start) as f32,
                 position_error: (error.position as f32).min(f32::MAX),
@@ -145,7 +145,7 @@ impl<'c> ClipsWriter<'c> {
             self.arrays.data.extend([0; READ_AHEAD]);
         }
         writer.add(&ClipsSectionV2 {
-            text: &self.text.bytes,
+            text: &self.text,
             clips: plain(&self.clips),
             segments: plain(&self.arrays.segments),
             times: plain(&self.arrays.times),

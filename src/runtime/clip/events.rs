@@ -16,6 +16,11 @@ pub struct Event<'a> {
     pub name: &'a str,
     /// In seconds from the clip's start.
     pub time: f32,
+    /// The clip's number: in the [`ClipSet`](crate::ClipSet) of a player, or else in its own rig.
+    pub clip: usize,
+    /// The position among a player's [`layers`](crate::Player::layers), or `None` for its base layer
+    /// and without a player.
+    pub layer: Option<usize>,
 }
 
 impl<'a> Clip<'a> {
@@ -26,14 +31,22 @@ impl<'a> Clip<'a> {
 
     /// Every event, in the order of their times.
     pub fn events(self) -> impl ExactSizeIterator<Item = Event<'a>> + DoubleEndedIterator + Clone {
-        let (records, text): (&[EventRecord], &[u8]) = match self.events.zip(self.event_record()) {
-            Some((section, record)) => (record.events.of(table(&section.events)), &section.text),
-            None => (&[], &[]),
-        };
+        let (records, text) = self.event_records();
         records.iter().map(move |record| Event {
             name: record.name.text(text).unwrap_or_default(),
             time: record.time,
+            clip: self.position,
+            layer: None,
         })
+    }
+
+    /// The events as they are stored, and the text that holds their names.
+    #[inline]
+    pub(crate) fn event_records(self) -> (&'a [EventRecord], &'a [u8]) {
+        match self.events.zip(self.event_record()) {
+            Some((section, record)) => (record.events.of(table(&section.events)), &section.text),
+            None => (&[], &[]),
+        }
     }
 
     /// The events that are passed from one time to another, which may be earlier, in that order.
@@ -48,8 +61,7 @@ impl<'a> Clip<'a> {
         to: f32,
         playback: Playback,
     ) -> impl Iterator<Item = Event<'a>> + Clone {
-        let phase = |time: f32| f64::from(time) / f64::from(self.duration().max(f32::MIN_POSITIVE));
-        self.events_in_phases(phase(from), phase(to), playback)
+        self.events_in_phases(self.phase_at(from), self.phase_at(to), playback)
     }
 
     /// The same, with times counted in lengths of the clip.
@@ -72,8 +84,7 @@ impl<'a> Clip<'a> {
         in_direction(passes, is_forwards).take(MOST_PASSES).flat_map(move |pass| {
             let (from, to) = (from - pass as f64, to - pass as f64);
             in_direction(self.events(), is_forwards).filter(move |event| {
-                let phase =
-                    f64::from(event.time) / f64::from(self.duration().max(f32::MIN_POSITIVE));
+                let phase = self.phase_at(event.time);
                 let ends_there = !is_looped && phase == to && (to == 0.0 || to == 1.0);
                 phase == from || ends_there || (from.min(to) < phase && phase < from.max(to))
             })

@@ -4,7 +4,6 @@ pub(crate) mod codec;
 pub(crate) mod driver;
 pub(crate) mod events;
 mod exact;
-pub(crate) mod root_motion;
 pub(crate) mod sink;
 pub(crate) mod time;
 mod v1;

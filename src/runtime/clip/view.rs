@@ -9,6 +9,8 @@ use super::sink::{OneJoint, OwnPose};
 use super::time::{self, Playback};
 use crate::format::events_v1::ArchivedEventsSection;
 use crate::format::morphs_v1::ArchivedMorphsSection;
+use crate::format::motion_v1::{ArchivedMotionSection, MotionKey, MotionRecord};
+use crate::format::records::table;
 use crate::math::Component;
 use crate::runtime::block::PoseBlock;
 use crate::runtime::error::PoseError;
@@ -35,6 +37,7 @@ pub struct Clip<'a> {
     pub(crate) codec: Codec<'a>,
     pub(crate) events: Option<&'a ArchivedEventsSection<'static>>,
     pub(crate) morphs: Option<&'a ArchivedMorphsSection<'static>>,
+    pub(crate) motion: Option<&'a ArchivedMotionSection<'static>>,
     /// Among the rig's clips.
     pub(crate) position: usize,
 }
@@ -79,7 +82,12 @@ impl<'a> Clip<'a> {
 
     /// How many bytes of the blob the clip takes.
     pub fn byte_size(self) -> usize {
-        self.codec.byte_size()
+        let of_motion = self.motion_record().map_or(0, |record| {
+            size_of::<MotionRecord>()
+                + record.keys.len() * size_of::<MotionKey>()
+                + record.riders.len() * size_of::<u16>()
+        });
+        self.codec.byte_size().saturating_add(of_motion)
     }
 
     /// The joints that the clip moves away from their rest transform. A joint can come up more
@@ -109,6 +117,7 @@ impl<'a> Clip<'a> {
     ) -> Result<(), PoseError> {
         pose.identity.expect(self.skeleton.identity())?;
         let (_, time) = self.wrap(time, playback);
+        pose.sampled_at = time;
         self.skeleton.kernel.run(SampleJob { clip: &self, time, blocks: pose.blocks_mut() });
         Ok(())
     }
@@ -117,6 +126,24 @@ impl<'a> Clip<'a> {
     #[inline]
     pub(crate) fn wrap(self, time: f32, playback: Playback) -> (i64, f32) {
         time::wrap(self.duration(), time, playback)
+    }
+
+    /// What the baker stored of its root motion.
+    #[inline]
+    pub(crate) fn motion_record(self) -> Option<&'a MotionRecord> {
+        table(&self.motion?.clips).get(self.position)
+    }
+
+    /// The time at a share of the clip's length.
+    #[inline]
+    pub(crate) fn time_at(self, phase: f64) -> f32 {
+        (phase * f64::from(self.duration())) as f32
+    }
+
+    /// The share of the clip's length at a time.
+    #[inline]
+    pub(crate) fn phase_at(self, time: f32) -> f64 {
+        f64::from(time) / f64::from(self.duration().max(f32::MIN_POSITIVE))
     }
 
     /// One joint's transform at a time within the clip.

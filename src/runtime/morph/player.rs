@@ -40,7 +40,8 @@ impl Player {
                 return Err(PoseError::InvalidValue);
             }
             if layer.is_additive {
-                layer.each_clip(clips, |clip, time, share| {
+                layer.each_clip(clips, |playable, phase, share| {
+                    let (clip, time) = (playable.clip(), playable.clip().time_at(phase));
                     morphs.add(clip, time, Playback::Clamp, share * layer.weight, weights)
                 })?;
                 continue;
@@ -74,7 +75,8 @@ fn pull(
     origin: &[f32],
     weights: &mut [f32],
 ) -> Result<(), PoseError> {
-    layer.each_clip(clips, |clip, time, share| {
+    layer.each_clip(clips, |playable, phase, share| {
+        let (clip, time) = (playable.clip(), playable.clip().time_at(phase));
         each_driven(morphs.section, clip, weights, |position, weight, track| {
             let origin = origin.get(position).copied().unwrap_or_default();
             *weight += strength * share * (track.at(time) - origin);

@@ -1,11 +1,9 @@
 //! The clips that a player chooses among.
 
-use crate::runtime::clip::driver::Driver;
-use crate::runtime::clip::root_motion::RootPath;
+use crate::runtime::clip::driver::Driven;
 use crate::runtime::clip::time::Playback;
 use crate::runtime::clip::view::Clip;
 use crate::runtime::error::PoseError;
-use crate::runtime::identity::JointIndex;
 use crate::runtime::pose::storage::Pose;
 use crate::runtime::retarget::binding::Binding;
 use crate::runtime::retarget::retargeter::Retargeter;
@@ -15,29 +13,30 @@ use crate::runtime::skeleton::Skeleton;
 /// A clip, with what it needs to play on a character: nothing, a binding or a retargeter.
 #[derive(Clone, Copy, Debug)]
 pub struct Playable<'a> {
-    clip: Clip<'a>,
-    driver: Option<&'a dyn Driver>,
+    pub(crate) driven: Driven<'a>,
 }
 
 impl<'a> Playable<'a> {
     /// A clip of the character's own skeleton.
+    #[inline]
     pub fn own(clip: Clip<'a>) -> Self {
-        Self { clip, driver: None }
+        Self { driven: Driven::own(clip) }
     }
 
     /// A clip of another export of the character. Unmatched joints are at rest.
     pub fn bound(clip: Clip<'a>, binding: &'a Binding<'_>) -> Self {
-        Self { clip, driver: Some(binding) }
+        Self { driven: Driven { clip, driver: Some(binding) } }
     }
 
     /// A clip of another body.
     pub fn retargeted(clip: Clip<'a>, retargeter: &'a Retargeter<'_>) -> Self {
-        Self { clip, driver: Some(retargeter) }
+        Self { driven: Driven { clip, driver: Some(retargeter) } }
     }
 
     /// The clip.
+    #[inline]
     pub fn clip(self) -> Clip<'a> {
-        self.clip
+        self.driven.clip
     }
 
     /// Writes every joint of a pose of the character, at a time within the clip.
@@ -52,25 +51,18 @@ impl<'a> Playable<'a> {
         time: f32,
         pose: &mut Pose<'_>,
     ) -> Result<(), PoseError> {
-        match self.driver {
-            Some(driver) => driver.write_all(self.clip, time, skeleton, pose),
-            None => self.clip.sample(time, Playback::Clamp, pose),
+        match self.driven.driver {
+            Some(driver) => driver.write_all(self.clip(), time, skeleton, pose),
+            None => self.clip().sample(time, Playback::Clamp, pose),
         }
     }
 
+    #[inline]
     pub(crate) fn check(self, skeleton: Skeleton<'_>) -> Result<(), PoseError> {
-        match self.driver {
-            Some(driver) => driver.check(self.clip, skeleton),
-            None => skeleton.identity().expect(self.clip.skeleton().identity()),
+        match self.driven.driver {
+            Some(driver) => driver.check(self.clip(), skeleton),
+            None => skeleton.identity().expect(self.clip().skeleton().identity()),
         }
-    }
-
-    pub(crate) fn root_path(
-        self,
-        skeleton: Skeleton<'a>,
-        joint: JointIndex,
-    ) -> Result<RootPath<'a>, PoseError> {
-        RootPath::new(self.clip, self.driver, skeleton, joint)
     }
 }
 
@@ -82,19 +74,31 @@ pub trait ClipSet {
     fn playable(&self, number: usize) -> Option<Playable<'_>>;
 }
 
+/// The clip with this number, or the error for one that a set lacks.
+#[inline]
+pub(crate) fn find(
+    clips: &(impl ClipSet + ?Sized),
+    number: usize,
+) -> Result<Playable<'_>, PoseError> {
+    clips.playable(number).ok_or(PoseError::UnknownClip { number })
+}
+
 impl ClipSet for Rig<'_> {
+    #[inline]
     fn playable(&self, number: usize) -> Option<Playable<'_>> {
         self.clip(number).map(Playable::own)
     }
 }
 
 impl ClipSet for [Playable<'_>] {
+    #[inline]
     fn playable(&self, number: usize) -> Option<Playable<'_>> {
         self.get(number).copied()
     }
 }
 
 impl<const N: usize> ClipSet for [Playable<'_>; N] {
+    #[inline]
     fn playable(&self, number: usize) -> Option<Playable<'_>> {
         self.get(number).copied()
     }
@@ -102,6 +106,7 @@ impl<const N: usize> ClipSet for [Playable<'_>; N] {
 
 #[cfg(feature = "std")]
 impl ClipSet for Vec<Playable<'_>> {
+    #[inline]
     fn playable(&self, number: usize) -> Option<Playable<'_>> {
         self.get(number).copied()
     }

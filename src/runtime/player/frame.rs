@@ -1,14 +1,15 @@
 //! A player's frame: its time, root motion, events and pose.
 
 use super::clip_set::{ClipSet, Playable};
-use super::layer::{ActivePlay, PlayerLayer};
+use super::layer::PlayerLayer;
+use super::stepping::Root;
 use crate::runtime::clip::events::Event;
-use crate::runtime::clip::root_motion::{MotionAxes, RootMotion, RootPath};
-use crate::runtime::clip::time::Playback;
 use crate::runtime::error::PoseError;
 use crate::runtime::identity::JointIndex;
 use crate::runtime::pose::layer::Layer;
 use crate::runtime::pose::storage::Pose;
+use crate::runtime::root_motion::axes::MotionAxes;
+use crate::runtime::root_motion::step::RootMotion;
 use crate::runtime::skeleton::Skeleton;
 
 /// Plays a character's clips over time: loops, cross-fades, blends in step, and layers.
@@ -51,8 +52,9 @@ impl Player {
         Self::default()
     }
 
-    /// Takes this joint's travel on the ground, and its turn about the skeleton's up axis, out of
-    /// the pose. [`advance`](Self::advance) then returns them.
+    /// Takes each clip's [root motion](crate::RootPath) out of the pose: its travel on the ground
+    /// and its real turn. [`advance`](Self::advance) then returns them. `joint` says which
+    /// character is meant: name its root bone or its hips.
     #[must_use]
     pub fn with_root_motion(self, joint: JointIndex) -> Self {
         Self { root: Some((joint, None)), ..self }
@@ -80,57 +82,35 @@ impl Player {
         if !(0.0..=f32::MAX).contains(&seconds) {
             return Err(PoseError::InvalidValue);
         }
-        let layers = [&mut self.base].into_iter().chain(&mut self.layers);
-        for layer in layers.filter(|layer| layer.active().next().is_some()) {
-            layer.fade(seconds);
-            for active in layer.plays.iter_mut().flatten() {
-                let mix = active.play.mix(layer.parameter, clips)?;
-                let change =
-                    f64::from(seconds) * f64::from(active.play.speed) / mix.duration().max(1e-6);
-                if !change.is_finite() {
-                    return Err(PoseError::InvalidValue);
-                }
-                let reached = active.phase + change;
-                active.step = [active.phase, reached];
-                active.phase = if mix.playback == Playback::Loop {
-                    reached - libm::floor(reached)
-                } else {
-                    reached.clamp(0.0, 1.0)
-                };
-            }
+        let root = self.root(skeleton)?;
+        let step = self.base.advance(seconds, clips, root)?;
+        for layer in self.layers.iter_mut().filter(|layer| layer.active().next().is_some()) {
+            layer.advance(seconds, clips, None)?;
         }
-
-        let mut motion = RootMotion::IDENTITY;
-        let mut total = 0.0;
-        for active in self.base.active().filter(|active| self.root.is_some() && active.weight > 0.0)
-        {
-            let mix = active.play.mix(self.base.parameter, clips)?;
-            for (playable, share) in mix.shares() {
-                let Some(path) = self.root_path(skeleton, playable)? else { continue };
-                let [from, to] =
-                    active.step.map(|phase| (phase * f64::from(playable.clip().duration())) as f32);
-                total += active.weight * share;
-                motion = motion
-                    .blend(path.motion(from, to, mix.playback), active.weight * share / total);
-            }
-        }
-        // The base layer fades in from the rest pose, and out to it.
-        Ok(if total < 0.9999 { motion.scaled(total) } else { motion })
+        let axes = root.and_then(|root| root.axes);
+        Ok(step.to_motion(axes.map_or_else(|| skeleton.up_axis(), |axes| axes.up)))
     }
 
-    /// The events that the last [`advance`](Self::advance) passed. In each layer, only the heaviest
-    /// clip fires.
+    /// The events that the last [`advance`](Self::advance) passed.
+    ///
+    /// In each layer the heaviest play fires, and within it the heaviest clip that has events. With
+    /// root motion, one that travels goes first, and a heavier one with other events fires too.
     pub fn events<'c>(
         &self,
         clips: &'c (impl ClipSet + ?Sized),
     ) -> impl Iterator<Item = Event<'c>> {
-        let layers =
-            [&self.base].into_iter().chain(self.layers.iter().filter(|layer| layer.weight > 0.0));
-        let events = layers.filter_map(move |layer| {
-            let active = layer.active().max_by(|a, b| a.weight.total_cmp(&b.weight))?;
-            let mix = active.play.mix(layer.parameter, clips).ok()?;
-            let [before, after] = active.step;
-            Some(mix.heavier.clip().events_in_phases(before, after, mix.playback))
+        let upper = self.layers.iter().enumerate().filter(|(_, layer)| layer.weight > 0.0);
+        let layers = [(None, &self.base)].into_iter().chain(upper.map(|(at, it)| (Some(at), it)));
+        let plays = layers.filter_map(|(position, layer)| {
+            Some((position, &layer.active().max_by(|a, b| a.weight.total_cmp(&b.weight))?.voices))
+        });
+        let voices = plays.flat_map(|(layer, voices)| {
+            voices.firing().map(move |voice| (layer, voice, voices.playback))
+        });
+        let events = voices.filter_map(move |(layer, voice, playback)| {
+            let clip = clips.playable(voice.number)?.clip();
+            let events = clip.events_in_phases(voice.from, voice.to, playback);
+            Some(events.map(move |event| Event { clip: voice.number, layer, ..event }))
         });
         events.flatten()
     }
@@ -152,7 +132,8 @@ impl Player {
         pose: &mut Pose<'_>,
     ) -> Result<(), PoseError> {
         let [first, second] = scratch;
-        let total = self.average(&self.base, skeleton, clips, first, pose)?;
+        let root = self.root(skeleton)?;
+        let total = average(&self.base, skeleton, root, clips, first, pose)?;
         if total == 0.0 {
             pose.reset(skeleton)?;
         } else if total < 0.9999 {
@@ -171,72 +152,62 @@ impl Player {
                 .map(|number| masks.get(number).copied().ok_or(missing(number)))
                 .transpose()?;
             if !layer.is_additive {
-                let total = self.average(layer, skeleton, clips, second, first)?;
+                let total = average(layer, skeleton, root, clips, second, first)?;
                 let weight = total * layer.weight;
                 pose.blend_toward(Layer::new(first, weight).with_optional_mask(mask))?;
                 continue;
             }
-            for active in layer.active() {
-                for (playable, share) in active.play.mix(layer.parameter, clips)?.shares() {
-                    self.write(skeleton, playable, active, first)?;
-                    playable.sample(skeleton, 0.0, second)?;
-                    let weight = active.weight * share * layer.weight;
-                    pose.add(Layer::new(first, weight).with_optional_mask(mask), second)?;
-                }
-            }
+            layer.each_clip(clips, |playable, phase, share| {
+                write(skeleton, root, playable, phase, first)?;
+                write(skeleton, root, playable, 0.0, second)?;
+                pose.add(Layer::new(first, share * layer.weight).with_optional_mask(mask), second)
+            })?;
         }
         Ok(())
     }
 
-    /// Writes the weighted average of a layer's clips, and returns their total weight.
     #[inline]
-    fn average(
-        &self,
-        layer: &PlayerLayer,
-        skeleton: Skeleton<'_>,
-        clips: &(impl ClipSet + ?Sized),
-        scratch: &mut Pose<'_>,
-        pose: &mut Pose<'_>,
-    ) -> Result<f32, PoseError> {
-        let mut total = 0.0;
-        for active in layer.active().filter(|active| active.weight > 0.0) {
-            for (playable, share) in active.play.mix(layer.parameter, clips)?.shares() {
-                let weight = active.weight * share;
-                if total == 0.0 {
-                    self.write(skeleton, playable, active, pose)?;
-                } else {
-                    self.write(skeleton, playable, active, scratch)?;
-                    pose.blend_toward(Layer::new(scratch, weight / (total + weight)))?;
-                }
-                total += weight;
-            }
-        }
-        Ok(total)
-    }
-
-    /// Samples one clip on the spot.
-    #[inline]
-    fn write(
-        &self,
-        skeleton: Skeleton<'_>,
-        playable: Playable<'_>,
-        active: &ActivePlay,
-        pose: &mut Pose<'_>,
-    ) -> Result<(), PoseError> {
-        let time = active.phase * f64::from(playable.clip().duration());
-        playable.sample(skeleton, time as f32, pose)?;
-        self.root_path(skeleton, playable)?.map_or(Ok(()), |path| path.remove_from(pose))
-    }
-
-    #[inline]
-    fn root_path<'a>(
-        &self,
-        skeleton: Skeleton<'a>,
-        playable: Playable<'a>,
-    ) -> Result<Option<RootPath<'a>>, PoseError> {
+    fn root<'a>(&self, skeleton: Skeleton<'a>) -> Result<Option<Root<'a>>, PoseError> {
         let Some((joint, axes)) = self.root else { return Ok(None) };
-        playable.check(skeleton)?;
-        let axes = axes.unwrap_or(MotionAxes::ground(skeleton.up_axis()));
-        Ok(Some(playable.root_path(skeleton, joint)?.along(axes)))
+        Ok(Some(Root { joint: skeleton.joint(joint).ok_or(PoseError::OtherSkeleton)?, axes }))
     }
+}
+
+/// Writes the weighted average of a layer's clips, and returns their total weight.
+#[inline]
+fn average(
+    layer: &PlayerLayer,
+    skeleton: Skeleton<'_>,
+    root: Option<Root<'_>>,
+    clips: &(impl ClipSet + ?Sized),
+    scratch: &mut Pose<'_>,
+    pose: &mut Pose<'_>,
+) -> Result<f32, PoseError> {
+    let mut total = 0.0;
+    layer.each_clip(clips, |playable, phase, weight| {
+        if total == 0.0 {
+            write(skeleton, root, playable, phase, pose)?;
+        } else {
+            write(skeleton, root, playable, phase, scratch)?;
+            pose.blend_toward(Layer::new(scratch, weight / (total + weight)))?;
+        }
+        total += weight;
+        Ok(())
+    })?;
+    Ok(total)
+}
+
+/// Samples one clip, on the spot if root motion is taken.
+fn write(
+    skeleton: Skeleton<'_>,
+    root: Option<Root<'_>>,
+    playable: Playable<'_>,
+    phase: f64,
+    pose: &mut Pose<'_>,
+) -> Result<(), PoseError> {
+    playable.sample(skeleton, playable.clip().time_at(phase), pose)?;
+    if let Some(root) = root {
+        root.route(playable)?.remove(phase, pose.blocks_mut());
+    }
+    Ok(())
 }

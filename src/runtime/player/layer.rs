@@ -1,8 +1,8 @@
 //! One layer of a player, and its cross-fades.
 
-use super::clip_set::ClipSet;
+use super::clip_set::{ClipSet, Playable, find};
 use super::play::Play;
-use crate::runtime::clip::view::Clip;
+use super::voices::Voices;
 use crate::runtime::error::PoseError;
 
 /// How many plays a layer holds at once. One more waits for a tenth of a second at most, while
@@ -17,10 +17,9 @@ const HURRIED_FADE: f32 = 0.1;
 pub(crate) struct ActivePlay {
     pub play: Play,
     pub weight: f32,
-    /// In lengths of the clip. A loop's stays within 0 to 1, so it never loses precision.
-    pub phase: f64,
-    /// The phases before and after the last step, without wrapping.
-    pub step: [f64; 2],
+    pub(super) voices: Voices,
+    /// Whether shared events keep it in step with the other plays that have this set.
+    pub(super) is_in_step: bool,
 }
 
 /// One layer of a [`Player`](crate::Player). It plays one thing, while earlier ones fade out.
@@ -31,6 +30,8 @@ pub struct PlayerLayer {
     pub weight: f32,
     /// Chooses between the clips of a [blend](Play::blend).
     pub parameter: f32,
+    /// With the first, chooses between the clips of a [blend over two](Play::blend_2d).
+    pub second_parameter: f32,
     /// The position, among the masks given to [`Player::sample`](crate::Player::sample), of the one
     /// that limits the layer to some joints. The base layer ignores it.
     pub mask: Option<usize>,
@@ -40,8 +41,10 @@ pub struct PlayerLayer {
 
     pub(crate) plays: [Option<ActivePlay>; MOST_PLAYS],
     /// The position of the play that is fading in or has done so.
-    current: Option<usize>,
-    fade_left: f32,
+    pub(super) current: Option<usize>,
+    /// Whether that play has not advanced yet.
+    pub(super) has_newcomer: bool,
+    fade_left: f64,
     /// What was asked for while the layer was full, and its fade.
     waiting: Option<(Play, f32)>,
 }
@@ -51,10 +54,12 @@ impl Default for PlayerLayer {
         Self {
             weight: 1.0,
             parameter: 0.0,
+            second_parameter: 0.0,
             mask: None,
             is_additive: false,
             plays: [None; MOST_PLAYS],
             current: None,
+            has_newcomer: false,
             fade_left: 0.0,
             waiting: None,
         }
@@ -63,6 +68,7 @@ impl Default for PlayerLayer {
 
 impl PlayerLayer {
     /// Starts something, and cross-fades to it over this many seconds from whatever is playing.
+    /// If both loop and have events of the same names, it starts and stays in step with that.
     pub fn play(&mut self, play: Play, fade: f32) {
         let fade = fade.max(0.0);
         self.waiting = None;
@@ -83,20 +89,20 @@ impl PlayerLayer {
         } else {
             0.0
         });
-        let phase = f64::from(start.clamp(0.0, 1.0));
         *free = Some(ActivePlay {
             play,
             weight: if fade == 0.0 { 1.0 } else { 0.0 },
-            phase,
-            step: [phase; 2],
+            voices: Voices::starting_at(start.clamp(0.0, 1.0).into()),
+            is_in_step: false,
         });
         self.current = Some(position);
-        self.fade_left = fade;
+        self.has_newcomer = fade > 0.0;
+        self.fade_left = fade.into();
     }
 
     /// Fades the layer out over this many seconds.
     pub fn stop(&mut self, fade: f32) {
-        (self.current, self.waiting, self.fade_left) = (None, None, fade.max(0.0));
+        (self.current, self.waiting, self.fade_left) = (None, None, fade.max(0.0).into());
     }
 
     /// Changes the speed of what is playing. A negative one plays backwards.
@@ -117,10 +123,10 @@ impl PlayerLayer {
 
     /// How far the current play is, from 0 to 1. One that does not loop stays at its end.
     pub fn phase(&self) -> Option<f64> {
-        self.current_play().map(|active| active.phase)
+        self.current_play().map(|active| active.voices.phase(active.voices.leader()))
     }
 
-    fn current_play(&self) -> Option<&ActivePlay> {
+    pub(super) fn current_play(&self) -> Option<&ActivePlay> {
         self.plays.get(self.current?)?.as_ref()
     }
 
@@ -129,24 +135,54 @@ impl PlayerLayer {
         self.plays.iter().flatten()
     }
 
-    /// Visits each clip that is playing, with its time and its share of the layer.
-    pub(crate) fn each_clip(
+    #[inline]
+    pub(super) fn parameters(&self) -> [f32; 2] {
+        [self.parameter, self.second_parameter]
+    }
+
+    /// Visits each clip that is playing, with its phase and its share of the layer.
+    #[inline]
+    pub(crate) fn each_clip<'c>(
         &self,
-        clips: &(impl ClipSet + ?Sized),
-        mut visit: impl FnMut(Clip<'_>, f32, f32) -> Result<(), PoseError>,
+        clips: &'c (impl ClipSet + ?Sized),
+        mut visit: impl FnMut(Playable<'c>, f64, f32) -> Result<(), PoseError>,
     ) -> Result<(), PoseError> {
         for active in self.active().filter(|active| active.weight > 0.0) {
-            for (playable, share) in active.play.mix(self.parameter, clips)?.shares() {
-                let time = active.phase * f64::from(playable.clip().duration());
-                visit(playable.clip(), time as f32, active.weight * share)?;
+            // The game may have changed a parameter since the last advance.
+            let mut retuned;
+            let mut voices = &active.voices;
+            if !voices.are_tuned_for(self.parameters()) {
+                retuned = *voices;
+                retuned.keep_tuned(&active.play, self.parameters(), clips, None)?;
+                voices = &retuned;
+            }
+            for voice in voices.all() {
+                visit(
+                    find(clips, voice.number)?,
+                    voices.phase(voice),
+                    active.weight * voice.share,
+                )?;
             }
         }
         Ok(())
     }
 
-    /// Moves every weight in a straight line, so that all arrive when the fade ends.
+    /// Whether any weight is still to change.
     #[inline]
-    pub(crate) fn fade(&mut self, seconds: f32) {
+    pub(super) fn is_fading(&self) -> bool {
+        let has_stopped_plays = self.current.is_none() && self.active().next().is_some();
+        self.fade_left > 0.0 || self.waiting.is_some() || has_stopped_plays
+    }
+
+    /// How many seconds the fade has left, if it has any.
+    #[inline]
+    pub(super) fn fade_left(&self) -> Option<f64> {
+        (self.fade_left > 0.0).then_some(self.fade_left)
+    }
+
+    /// Moves every weight in a straight line, so that all arrive when the fade ends.
+    #[inline(never)]
+    pub(super) fn fade(&mut self, seconds: f64) {
         if let Some((play, fade)) = self.waiting {
             let others = self
                 .plays
@@ -158,7 +194,7 @@ impl PlayerLayer {
                 .min_by(|a, b| a.weight.total_cmp(&b.weight))
             {
                 // The lightest of three has at most a third of the weight. The current play takes that over.
-                let leaving = lightest.weight.min(seconds / (3.0 * HURRIED_FADE));
+                let leaving = lightest.weight.min(seconds as f32 / (3.0 * HURRIED_FADE));
                 lightest.weight -= leaving;
                 if let Some(Some(current)) =
                     self.current.and_then(|current| self.plays.get_mut(current))
@@ -168,7 +204,8 @@ impl PlayerLayer {
             }
             self.play(play, fade);
         }
-        let progress = if seconds < self.fade_left { seconds / self.fade_left } else { 1.0 };
+        let progress =
+            if seconds < self.fade_left { (seconds / self.fade_left) as f32 } else { 1.0 };
         self.fade_left = (self.fade_left - seconds).max(0.0);
         for (position, slot) in self.plays.iter_mut().enumerate() {
             let Some(active) = slot else { continue };

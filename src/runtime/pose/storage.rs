@@ -41,6 +41,8 @@ use crate::runtime::storage::Storage;
 pub struct Pose<'s> {
     storage: Storage<'s, PoseBlock>,
     pub(crate) identity: SkeletonIdentity,
+    /// The time within the clip that was last sampled into it, for taking that clip's root motion out.
+    pub(crate) sampled_at: f32,
 }
 
 #[cfg(feature = "std")]
@@ -65,7 +67,7 @@ impl<'s> Pose<'s> {
     }
 
     fn filled(skeleton: Skeleton<'_>, storage: Storage<'s, PoseBlock>) -> Self {
-        let mut pose = Self { storage, identity: skeleton.identity() };
+        let mut pose = Self { storage, identity: skeleton.identity(), sampled_at: 0.0 };
         write_portably(skeleton, pose.blocks_mut());
         pose
     }

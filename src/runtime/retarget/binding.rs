@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use glam::{DAffine3, Vec4};
+use glam::{DAffine3, DMat3, Vec4};
 
 use super::axes::AxisChange;
 use super::bound_sample::BoundSample;
@@ -12,13 +12,13 @@ use super::spaces::SpaceRelation;
 use crate::format::records::NO_JOINT;
 use crate::math::{Decomposed, affine_of};
 use crate::runtime::block::{self, PoseBlock};
-use crate::runtime::clip::driver::Driver;
-use crate::runtime::clip::root_motion::RootPath;
+use crate::runtime::clip::driver::{Driven, Driver};
 use crate::runtime::clip::time::Playback;
 use crate::runtime::clip::view::Clip;
 use crate::runtime::error::{PoseError, front_mut};
 use crate::runtime::identity::{JointIndex, SkeletonIdentity};
 use crate::runtime::pose::storage::Pose;
+use crate::runtime::root_motion::path::RootPath;
 use crate::runtime::skeleton::{Joint, Skeleton};
 use crate::runtime::storage::Storage;
 
@@ -206,6 +206,7 @@ impl<'s> Binding<'s> {
         self.source.expect(clip.skeleton().identity())?;
         self.target.expect(pose.identity)?;
         let (_, time) = clip.wrap(time, playback);
+        pose.sampled_at = time;
         let blocks = pose.blocks_mut();
         let (map, change) = (self.map(), self.relation.change);
         clip.skeleton().kernel.run(BoundSample { clip: &clip, time, map, change, blocks });
@@ -237,7 +238,7 @@ impl<'s> Binding<'s> {
         joint: JointIndex,
     ) -> Result<RootPath<'a>, PoseError> {
         self.check(clip, target)?;
-        RootPath::new(clip, Some(self), target, joint)
+        RootPath::new(Driven { clip, driver: Some(self) }, target, joint)
     }
 
     /// The transform that was copied from a joint's source, with the source's unmatched ancestors
@@ -274,6 +275,11 @@ impl<'s> Binding<'s> {
         map
     }
 
+    fn correction_of(&self, joint: usize) -> Option<&Correction> {
+        let corrections = self.corrections();
+        corrections.get(corrections.binary_search_by_key(&joint, |it| it.joint.into()).ok()?)
+    }
+
     /// In the order of their joints.
     fn corrections(&self) -> &[Correction] {
         let start = self.source.joint_count + self.target.joint_count;
@@ -306,12 +312,35 @@ impl Driver for Binding<'_> {
         if self.relation.change != AxisChange::NONE {
             copied = self.relation.change.of_components(copied);
         }
-        let corrections = self.corrections();
-        let found = corrections.binary_search_by_key(&joint, |correction| correction.joint.into());
-        let Some(correction) = found.ok().and_then(|at| corrections.get(at)) else {
-            return Some(copied);
-        };
+        let Some(correction) = self.correction_of(joint) else { return Some(copied) };
         Some(self.corrected(&clip, time, correction, copied))
+    }
+
+    fn source_of(&self, joint: usize) -> Option<usize> {
+        self.map().source_of(joint)
+    }
+
+    /// The joint's own target, or else those of the topmost matched joints below it.
+    fn each_carried_by(&self, source: Joint<'_>, _: bool, visit: &mut dyn FnMut(usize)) {
+        let target_of = |joint: Joint<'_>| self.map().target_of(joint.position());
+        if let Some(target) = target_of(source) {
+            return visit(target);
+        }
+        let is_topmost = |joint: &Joint<'_>| {
+            let mut between = joint.ancestors().take_while(|it| it.position() != source.position());
+            between.all(|link| target_of(link).is_none())
+        };
+        source.subtree().filter(is_topmost).filter_map(target_of).for_each(visit);
+    }
+
+    fn scene_change(&self, joint: Joint<'_>) -> DMat3 {
+        let matched = joint.lineage().filter(|link| self.source_of(link.position()).is_some());
+        let top = matched.last().unwrap_or(joint);
+        let above = top.parent().map_or(DMat3::IDENTITY, |parent| parent.world_affine().matrix3);
+        let correction = self.correction_of(top.position());
+        let correction = correction.map_or(DMat3::IDENTITY, |it| it.matrix().matrix3);
+        let AxisChange { axes, scale } = self.relation.change;
+        above * correction * axes.matrix() * f64::from(scale)
     }
 }
 

@@ -13,8 +13,7 @@ use super::reference_pose::ReferencePose;
 use crate::format::records::NO_JOINT;
 use crate::math::{Component, affine_of, quaternion_product, rotation_axes, unit_quaternion};
 use crate::runtime::block::{self, PoseBlock};
-use crate::runtime::clip::driver::Driver;
-use crate::runtime::clip::root_motion::RootPath;
+use crate::runtime::clip::driver::{Driven, Driver};
 use crate::runtime::clip::time::Playback;
 use crate::runtime::clip::view::Clip;
 use crate::runtime::error::{PoseError, front_mut};
@@ -22,6 +21,7 @@ use crate::runtime::identity::{JointIndex, SkeletonIdentity};
 use crate::runtime::kernel::lanes::{KernelJob, Lanes, load_four, normalized};
 use crate::runtime::pose::mixing::product;
 use crate::runtime::pose::storage::Pose;
+use crate::runtime::root_motion::path::RootPath;
 use crate::runtime::skeleton::{Joint, Skeleton};
 use crate::runtime::storage::Storage;
 
@@ -204,6 +204,7 @@ impl<'s> Retargeter<'s> {
         self.target.expect(pose.identity)?;
         let sampling = self.sampling_map();
         let (_, time) = clip.wrap(time, playback);
+        pose.sampled_at = time;
         let (kernel, blocks) = (clip.skeleton().kernel, pose.blocks_mut());
         let (map, change) = (sampling, AxisChange::NONE);
         kernel.run(BoundSample { clip: &clip, time, map, change, blocks });
@@ -248,7 +249,7 @@ impl<'s> Retargeter<'s> {
         joint: JointIndex,
     ) -> Result<RootPath<'a>, PoseError> {
         self.check(clip, target)?;
-        RootPath::new(clip, Some(self), target, joint)
+        RootPath::new(Driven { clip, driver: Some(self) }, target, joint)
     }
 
     /// A matched joint's transform, given a way to get the source's.
@@ -418,5 +419,23 @@ impl Driver for Retargeter<'_> {
             local[1] = follower.rotation(references, posed(follower.leader.into())?[1]);
         }
         Some(local)
+    }
+
+    fn source_of(&self, joint: usize) -> Option<usize> {
+        self.map().source_of(joint)
+    }
+
+    /// The matched joints without a matched ancestor, since only those move through the scene.
+    fn each_carried_by(&self, _: Joint<'_>, is_carrier: bool, visit: &mut dyn FnMut(usize)) {
+        let (map, anchors) = self.tables();
+        for (joint, (&source, &anchor)) in map.sources.iter().zip(anchors).enumerate() {
+            if is_carrier && source != NO_JOINT && anchor == NO_JOINT {
+                visit(joint);
+            }
+        }
+    }
+
+    fn scene_change(&self, _: Joint<'_>) -> DMat3 {
+        self.travel.turn * self.travel.ratio
     }
 }

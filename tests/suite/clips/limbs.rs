@@ -123,7 +123,7 @@ fn a_twist_bone_beside_the_forearm_turns_with_it() {
 
     // A path works out its joint alone, and must agree with the whole pose.
     let tip = index(&target, "L_ForeTwist1");
-    let path = retargeter.root_path(run, skeleton, tip).unwrap();
+    let path = retargeter.root_path(run, skeleton, tip).unwrap().with_all_motion();
     let moved = path.motion(0.0, 0.2, Playback::Clamp).to_matrix() * posed_at(0.0)[tip.get()];
     assert_near(moved, posed[tip.get()]);
 }

@@ -10,7 +10,6 @@ mod limbs;
 mod odd_curves;
 mod playback;
 mod retargeting;
-mod root_motion;
 mod stacks;
 mod timelines;
 

@@ -169,7 +169,10 @@ fn retargeted_root_motion_turns_as_the_source_does() {
     // The first loop goes 3 along X and turns left, so the second goes 3 along Y.
     let expected = Mat4::from_translation(Vec3::new(3.0, 3.0, 0.0))
         * Mat4::from_rotation_z(std::f32::consts::PI);
-    assert_near(path.unwrap().motion(0.0, 2.0, Playback::Loop).to_matrix(), expected);
+    assert_near(
+        path.unwrap().with_all_motion().motion(0.0, 2.0, Playback::Loop).to_matrix(),
+        expected,
+    );
 }
 
 #[test]

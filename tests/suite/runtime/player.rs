@@ -135,7 +135,7 @@ fn root_motion_is_weighted_and_leaves_the_pose_on_the_spot() {
     stage.player.base.play(Play::blend([(0, 0.0), (1, 1.0)]), 0.0);
     assert_is(stage.advance(2.5).0, 2.5);
     stage.player.base.parameter = 0.5;
-    assert_is(stage.advance(1.5).0, 2.5);
+    assert_is(stage.advance(1.5).0, 1.5 * (1.0 + 2.0) / 2.0);
     assert_is(stage.x(&[]), 0.0);
 }
 

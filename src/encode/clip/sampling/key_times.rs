@@ -12,12 +12,14 @@ pub(crate) struct KeyTime {
 
 /// The clip's ends and all key times between them, and how many keys the curves have there.
 pub(crate) fn of_motions(motions: &[Motion<'_>], clip: &RawClip) -> (Vec<KeyTime>, usize) {
-    let mut times = Vec::from([clip.start, clip.end].map(|time| KeyTime { time, jumps: false }));
+    let source_end = clip.source_end.unwrap_or(clip.end);
+    let ends = [clip.start, source_end, clip.end];
+    let mut times = Vec::from(ends.map(|time| KeyTime { time, jumps: false }));
     let mut own_keys = 0;
     let mut previous: &[f64] = &[];
     for curve in motions.iter().flat_map(Motion::curves) {
         let keys = curve.times.partition_point(|&time| time <= clip.start)
-            ..curve.times.partition_point(|&time| time <= clip.end);
+            ..curve.times.partition_point(|&time| time <= source_end);
         own_keys += keys.len() + 2;
         // Most curves have the same times as the one before, and add only their jumps.
         let is_repeat = curve.times[keys.clone()] == *previous;

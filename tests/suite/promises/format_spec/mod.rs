@@ -7,6 +7,7 @@ mod clips_v2;
 mod looks;
 mod meshes;
 mod morphs;
+mod motion;
 mod skeleton;
 
 use std::collections::BTreeMap;
@@ -46,6 +47,7 @@ fn check(rig: &OwnedRig, seen: &mut Seen) {
     let clip_count = clips_v1::check(rig, &rest, seen) + clips_v2::check(rig, &rest, seen);
     assert_eq!(clip_count, rig.clips().len());
     clips::check_events(rig, seen);
+    motion::check(rig, seen);
     morphs::check(rig, seen);
     meshes::check_meshes(rig, seen);
     meshes::check_materials(rig, seen);
@@ -95,6 +97,7 @@ fn the_page_alone_is_enough_to_read_a_blob() {
         "v2/exact",
         "v3/face",
         "v3/banner",
+        "v3/turns",
     ] {
         check(&frozen(name), &mut seen);
     }

@@ -1,4 +1,4 @@
-//! Moving a character by its clip's travel.
+//! Paths that are followed by hand, and taking all of a joint's motion.
 
 use rigbake::Playback::{Clamp, Loop};
 use rigbake::glam::{Mat4, Quat, Vec3};
@@ -13,9 +13,7 @@ fn root_motion_runs_on_across_the_loop_point() {
     let rig = bake(sample_text("characters/humanoid"));
     let walked = |from, to, playback| {
         let path = rig.clip(0).unwrap().root_path(index(&rig, "Hips")).unwrap();
-        // A step is in the axes that the swaying hips have at its start.
-        let step = path.motion(from, to, playback).translation;
-        step.truncate().length().copysign(step.y)
+        path.motion(from, to, playback).translation.y
     };
     for (from, to, playback, strides) in [
         (0.25, 0.75, Clamp, 0.5),
@@ -36,7 +34,13 @@ fn a_loop_that_turns_carries_on_in_its_new_direction() {
     let rig =
         bake(animated(&curves, &node("group", &("<scale>2 2 2</scale>".to_owned() + &arm()))));
     let motion = |to| {
-        rig.rig().clip(0).unwrap().root_path(index(&rig, "arm")).unwrap().motion(0.0, to, Loop)
+        rig.rig()
+            .clip(0)
+            .unwrap()
+            .root_path(index(&rig, "arm"))
+            .unwrap()
+            .with_all_motion()
+            .motion(0.0, to, Loop)
     };
     assert_within(3e-3, motion(1.5).translation, [2.0, 1.0, 0.0]);
     assert_within(3e-3, motion(1.5).rotation, Quat::from_rotation_z(135_f32.to_radians()));
@@ -48,7 +52,7 @@ fn steps_and_a_pose_on_the_spot_add_up_to_the_clip() {
     let curves = keys("arm/t.X", "0 1", "3 4") + &keys("arm/r.ANGLE", "0 1", "0 90");
     let rig = bake(animated(&curves, &arm()));
     let (skeleton, clip) = (rig.rig().skeleton(), rig.rig().clip(0).unwrap());
-    let path = clip.root_path(index(&rig, "arm")).unwrap();
+    let path = clip.root_path(index(&rig, "arm")).unwrap().with_all_motion();
     let (mut pose, mut character) = (Pose::rest(skeleton), Mat4::IDENTITY);
     for frame in 1..=10 {
         let (earlier, now) = ((frame - 1) as f32 * 0.15, frame as f32 * 0.15);
@@ -67,7 +71,7 @@ fn travel_by_an_ancestors_scale_is_counted_once() {
     let curves = keys("arm/s", "0 1", "1 1 1 3 3 3") + &keys("arm/r.ANGLE", "0 1", "0 90");
     let rig = bake(animated(&curves, &arm()));
     let (skeleton, clip) = (rig.rig().skeleton(), rig.rig().clip(0).unwrap());
-    let path = clip.root_path(index(&rig, "tip")).unwrap();
+    let path = clip.root_path(index(&rig, "tip")).unwrap().with_all_motion();
     let mut pose = Pose::rest(skeleton);
     clip.sample(1.0, Clamp, &mut pose).unwrap();
     path.remove_from(&mut pose).unwrap();
@@ -85,7 +89,7 @@ fn a_bound_path_follows_the_targets_ancestors_and_the_translation_scale() {
     let (skeleton, clip) = (target.rig().skeleton(), source.rig().clip(0).unwrap());
     let mut binding = Binding::new(clip.skeleton(), skeleton);
     binding.set_translation_scale(10.0).unwrap();
-    let path = binding.root_path(clip, skeleton, index(&target, "arm")).unwrap();
+    let path = binding.root_path(clip, skeleton, index(&target, "arm")).unwrap().with_all_motion();
     assert_within(3e-3, path.motion(0.5, 2.0, Loop).translation, [0.0, 15.0, 0.0]);
 
     let mut pose = Pose::rest(skeleton);
