@@ -123,11 +123,14 @@ fn play(skeleton: Skeleton<'_>, playables: &[Playable<'_>; 2], pose: &mut Pose<'
     let Some(root) = skeleton.joints().next() else { return };
     let mut player = Player::new().with_root_motion(root.index());
     player.base.parameter = 0.3;
-    player.base.play(Play::blend([(0, 0.0), (1, 1.0)]).with_playback(Playback::Loop), 2.0);
+    player.base.play(
+        Play::blend([(0, 0.0), (1, 1.0)]).with_playback(Playback::Loop).with_start_phase(0.99),
+        2.0,
+    );
     player.layers[0].is_additive = true;
     player.layers[0].play(Play::clip(1).with_speed(-1.0), 0.0);
 
-    black_box(player.advance(skeleton, playables, 1.3).unwrap().to_matrix());
+    black_box(player.advance(skeleton, playables, 0.05).unwrap().to_matrix());
     black_box(player.events(playables).take(MOST_EVENTS).count());
     let mut scratch = [pose.clone(), pose.clone()];
     player.sample(skeleton, playables, &[], &mut scratch, pose).unwrap();

@@ -10,8 +10,8 @@ use crate::format::motion_v1::{
 };
 use crate::model::RawClip;
 use crate::runtime::clip::driver::Driven;
-use crate::runtime::root_motion::placement::Placement;
-use crate::runtime::root_motion::track::Track;
+use crate::runtime::root_motion::stance::Stance;
+use crate::runtime::root_motion::track::RootTrack;
 use crate::runtime::root_motion::trail::Trail;
 use crate::runtime::root_motion::{keys, summary};
 use crate::runtime::{Clip, Playback, Pose, block};
@@ -41,7 +41,7 @@ pub(crate) fn write(clips: &[RawClip], writer: &mut BlobWriter) -> Result<(), Fi
 }
 
 /// The track that a clip's settings ask for.
-pub(super) fn track_of(clip: Clip<'_>, source: &RawClip) -> Result<Track, Finding> {
+pub(super) fn track_of(clip: Clip<'_>, source: &RawClip) -> Result<RootTrack, Finding> {
     let (skeleton, choice) = (clip.skeleton(), &source.root_motion);
     let mut track = match &choice.joint {
         Some(name) => {
@@ -53,9 +53,9 @@ pub(super) fn track_of(clip: Clip<'_>, source: &RawClip) -> Result<Track, Findin
                 );
                 Finding::new(Code::BadOption, None, message)
             })?;
-            Track::following(clip, joint, skeleton.up_axis(), IS_NAMED)
+            RootTrack::following(clip, joint, skeleton.up_axis(), IS_NAMED)
         }
-        None => Track::new(clip, None, skeleton.up_axis()),
+        None => RootTrack::new(clip, None, skeleton.up_axis()),
     };
     let flags = [
         (choice.leaves_travel, LEAVES_TRAVEL),
@@ -68,7 +68,7 @@ pub(super) fn track_of(clip: Clip<'_>, source: &RawClip) -> Result<Track, Findin
     Ok(track)
 }
 
-pub(super) fn gap_of(clip: Clip<'_>, track: &Track) -> Gap {
+pub(super) fn gap_of(clip: Clip<'_>, track: &RootTrack) -> Gap {
     let ends = [0.0, clip.duration()].map(|time| {
         let mut pose = Pose::rest(clip.skeleton());
         clip.sample(time, Playback::Clamp, &mut pose).expect("the pose is of the clip's skeleton");
@@ -77,13 +77,13 @@ pub(super) fn gap_of(clip: Clip<'_>, track: &Track) -> Gap {
     summary::gap(clip, track, &|joint| ends.each_ref().map(|pose| block::get(pose.blocks(), joint)))
 }
 
-fn keys_of(clip: Clip<'_>, track: &Track) -> Vec<MotionKey> {
+fn keys_of(clip: Clip<'_>, track: &RootTrack) -> Vec<MotionKey> {
     let (Some(carrier), false) = (track.carrier(clip), track.course.has(IS_STEADY)) else {
         return Vec::new();
     };
     let trail = Trail::new(Driven::own(clip), carrier, track.up);
     let intervals = keys::interval_count(clip);
-    let mut unsmoothed: Vec<Placement> = Vec::new();
+    let mut unsmoothed: Vec<Stance> = Vec::new();
     for index in 0..=intervals {
         let held = || unsmoothed.last().map_or(0.0, |last| last.heading);
         unsmoothed.push(trail.at(index as f64 / intervals as f64).on_ground(held));

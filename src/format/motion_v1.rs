@@ -47,7 +47,7 @@ pub(crate) struct MotionRecord {
 }
 
 /// What follows from a clip as a whole.
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Course {
     /// The joint that carries the character.

@@ -16,8 +16,8 @@ use crate::format::motion_v1::{Gap, TAKES_HEIGHT, TURNS};
 use crate::math::{Decomposed, invert, rotation_angle};
 use crate::model::{Model, Motion, RawClip, Seam, Side};
 use crate::runtime::clip::driver::Driven;
-use crate::runtime::root_motion::placement::{Placement, nearest_angle, on_ground, turned};
-use crate::runtime::root_motion::track::Track;
+use crate::runtime::root_motion::stance::{Stance, nearest_angle, on_ground, turned};
+use crate::runtime::root_motion::track::RootTrack;
 use crate::runtime::root_motion::trail::Trail;
 use crate::runtime::{Clip, Joint};
 
@@ -60,7 +60,7 @@ impl Adjuster<'_, '_> {
     fn close(
         &mut self,
         clip: &mut RawClip,
-        track: &Track,
+        track: &RootTrack,
         carried: &[Joint<'_>],
         warnings: &mut Warnings,
     ) -> bool {
@@ -157,9 +157,9 @@ impl Adjuster<'_, '_> {
         (miss_squares < STEP_TOLERANCE * STEP_TOLERANCE * seam_squares).then_some(frame)
     }
 
-    /// Like [`Track::pass`], with one more frame's step: the mean of the last and the first.
-    fn extended_pass(&self, track: &Track, frame: f64) -> Placement {
-        let Some(carrier) = track.carrier(self.baked) else { return Placement::default() };
+    /// Like [`RootTrack::pass`], with one more frame's step: the mean of the last and the first.
+    fn extended_pass(&self, track: &RootTrack, frame: f64) -> Stance {
+        let Some(carrier) = track.carrier(self.baked) else { return Stance::default() };
         let trail = Trail::new(Driven::own(self.baked), carrier, track.up);
         let share = frame / f64::from(self.baked.duration());
         let [after, before, last] = [share, 1.0 - share, 1.0].map(|phase| trail.at(phase));
@@ -182,8 +182,8 @@ impl Adjuster<'_, '_> {
 
     /// Turns the carried joints about the place where the clip starts. The turn goes into the
     /// topmost joint above each that moves, since all above that stands still.
-    fn turn(&mut self, degrees: f64, track: &Track, carried: &[Joint<'_>]) {
-        let turn = Placement { position: DVec3::ZERO, heading: degrees.to_radians() };
+    fn turn(&mut self, degrees: f64, track: &RootTrack, carried: &[Joint<'_>]) {
+        let turn = Stance { position: DVec3::ZERO, heading: degrees.to_radians() };
         let turn = turn.about(on_ground(track.course.start)).to_affine(track.up);
         let find = |motions: &[Motion<'_>], joint: Joint<'_>| {
             motions.binary_search_by_key(&joint.position(), |motion| motion.joint)

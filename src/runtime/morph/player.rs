@@ -6,7 +6,7 @@ use crate::runtime::clip::time::Playback;
 use crate::runtime::error::{PoseError, front_mut};
 use crate::runtime::player::clip_set::ClipSet;
 use crate::runtime::player::frame::Player;
-use crate::runtime::player::layer::PlayerLayer;
+use crate::runtime::player::layer::{PlayerLayer, PlayingClip};
 
 impl Player {
     /// Writes the frame's morph weights, faded, blended and layered as [`sample`](Self::sample)
@@ -40,13 +40,17 @@ impl Player {
                 return Err(PoseError::InvalidValue);
             }
             if layer.is_additive {
-                layer.each_clip(clips, |playable, phase, share| {
-                    let (clip, time) = (playable.clip(), playable.clip().time_at(phase));
-                    morphs.add(clip, time, Playback::Clamp, share * layer.weight, weights)
-                })?;
+                layer.each_clip(
+                    clips,
+                    None,
+                    |&PlayingClip { playable, phase, weight: share, .. }| {
+                        let (clip, time) = (playable.clip(), playable.clip().time_at(phase));
+                        morphs.add(clip, time, Playback::Clamp, share * layer.weight, weights)
+                    },
+                )?;
                 continue;
             }
-            let total: f32 = layer.active().map(|active| active.weight).sum();
+            let total: f32 = layer.active().map(|active| active.weight as f32).sum();
             if total <= 0.0 {
                 continue;
             }
@@ -75,7 +79,7 @@ fn pull(
     origin: &[f32],
     weights: &mut [f32],
 ) -> Result<(), PoseError> {
-    layer.each_clip(clips, |playable, phase, share| {
+    layer.each_clip(clips, None, |&PlayingClip { playable, phase, weight: share, .. }| {
         let (clip, time) = (playable.clip(), playable.clip().time_at(phase));
         each_driven(morphs.section, clip, weights, |position, weight, track| {
             let origin = origin.get(position).copied().unwrap_or_default();

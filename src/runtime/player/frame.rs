@@ -1,8 +1,8 @@
 //! A player's frame: its time, root motion, events and pose.
 
-use super::clip_set::{ClipSet, Playable};
-use super::layer::PlayerLayer;
-use super::stepping::Root;
+use super::clip_set::ClipSet;
+use super::layer::{PlayerLayer, PlayingClip};
+use super::root::Root;
 use crate::runtime::clip::events::Event;
 use crate::runtime::error::PoseError;
 use crate::runtime::identity::JointIndex;
@@ -83,9 +83,9 @@ impl Player {
             return Err(PoseError::InvalidValue);
         }
         let root = self.root(skeleton)?;
-        let step = self.base.advance(seconds, clips, root)?;
+        let step = self.base.advance(seconds, clips, root, true)?;
         for layer in self.layers.iter_mut().filter(|layer| layer.active().next().is_some()) {
-            layer.advance(seconds, clips, None)?;
+            layer.advance(seconds, clips, root, false)?;
         }
         let axes = root.and_then(|root| root.axes);
         Ok(step.to_motion(axes.map_or_else(|| skeleton.up_axis(), |axes| axes.up)))
@@ -157,10 +157,13 @@ impl Player {
                 pose.blend_toward(Layer::new(first, weight).with_optional_mask(mask))?;
                 continue;
             }
-            layer.each_clip(clips, |playable, phase, share| {
-                write(skeleton, root, playable, phase, first)?;
-                write(skeleton, root, playable, 0.0, second)?;
-                pose.add(Layer::new(first, share * layer.weight).with_optional_mask(mask), second)
+            layer.each_clip(clips, root, |playing| {
+                write(skeleton, root, playing, first)?;
+                write(skeleton, root, &PlayingClip { phase: 0.0, ..*playing }, second)?;
+                pose.add(
+                    Layer::new(first, playing.weight * layer.weight).with_optional_mask(mask),
+                    second,
+                )
             })?;
         }
         Ok(())
@@ -184,11 +187,12 @@ fn average(
     pose: &mut Pose<'_>,
 ) -> Result<f32, PoseError> {
     let mut total = 0.0;
-    layer.each_clip(clips, |playable, phase, weight| {
+    layer.each_clip(clips, root, |playing| {
+        let weight = playing.weight;
         if total == 0.0 {
-            write(skeleton, root, playable, phase, pose)?;
+            write(skeleton, root, playing, pose)?;
         } else {
-            write(skeleton, root, playable, phase, scratch)?;
+            write(skeleton, root, playing, scratch)?;
             pose.blend_toward(Layer::new(scratch, weight / (total + weight)))?;
         }
         total += weight;
@@ -201,13 +205,12 @@ fn average(
 fn write(
     skeleton: Skeleton<'_>,
     root: Option<Root<'_>>,
-    playable: Playable<'_>,
-    phase: f64,
+    &PlayingClip { playable, phase, track, .. }: &PlayingClip<'_>,
     pose: &mut Pose<'_>,
 ) -> Result<(), PoseError> {
     playable.sample(skeleton, playable.clip().time_at(phase), pose)?;
     if let Some(root) = root {
-        root.route(playable)?.remove(phase, pose.blocks_mut());
+        root.route(playable, track)?.remove(phase, pose.blocks_mut());
     }
     Ok(())
 }

@@ -2,24 +2,36 @@
 
 use super::clip_set::{ClipSet, Playable, find};
 use super::play::Play;
+use super::root::Root;
 use super::voices::Voices;
 use crate::runtime::error::PoseError;
+use crate::runtime::root_motion::track::RootTrack;
 
 /// How many plays a layer holds at once. One more waits for a tenth of a second at most, while
 /// the lightest fades out.
 const MOST_PLAYS: usize = 4;
 
 /// When a layer is full, its lightest play leaves within this many seconds.
-const HURRIED_FADE: f32 = 0.1;
+const HURRIED_FADE: f64 = 0.1;
 
 /// Something that is playing.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct ActivePlay {
     pub play: Play,
-    pub weight: f32,
+    pub weight: f64,
     pub(super) voices: Voices,
     /// Whether shared events keep it in step with the other plays that have this set.
     pub(super) is_in_step: bool,
+}
+
+/// One clip of a layer, at this moment.
+#[derive(Clone, Copy)]
+pub(crate) struct PlayingClip<'c> {
+    pub playable: Playable<'c>,
+    pub phase: f64,
+    /// Its share of the layer.
+    pub weight: f32,
+    pub track: Option<RootTrack>,
 }
 
 /// One layer of a [`Player`](crate::Player). It plays one thing, while earlier ones fade out.
@@ -140,28 +152,28 @@ impl PlayerLayer {
         [self.parameter, self.second_parameter]
     }
 
-    /// Visits each clip that is playing, with its phase and its share of the layer.
+    /// Visits each clip that is playing.
     #[inline]
     pub(crate) fn each_clip<'c>(
         &self,
         clips: &'c (impl ClipSet + ?Sized),
-        mut visit: impl FnMut(Playable<'c>, f64, f32) -> Result<(), PoseError>,
+        root: Option<Root<'_>>,
+        mut visit: impl FnMut(&PlayingClip<'c>) -> Result<(), PoseError>,
     ) -> Result<(), PoseError> {
-        for active in self.active().filter(|active| active.weight > 0.0) {
+        for active in self.active().filter(|active| active.weight as f32 > 0.0) {
             // The game may have changed a parameter since the last advance.
-            let mut retuned;
-            let mut voices = &active.voices;
-            if !voices.are_tuned_for(self.parameters()) {
-                retuned = *voices;
-                retuned.keep_tuned(&active.play, self.parameters(), clips, None)?;
-                voices = &retuned;
-            }
+            let retuned = active.voices.retuned(&active.play, self.parameters(), clips, root);
+            let voices = match &retuned {
+                Some(retuned) => retuned.as_ref().map_err(|error| *error)?,
+                None => &active.voices,
+            };
             for voice in voices.all() {
-                visit(
-                    find(clips, voice.number)?,
-                    voices.phase(voice),
-                    active.weight * voice.share,
-                )?;
+                visit(&PlayingClip {
+                    playable: find(clips, voice.number)?,
+                    phase: voices.phase(voice),
+                    weight: active.weight as f32 * voice.share,
+                    track: voice.track,
+                })?;
             }
         }
         Ok(())
@@ -194,7 +206,7 @@ impl PlayerLayer {
                 .min_by(|a, b| a.weight.total_cmp(&b.weight))
             {
                 // The lightest of three has at most a third of the weight. The current play takes that over.
-                let leaving = lightest.weight.min(seconds as f32 / (3.0 * HURRIED_FADE));
+                let leaving = lightest.weight.min(seconds / (3.0 * HURRIED_FADE));
                 lightest.weight -= leaving;
                 if let Some(Some(current)) =
                     self.current.and_then(|current| self.plays.get_mut(current))
@@ -204,8 +216,7 @@ impl PlayerLayer {
             }
             self.play(play, fade);
         }
-        let progress =
-            if seconds < self.fade_left { (seconds / self.fade_left) as f32 } else { 1.0 };
+        let progress = if seconds < self.fade_left { seconds / self.fade_left } else { 1.0 };
         self.fade_left = (self.fade_left - seconds).max(0.0);
         for (position, slot) in self.plays.iter_mut().enumerate() {
             let Some(active) = slot else { continue };

@@ -78,5 +78,7 @@ pub(super) fn aligned(
         let phase = start.phase * (1.0 - share) + end.phase * share;
         if playback == Playback::Loop { phase + libm::round(near - phase) } else { phase }
     });
-    phases.min_by(|a, b| (a - near).abs().total_cmp(&(b - near).abs()))
+    phases
+        .filter(|phase| phase.is_finite())
+        .min_by(|a, b| (a - near).abs().total_cmp(&(b - near).abs()))
 }

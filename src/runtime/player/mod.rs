@@ -9,5 +9,6 @@ pub(crate) mod frame;
 pub(crate) mod layer;
 mod markers;
 pub(crate) mod play;
+mod root;
 mod stepping;
 mod voices;

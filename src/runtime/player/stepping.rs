@@ -1,15 +1,12 @@
 //! Lets time pass in one layer, and adds up its root motion.
 
-use super::clip_set::{ClipSet, Playable, find};
+use super::clip_set::{ClipSet, find};
 use super::layer::{ActivePlay, PlayerLayer};
 use super::markers::{aligned, stride_ratio};
-use super::voices::Voices;
+use super::root::Root;
 use crate::runtime::clip::time::Playback;
 use crate::runtime::error::PoseError;
-use crate::runtime::root_motion::axes::MotionAxes;
-use crate::runtime::root_motion::placement::Placement;
-use crate::runtime::root_motion::route::Route;
-use crate::runtime::skeleton::Joint;
+use crate::runtime::root_motion::stance::Stance;
 
 /// A weighted sum of steps is only right for short ones. So while clips mix, a frame is cut into
 /// slices of at most this many seconds, and a step does not depend on the frame rate.
@@ -17,34 +14,21 @@ const SLICE: f64 = 0.02;
 /// A very long frame gets longer slices, and no more than about this many.
 const MOST_SLICES: f64 = 500.0;
 
-/// What a player takes root motion by.
-#[derive(Clone, Copy)]
-pub(super) struct Root<'a> {
-    pub joint: Joint<'a>,
-    pub axes: Option<MotionAxes>,
-}
-
-impl<'a> Root<'a> {
-    #[inline]
-    pub(super) fn route(self, playable: Playable<'a>) -> Result<Route<'a>, PoseError> {
-        playable.check(self.joint.skeleton)?;
-        Ok(Route::new(playable.driven, self.joint, self.axes))
-    }
-}
-
 impl PlayerLayer {
-    /// Returns the step, which is none without a `root`.
+    /// Returns the step if there is a `root` and the layer `moves_character`.
     #[inline]
     pub(super) fn advance(
         &mut self,
         seconds: f32,
         clips: &(impl ClipSet + ?Sized),
         root: Option<Root<'_>>,
-    ) -> Result<Placement, PoseError> {
+        moves_character: bool,
+    ) -> Result<Stance, PoseError> {
+        let mover = if moves_character { root } else { None };
         self.plays.iter_mut().flatten().for_each(|active| active.voices.begin_frame());
         let longest = SLICE.max(f64::from(seconds) / MOST_SLICES);
         let mut left = f64::from(seconds);
-        let mut walked = Placement::default();
+        let mut walked = Stance::default();
         loop {
             // A slice is stepped with the weights at its middle, which are their mean.
             let is_fading = self.is_fading();
@@ -54,10 +38,10 @@ impl PlayerLayer {
                 self.fade(slice / 2.0);
             }
             self.tune(clips, root)?;
-            if root.is_some() && self.active().any(|active| active.voices.all().len() > 1) {
+            if mover.is_some() && self.active().any(|active| active.voices.all().len() > 1) {
                 slice = slice.min(longest);
             }
-            walked = walked.then(self.step(slice, clips, root)?);
+            walked = walked.then(self.step(slice, clips, mover)?);
             if is_fading {
                 self.fade(slice / 2.0);
             }
@@ -75,12 +59,10 @@ impl PlayerLayer {
         root: Option<Root<'_>>,
     ) -> Result<(), PoseError> {
         let parameters = self.parameters();
-        let stride_of = |playable: Playable<'_>| {
-            root.and_then(|root| root.route(playable).ok()).map_or(0.0, |route| route.stride())
-        };
         for active in self.plays.iter_mut().flatten() {
-            let strides = root.map(|_| &stride_of as _);
-            active.voices.keep_tuned(&active.play, parameters, clips, strides)?;
+            if let Some(voices) = active.voices.retuned(&active.play, parameters, clips, root) {
+                active.voices = voices?;
+            }
         }
         if self.has_newcomer {
             self.has_newcomer = false;
@@ -118,14 +100,14 @@ impl PlayerLayer {
         seconds: f64,
         clips: &(impl ClipSet + ?Sized),
         root: Option<Root<'_>>,
-    ) -> Result<Placement, PoseError> {
+    ) -> Result<Stance, PoseError> {
         let is_in_step = |active: &&ActivePlay| active.is_in_step;
         if self.active().filter(is_in_step).nth(1).is_some()
             && let Some(&current) = self.current_play().filter(is_in_step)
         {
             return self.step_together(seconds, current, clips, root);
         }
-        let mut sum = Placement::default();
+        let mut sum = Stance::default();
         for active in self.plays.iter_mut().flatten() {
             sum = sum.plus(active.step(seconds, 1.0, None, clips, root)?);
         }
@@ -140,7 +122,7 @@ impl PlayerLayer {
         mut leader: ActivePlay,
         clips: &(impl ClipSet + ?Sized),
         root: Option<Root<'_>>,
-    ) -> Result<Placement, PoseError> {
+    ) -> Result<Stance, PoseError> {
         let leading_clip = find(clips, leader.voices.leader().number)?.clip();
         let own_rate = |active: &ActivePlay| {
             let voice = active.voices.leader();
@@ -150,14 +132,14 @@ impl PlayerLayer {
         };
         let (mut sum_of_rates, mut total) = (0.0, 0.0);
         for (active, rate) in self.active().filter_map(|active| Some((active, own_rate(active)?))) {
-            sum_of_rates += f64::from(active.weight) * rate;
-            total += f64::from(active.weight);
+            sum_of_rates += active.weight * rate;
+            total += active.weight;
         }
         let pace = |active: &ActivePlay| own_rate(active).map(|rate| sum_of_rates / total / rate);
         let leader_pace = pace(&leader).filter(|pace| pace.is_finite());
         leader.step(seconds, leader_pace.unwrap_or(1.0), None, clips, None)?;
 
-        let mut sum = Placement::default();
+        let mut sum = Stance::default();
         for active in self.plays.iter_mut().flatten() {
             let pace = leader_pace.and(pace(active));
             active.is_in_step = pace.is_some();
@@ -178,24 +160,25 @@ impl ActivePlay {
         leader: Option<&Self>,
         clips: &(impl ClipSet + ?Sized),
         root: Option<Root<'_>>,
-    ) -> Result<Placement, PoseError> {
-        let before: Voices = self.voices;
+    ) -> Result<Stance, PoseError> {
+        let before = self.voices.reached();
         self.voices.advance(seconds * f64::from(self.play.speed) * pace, None, clips)?;
         if let Some(phase) = leader.and_then(|leader| phase_in_step(leader, self, clips)) {
             self.voices.advance(0.0, Some(phase), clips)?;
         }
-        let mut sum = Placement::default();
+        let mut sum = Stance::default();
         let Some(root) = root else { return Ok(sum) };
-        let is_stretched = pace != 1.0 || before.all().len() > 1;
-        for (earlier, voice) in before.all().iter().zip(self.voices.all()) {
+        let is_stretched = pace != 1.0 || self.voices.all().len() > 1;
+        for (earlier, voice) in before.into_iter().zip(self.voices.all()) {
             let playable = find(clips, voice.number)?;
-            let mut weight = f64::from(self.weight * voice.share);
+            let mut weight = self.weight * f64::from(voice.share);
             // A loop gives its own speed however it is stretched, so that speeds blend as weights do.
-            if is_stretched && before.playback == Playback::Loop {
+            if is_stretched && self.voices.playback == Playback::Loop {
                 let stretch = voice.rate * pace * f64::from(playable.clip().duration());
                 weight /= if stretch.is_normal() { stretch } else { 1.0 };
             }
-            sum = sum.plus(root.route(playable)?.step([earlier.to, voice.to]).scaled(weight));
+            sum = sum
+                .plus(root.route(playable, voice.track)?.step([earlier, voice.to]).scaled(weight));
         }
         Ok(sum)
     }

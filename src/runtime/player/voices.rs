@@ -4,9 +4,11 @@ use super::blend_space::MOST_VOICES;
 use super::clip_set::{ClipSet, Playable, find};
 use super::markers::{aligned, stride_ratio};
 use super::play::Play;
+use super::root::{Root, RootKey};
 use crate::runtime::clip::time::Playback;
 use crate::runtime::clip::view::Clip;
 use crate::runtime::error::PoseError;
+use crate::runtime::root_motion::track::RootTrack;
 
 /// A clip without a length counts as this many seconds long.
 const LEAST_DURATION: f64 = 1e-6;
@@ -17,8 +19,9 @@ pub(super) struct Voice {
     slot: usize,
     pub number: usize,
     pub share: f32,
-    /// The clip's length when the voices were tuned. A reloaded clip may have another.
-    duration: f32,
+    stamp: ClipStamp,
+    /// With root motion, the clip's track. Finding it can take long, so it is kept.
+    pub track: Option<RootTrack>,
     /// Lengths of the clip per second, at a speed of 1.
     pub rate: f64,
     /// Whether it shares events with the leader, and so takes its time from that.
@@ -34,15 +37,29 @@ pub(super) struct Voices {
     list: [Voice; MOST_VOICES],
     count: usize,
     pub playback: Playback,
-    /// The bits of the parameters that they were tuned for, and whether root motion was taken.
-    tuning: Option<([u32; 2], bool)>,
+    /// The bits of the parameters that they were tuned for, and the root.
+    tuning: Option<([u32; 2], Option<RootKey>)>,
     /// The number and phase of the last leader that had events. A walk that comes back after an
     /// idle goes on from there, so its footsteps still alternate.
     last_stride: Option<(usize, f64)>,
 }
 
-/// How far a clip's root motion carries the character in one pass.
-pub(super) type Strides<'s> = &'s dyn Fn(Playable<'_>) -> f64;
+/// Tells a clip from the one that it replaces in a reload: the bits of its length, of its errors
+/// and of what its settings say about root motion.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct ClipStamp([u32; 4]);
+
+impl ClipStamp {
+    #[inline]
+    fn of(clip: Clip<'_>) -> Self {
+        let course = clip.motion_record().map(|record| &record.course);
+        let settings = course.map_or(0, |it| u32::from(it.joint) << 16 | u32::from(it.flags));
+        let facts = clip.codec.facts();
+        let [duration, position, angle] =
+            [facts.duration, facts.position_error, facts.angle_error_degrees].map(f32::to_bits);
+        Self([duration, position, angle, settings])
+    }
+}
 
 impl Voices {
     pub(super) fn starting_at(phase: f64) -> Self {
@@ -86,28 +103,36 @@ impl Voices {
         }
     }
 
+    /// Each voice's phase so far in this frame, without wrapping.
     #[inline]
-    pub(super) fn are_tuned_for(&self, parameters: [f32; 2]) -> bool {
-        self.tuning.is_some_and(|(tuned, _)| tuned == parameters.map(f32::to_bits))
+    pub(super) fn reached(&self) -> [f64; MOST_VOICES] {
+        self.list.each_ref().map(|voice| voice.to)
     }
 
-    /// Chooses the voices and their rates anew, if anything that they depend on has changed.
+    /// Without a root, as for morph weights, it does not matter which one they were tuned for.
     #[inline]
-    pub(super) fn keep_tuned(
-        &mut self,
+    fn are_tuned_for(&self, parameters: [f32; 2], root: Option<Root<'_>>) -> bool {
+        self.tuning.is_some_and(|(bits, key)| {
+            bits == parameters.map(f32::to_bits) && root.is_none_or(|root| key == Some(root.key()))
+        })
+    }
+
+    /// The voices and their rates anew, if anything that they depend on has changed.
+    #[inline]
+    pub(super) fn retuned(
+        &self,
         play: &Play,
         parameters: [f32; 2],
         clips: &(impl ClipSet + ?Sized),
-        strides: Option<Strides<'_>>,
-    ) -> Result<(), PoseError> {
+        root: Option<Root<'_>>,
+    ) -> Option<Result<Self, PoseError>> {
         let is_unchanged = |voice: &Voice| {
-            clips.playable(voice.number).is_some_and(|it| it.clip().duration() == voice.duration)
+            clips.playable(voice.number).is_some_and(|it| ClipStamp::of(it.clip()) == voice.stamp)
         };
-        let tuning = Some((parameters.map(f32::to_bits), strides.is_some()));
-        if self.tuning != tuning || !self.all().iter().all(is_unchanged) {
-            *self = self.tuned(play, parameters, &|number| find(clips, number), strides)?;
+        if self.are_tuned_for(parameters, root) && self.all().iter().all(is_unchanged) {
+            return None;
         }
-        Ok(())
+        Some(self.tuned(play, parameters, &|number| find(clips, number), root))
     }
 
     #[inline(never)]
@@ -116,18 +141,19 @@ impl Voices {
         play: &Play,
         parameters: [f32; 2],
         find: &dyn Fn(usize) -> Result<Playable<'c>, PoseError>,
-        strides: Option<Strides<'_>>,
+        root: Option<Root<'_>>,
     ) -> Result<Self, PoseError> {
         let first = find(play.space.number(0))?.clip();
         let flagged = if first.is_looping() { Playback::Loop } else { Playback::Clamp };
         let mut tuned = Self {
             count: 0,
             playback: play.playback.unwrap_or(flagged),
-            tuning: Some((parameters.map(f32::to_bits), strides.is_some())),
+            tuning: Some((parameters.map(f32::to_bits), root.map(Root::key))),
             ..*self
         };
         let mut members =
             [Member { voice: Voice::default(), clip: first, stride: 0.0 }; MOST_VOICES];
+        let has_same_root = self.tuning.is_some_and(|(_, key)| key == root.map(Root::key));
         let shares = play.space.shares(parameters).into_iter().filter(|&(_, share)| share > 0.0);
         for (member, (slot, share)) in members.iter_mut().zip(shares) {
             let number = play.space.number(slot);
@@ -140,9 +166,11 @@ impl Voices {
                     Voice { slot, number, from: phase, to: phase, ..Voice::default() }
                 }
             };
-            let stride = strides.map_or(0.0, |stride_of| stride_of(playable));
-            *member =
-                Member { voice: Voice { share, duration: clip.duration(), ..voice }, clip, stride };
+            let stamp = ClipStamp::of(clip);
+            let known = if has_same_root && stamp == voice.stamp { voice.track } else { None };
+            let route = root.map(|root| root.route(playable, known)).transpose()?;
+            let voice = Voice { share, stamp, track: route.map(|route| route.track), ..voice };
+            *member = Member { voice, clip, stride: route.map_or(0.0, |route| route.stride()) };
             tuned.count += 1;
         }
         let members = members.get_mut(..tuned.count).unwrap_or_default();
@@ -239,7 +267,7 @@ fn put_leader_first(members: &mut [Member<'_>]) {
 fn set_rates(members: &mut [Member<'_>], playback: Playback) {
     let Some(leader) = members.first().map(|leader| leader.clip) else { return };
     let ratios = |member: &Member<'_>| stride_ratio(member.clip, leader);
-    let duration = |member: &Member<'_>| f64::from(member.voice.duration).max(LEAST_DURATION);
+    let duration = |member: &Member<'_>| f64::from(member.clip.duration()).max(LEAST_DURATION);
     let (mut speed, mut stride, mut period) = (0.0, 0.0, 0.0);
     for member in &*members {
         let (share, strides) = (f64::from(member.voice.share), ratios(member).unwrap_or(1.0));

@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec3};
 
-use super::placement::to_ground;
+use super::stance::to_ground;
 use crate::math::UpAxis;
 use crate::runtime::clip::driver::Driven;
 use crate::runtime::clip::view::Clip;
@@ -25,12 +25,12 @@ const PROBES: [f64; 4] = [0.23, 0.49, 0.76, 1.0];
 
 /// The box around some joints at rest.
 #[derive(Clone, Copy)]
-struct Extent {
+struct RestBox {
     sides: DVec3,
     joint_count: usize,
 }
 
-impl Extent {
+impl RestBox {
     fn of(joints: &mut dyn Iterator<Item = Joint<'_>>) -> Self {
         let (mut low, mut high, mut joint_count) = (Vec3::INFINITY, Vec3::NEG_INFINITY, 0);
         for joint in joints {
@@ -43,7 +43,7 @@ impl Extent {
 
 /// A skeleton's bones. Plain nodes often stand far off, so they count only if nothing else does.
 pub(crate) struct Bones {
-    whole: Extent,
+    whole: RestBox,
     are_typed: bool,
 }
 
@@ -51,7 +51,7 @@ impl Bones {
     pub(crate) fn of(skeleton: Skeleton<'_>) -> Self {
         let are_typed = skeleton.joints().filter(|joint| joint.is_typed_joint()).nth(1).is_some();
         let mut bones = skeleton.joints().filter(|joint| !are_typed || joint.is_typed_joint());
-        Self { whole: Extent::of(&mut bones), are_typed }
+        Self { whole: RestBox::of(&mut bones), are_typed }
     }
 
     /// The longest side of the box around them.
@@ -61,8 +61,8 @@ impl Bones {
 
     fn are_held_by(&self, joint: Joint<'_>, up: UpAxis) -> bool {
         let held =
-            Extent::of(&mut joint.subtree().filter(|j| !self.are_typed || j.is_typed_joint()));
-        let height = |extent: Extent| to_ground(up, extent.sides).z;
+            RestBox::of(&mut joint.subtree().filter(|j| !self.are_typed || j.is_typed_joint()));
+        let height = |extent: RestBox| to_ground(up, extent.sides).z;
         (held.joint_count > 0 && height(held) >= BODY_HEIGHT * height(self.whole))
             || held.joint_count as f64 >= BODY_JOINTS * self.whole.joint_count as f64
     }

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::placement::{Placement, nearest_angle, turned};
+use super::stance::{Stance, nearest_angle, turned};
 use super::trail::Trail;
 use crate::format::motion_v1::{Course, IS_STEADY, TURNS};
 use crate::math::rotation_angle;
@@ -32,11 +32,11 @@ const ON_THE_SPOT: f64 = 0.015;
 /// The ends of a wider arc lie too close together to tell its radius.
 const MOST_STEADY_DEGREES: f64 = 300.0;
 
-type Samples = [Placement; INTERVALS + 1];
+type Samples = [Stance; INTERVALS + 1];
 
 pub(crate) fn survey(trail: &Trail<'_>, size: f64) -> Course {
     let (mut samples, widest) = sample(trail);
-    let [.., Placement { heading: net_turn, .. }] = samples;
+    let [.., Stance { heading: net_turn, .. }] = samples;
     let length: f64 = samples.array_windows().map(|[a, b]| a.position.distance(b.position)).sum();
     let turns = is_real(net_turn, trail) || (widest > WIDE_TURN.to_radians() && length > size);
     if !turns {
@@ -48,7 +48,7 @@ pub(crate) fn survey(trail: &Trail<'_>, size: f64) -> Course {
         end.position = DVec3::ZERO;
     }
 
-    let own_step = |step: Placement| turned(step.position, -step.heading / 2.0);
+    let own_step = |step: Stance| turned(step.position, -step.heading / 2.0);
     let own_travel = if is_steady {
         own_step(end.repeated(1e-3)) * 1e3
     } else {
@@ -80,7 +80,7 @@ pub(crate) fn stored(position: DVec3) -> [f32; 2] {
 /// The trail on the ground, and the furthest that it heads away while upright. Each heading goes on
 /// from the one before, which also stands in while the joint has none.
 fn sample(trail: &Trail<'_>) -> (Samples, f64) {
-    let mut samples = [Placement::default(); INTERVALS + 1];
+    let mut samples = [Stance::default(); INTERVALS + 1];
     let (mut heading, mut widest) = (0.0, 0.0_f64);
     for (index, sample) in samples.iter_mut().enumerate().skip(1) {
         let point = trail.at(index as f64 / INTERVALS as f64);
@@ -88,7 +88,7 @@ fn sample(trail: &Trail<'_>) -> (Samples, f64) {
         if point.uprightness > UPRIGHT {
             widest = widest.max(heading.abs());
         }
-        *sample = Placement { position: point.position.with_z(0.0), heading };
+        *sample = Stance { position: point.position.with_z(0.0), heading };
     }
     (samples, widest)
 }
@@ -108,10 +108,10 @@ fn is_real(turn: f64, trail: &Trail<'_>) -> bool {
 }
 
 /// Whether the trail only sways about the line or arc that leads to its end at an even pace.
-fn is_steady(samples: &Samples, end: Placement, size: f64) -> bool {
+fn is_steady(samples: &Samples, end: Stance, size: f64) -> bool {
     let travels = end.position.length() >= ON_THE_SPOT * size;
     let forward = turned(end.position, -end.heading / 2.0).normalize_or_zero();
-    let is_near = |(index, sample): (usize, &Placement)| {
+    let is_near = |(index, sample): (usize, &Stance)| {
         let off = end.repeated(index as f64 / INTERVALS as f64).until(*sample);
         let surges = travels && off.position.dot(forward).abs() > SURGE * size;
         !surges

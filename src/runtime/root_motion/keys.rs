@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::course::{SWAY, SWAY_DEGREES, finite, stored};
-use super::placement::{Placement, nearest_angle};
+use super::stance::{Stance, nearest_angle};
 use super::trail::Trail;
 use crate::format::motion_v1::{Course, MotionKey, TURNS};
 use crate::runtime::clip::view::Clip;
@@ -24,7 +24,7 @@ pub(crate) fn interval_count(clip: Clip<'_>) -> usize {
 }
 
 /// The trail at the start of an interval. While the joint has no heading, it keeps its last one.
-pub(crate) fn unsmoothed(trail: &Trail<'_>, index: usize, intervals: usize) -> Placement {
+pub(crate) fn unsmoothed(trail: &Trail<'_>, index: usize, intervals: usize) -> Stance {
     let at = |index: usize| trail.at(index as f64 / intervals as f64);
     at(index).on_ground(|| (0..index).rev().find_map(|index| at(index).heading).unwrap_or_default())
 }
@@ -37,14 +37,14 @@ pub(crate) fn key(
     course: &Course,
     index: usize,
     intervals: usize,
-    unsmoothed: &dyn Fn(usize) -> Placement,
+    unsmoothed: &dyn Fn(usize) -> Stance,
 ) -> MotionKey {
     let window = window_around(index, intervals, unsmoothed);
     let ([first, .., last], Some(own)) = (&window, window.get(RADIUS)) else {
         return MotionKey::default();
     };
     let pairs = window.array_windows();
-    let sum = pairs.clone().fold(Placement::default(), |sum, [a, b]| sum.plus(a.plus(*b)));
+    let sum = pairs.clone().fold(Stance::default(), |sum, [a, b]| sum.plus(a.plus(*b)));
     let mean = sum.scaled(0.25 / RADIUS as f64);
 
     let most_sway = SWAY * f64::from(course.size);
@@ -68,9 +68,9 @@ pub(crate) fn key(
 fn window_around(
     index: usize,
     intervals: usize,
-    unsmoothed: &dyn Fn(usize) -> Placement,
-) -> [Placement; 2 * RADIUS + 1] {
-    let mut window = [Placement::default(); 2 * RADIUS + 1];
+    unsmoothed: &dyn Fn(usize) -> Stance,
+) -> [Stance; 2 * RADIUS + 1] {
+    let mut window = [Stance::default(); 2 * RADIUS + 1];
     let mut heading = 0.0;
     for (offset, sample) in window.iter_mut().enumerate() {
         let wanted = (index + offset) as isize - RADIUS as isize;

@@ -43,7 +43,7 @@ impl<'a> RootPath<'a> {
         joint: JointIndex,
     ) -> Result<Self, PoseError> {
         let joint = skeleton.joint(joint).ok_or(PoseError::OtherSkeleton)?;
-        Ok(Self { route: Route::new(driven, joint, None), joint, takes_all: false })
+        Ok(Self { route: Route::new(driven, joint, None, None), joint, takes_all: false })
     }
 
     /// Takes only travel on the ground and turning, even if the clip's settings take its height too.
@@ -56,7 +56,7 @@ impl<'a> RootPath<'a> {
     /// stays there.
     #[must_use]
     pub fn along(self, axes: MotionAxes) -> Self {
-        let route = Route::new(self.route.driven, self.joint, Some(axes));
+        let route = Route::new(self.route.driven, self.joint, Some(axes), None);
         Self { route, takes_all: false, ..self }
     }
 

@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
-use super::placement::{Placement, from_ground, turn_about};
+use super::stance::{Stance, from_ground, turn_about};
 use crate::math::{Component, Decomposed, UpAxis, compose, inverse_axes, invert, rotate};
 use crate::runtime::block::{self, PoseBlock};
 use crate::runtime::skeleton::Joint;
@@ -12,7 +12,7 @@ const EVEN: f64 = 1e-5;
 
 /// Turns a joint about the rig's up axis by the movement's heading, then shifts it by its position.
 #[inline]
-pub(super) fn apply(movement: Placement, up: UpAxis, joint: Joint<'_>, blocks: &mut [PoseBlock]) {
+pub(super) fn apply(movement: Stance, up: UpAxis, joint: Joint<'_>, blocks: &mut [PoseBlock]) {
     if movement.heading != 0.0 {
         return turn_and_shift(movement, up, joint, blocks);
     }
@@ -29,7 +29,7 @@ pub(super) fn apply(movement: Placement, up: UpAxis, joint: Joint<'_>, blocks: &
 }
 
 #[inline(never)]
-fn turn_and_shift(movement: Placement, up: UpAxis, joint: Joint<'_>, blocks: &mut [PoseBlock]) {
+fn turn_and_shift(movement: Stance, up: UpAxis, joint: Joint<'_>, blocks: &mut [PoseBlock]) {
     let parent = block::world(blocks, joint.ancestors().map(Joint::position));
     let Some(into_parent) = invert(&parent) else { return };
     let own = Decomposed::from_f32(block::get(blocks, joint.position()));

@@ -3,9 +3,9 @@
 use glam::{DMat3, DVec3};
 
 use super::axes::MotionAxes;
-use super::placement::{Placement, from_ground, nearest_angle, on_ground, to_ground, turned};
 use super::removal;
-use super::track::Track;
+use super::stance::{Stance, from_ground, nearest_angle, on_ground, to_ground, turned};
+use super::track::RootTrack;
 use super::trail::Trail;
 use crate::format::motion_v1::{IS_STEADY, LEAVES_TRAVEL, LEAVES_TURN, TAKES_HEIGHT, TURNS};
 use crate::math::UpAxis;
@@ -25,7 +25,7 @@ const SAME_VALUE: f32 = 1e-4;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Route<'a> {
     pub driven: Driven<'a>,
-    track: Track,
+    pub track: RootTrack,
     /// The first joint of the posed skeleton that the track carries.
     carrier: Option<Joint<'a>>,
     pub up: UpAxis,
@@ -38,13 +38,19 @@ pub(crate) struct Route<'a> {
 }
 
 impl<'a> Route<'a> {
+    /// `known` is the track of an earlier route with the same arguments, which saves finding it.
     #[inline]
-    pub(crate) fn new(driven: Driven<'a>, joint: Joint<'a>, axes: Option<MotionAxes>) -> Self {
+    pub(crate) fn new(
+        driven: Driven<'a>,
+        joint: Joint<'a>,
+        axes: Option<MotionAxes>,
+        known: Option<RootTrack>,
+    ) -> Self {
         let up = axes.map_or_else(|| joint.skeleton.up_axis(), |axes| axes.up);
         let (track, carrier, ground_change) = if driven.driver.is_some() {
-            Self::through_driver(driven, joint, up)
+            Self::through_driver(driven, joint, up, known)
         } else {
-            let track = Track::new(driven.clip, Some(joint), up);
+            let track = known.unwrap_or_else(|| RootTrack::new(driven.clip, Some(joint), up));
             (track, track.carrier(driven.clip), None)
         };
         let course = &track.course;
@@ -66,31 +72,35 @@ impl<'a> Route<'a> {
         driven: Driven<'a>,
         joint: Joint<'a>,
         up: UpAxis,
-    ) -> (Track, Option<Joint<'a>>, Option<DMat3>) {
+        known: Option<RootTrack>,
+    ) -> (RootTrack, Option<Joint<'a>>, Option<DMat3>) {
         let Driven { clip, driver } = driven;
         let asked = joint.lineage().find_map(|link| driver?.source_of(link.position()));
         let asked = asked.and_then(|source| clip.skeleton().joint_at(source));
-        let first_carried = |track: &Track| {
+        let first_carried = |track: &RootTrack| {
             let mut first = None;
             each_carried(driven, track, &mut |position| first = first.or(Some(position)));
             joint.skeleton.joint_at(first?)
         };
-        let mut track = Track::new(clip, asked, clip.skeleton().up_axis());
-        let scene_change = (driver.zip(first_carried(&track)))
+        let mut track =
+            known.unwrap_or_else(|| RootTrack::new(clip, asked, clip.skeleton().up_axis()));
+        let mut carrier = first_carried(&track);
+        let scene_change = (driver.zip(carrier))
             .map_or(DMat3::ZERO, |(driver, carrier)| driver.scene_change(carrier));
         let upwards = (scene_change.transpose() * up.direction()).abs();
         let source_up = UpAxis::ALL.get(upwards.max_position()).copied().unwrap_or_default();
         if source_up != track.up && upwards != DVec3::ZERO {
-            track = Track::new(clip, asked, source_up);
+            track = RootTrack::new(clip, asked, source_up);
+            carrier = first_carried(&track);
         }
         let column = |axis| to_ground(up, scene_change * from_ground(track.up, axis));
         let ground_change = DMat3::from_cols(column(DVec3::X), column(DVec3::Y), column(DVec3::Z));
-        (track, first_carried(&track), Some(ground_change))
+        (track, carrier, Some(ground_change))
     }
 
     /// The step of the rig's origin between two times, which are counted in lengths of the clip.
     #[inline]
-    pub(crate) fn step(&self, [from, to]: [f64; 2]) -> Placement {
+    pub(crate) fn step(&self, [from, to]: [f64; 2]) -> Stance {
         let is_even = self.track.course.has(IS_STEADY) && self.taken == DVec3::new(1.0, 1.0, 0.0);
         let step = if is_even && self.turn_factor != 0.0 {
             self.taken_part(self.track.end()).repeated(to - from)
@@ -100,11 +110,11 @@ impl<'a> Route<'a> {
         if step.heading == 0.0 {
             return step;
         }
-        Placement { heading: nearest_angle(step.heading, 0.0), ..step }.about(self.anchor())
+        Stance { heading: nearest_angle(step.heading, 0.0), ..step }.about(self.anchor())
     }
 
     #[inline(never)]
-    fn uneven_step(&self, from: f64, to: f64) -> Placement {
+    fn uneven_step(&self, from: f64, to: f64) -> Stance {
         let [from_loop, to_loop] = [from, to].map(libm::floor);
         let mut later = self.at(to - to_loop);
         if from_loop != to_loop {
@@ -115,7 +125,7 @@ impl<'a> Route<'a> {
 
     /// How far the feet have to carry the character in one pass of the clip.
     pub(crate) fn stride(&self) -> f64 {
-        let velocity = Placement { position: on_ground(self.track.course.velocity), heading: 0.0 };
+        let velocity = Stance { position: on_ground(self.track.course.velocity), heading: 0.0 };
         let speed = self.taken_part(velocity).position.length();
         let turn = self.taken_part(self.track.end()).heading.abs();
         speed * f64::from(self.driven.clip.duration()) + turn * FOOT_RADIUS * self.size()
@@ -135,16 +145,16 @@ impl<'a> Route<'a> {
         let point = Trail::new(self.driven, carrier, self.up).point_of(&posed);
         let turns = self.track.course.has(TURNS) && self.turn_factor != 0.0;
         let heading = if turns { point.heading.unwrap_or_default() } else { 0.0 };
-        self.bring_back(Placement { position: point.position * self.taken, heading }, blocks);
+        self.bring_back(Stance { position: point.position * self.taken, heading }, blocks);
     }
 
-    /// Moves the carried joints from a placement on the route to where the character stands.
+    /// Moves the carried joints from a stance on the route to where the character stands.
     #[inline]
-    fn bring_back(&self, placement: Placement, blocks: &mut [PoseBlock]) {
+    fn bring_back(&self, stance: Stance, blocks: &mut [PoseBlock]) {
         let Some(carrier) = self.carrier else { return };
-        let reached = self.start() + placement.position;
-        let heading = -placement.heading;
-        let back = Placement { position: self.anchor() - turned(reached, heading), heading };
+        let reached = self.start() + stance.position;
+        let heading = -stance.heading;
+        let back = Stance { position: self.anchor() - turned(reached, heading), heading };
         each_carried(self.driven, &self.track, &mut |position| {
             if let Some(joint) = carrier.skeleton.joint_at(position) {
                 removal::apply(back, self.up, joint, blocks);
@@ -164,18 +174,18 @@ impl<'a> Route<'a> {
 
     /// How far the character has come at a share of the clip's length.
     #[inline]
-    fn at(&self, phase: f64) -> Placement {
-        let mut placement = self.track.at(self.driven.clip, phase);
+    fn at(&self, phase: f64) -> Stance {
+        let mut stance = self.track.at(self.driven.clip, phase);
         if self.taken.z != 0.0 {
-            placement.position.z = self.track.height(self.driven.clip, phase);
+            stance.position.z = self.track.height(self.driven.clip, phase);
         }
-        self.taken_part(placement)
+        self.taken_part(stance)
     }
 
     #[inline]
-    fn taken_part(&self, Placement { position, heading }: Placement) -> Placement {
+    fn taken_part(&self, Stance { position, heading }: Stance) -> Stance {
         let position = self.ground_change.map_or(position, |change| change * position);
-        Placement { position: position * self.taken, heading: heading * self.turn_factor }
+        Stance { position: position * self.taken, heading: heading * self.turn_factor }
     }
 
     /// Where on the ground the clip has the carrier at its start.
@@ -212,7 +222,7 @@ impl<'a> Route<'a> {
 
 /// Visits the position of each joint of the posed skeleton that a track carries.
 #[inline]
-fn each_carried(driven: Driven<'_>, track: &Track, visit: &mut impl FnMut(usize)) {
+fn each_carried(driven: Driven<'_>, track: &RootTrack, visit: &mut impl FnMut(usize)) {
     let mut is_carrier = true;
     track.each_carried(driven.clip, &mut |source| {
         match driven.driver {

@@ -3,8 +3,8 @@
 use glam::{DVec3, Vec3, Vec4};
 
 use super::course::finite;
-use super::placement::{from_ground, on_ground};
-use super::track::Track;
+use super::stance::{from_ground, on_ground};
+use super::track::RootTrack;
 use crate::format::motion_v1::{Gap, LEAVES_TRAVEL, LEAVES_TURN, TAKES_HEIGHT};
 use crate::math::{compose, proper_rotation, rotation_angle};
 use crate::runtime::clip::driver::Driven;
@@ -38,7 +38,7 @@ impl Clip<'_> {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn motion(self) -> ClipMotion {
-        let track = Track::new(self, None, self.skeleton().up_axis());
+        let track = RootTrack::new(self, None, self.skeleton().up_axis());
         let course = &track.course;
         let gap = self.motion_record().map_or_else(
             || gap(self, &track, &|joint| [0.0, self.duration()].map(|t| self.joint_at(joint, t))),
@@ -63,7 +63,11 @@ impl Clip<'_> {
 
 /// The largest difference between a joint's transforms at the clip's two `ends`. A carried joint is
 /// compared in world space, with the track taken out. One below it is compared within its parent.
-pub(crate) fn gap(clip: Clip<'_>, track: &Track, ends: &dyn Fn(usize) -> [[Vec4; 4]; 2]) -> Gap {
+pub(crate) fn gap(
+    clip: Clip<'_>,
+    track: &RootTrack,
+    ends: &dyn Fn(usize) -> [[Vec4; 4]; 2],
+) -> Gap {
     let (mut distance, mut radians) = (0.0_f64, 0.0_f64);
     let pass = track.pass(clip).to_affine(track.up);
     track.each_carried(clip, &mut |joint| {

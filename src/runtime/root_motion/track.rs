@@ -1,7 +1,7 @@
 //! A clip's root motion on its own skeleton: stored in the blob, or else worked out on demand.
 
 use super::carrier::{self, Activity, Bones};
-use super::placement::{Placement, nearest_angle, on_ground, to_ground};
+use super::stance::{Stance, nearest_angle, on_ground, to_ground};
 use super::trail::Trail;
 use super::{course, keys};
 use crate::format::motion_v1::{
@@ -17,15 +17,15 @@ use crate::runtime::skeleton::Joint;
 /// The flags that the user's settings give a clip, whichever joint is followed.
 const SETTINGS: u16 = LEAVES_TRAVEL | LEAVES_TURN | TAKES_HEIGHT;
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Track {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct RootTrack {
     pub course: Course,
     pub up: UpAxis,
     /// Whether the clip's record has this course, with its keys and riders.
     is_stored: bool,
 }
 
-impl Track {
+impl RootTrack {
     /// The clip's own track, unless that says nothing about the joint that the game `asked` for.
     #[inline]
     pub(crate) fn new(clip: Clip<'_>, asked: Option<Joint<'_>>, up: UpAxis) -> Self {
@@ -86,12 +86,12 @@ impl Track {
 
     /// Where the clip ends, on the ground.
     #[inline]
-    pub(crate) fn end(&self) -> Placement {
-        Placement { position: on_ground(self.course.travel), heading: self.course.turn.into() }
+    pub(crate) fn end(&self) -> Stance {
+        Stance { position: on_ground(self.course.travel), heading: self.course.turn.into() }
     }
 
     /// The movement of the rig's space that takes the clip's first pose to where the next pass starts.
-    pub(crate) fn pass(&self, clip: Clip<'_>) -> Placement {
+    pub(crate) fn pass(&self, clip: Clip<'_>) -> Stance {
         let mut end = self.end();
         if self.course.has(TAKES_HEIGHT) {
             end.position.z = self.height(clip, 1.0);
@@ -101,7 +101,7 @@ impl Track {
 
     /// Where the character is on the ground, at a share of the clip's length.
     #[inline]
-    pub(crate) fn at(&self, clip: Clip<'_>, phase: f64) -> Placement {
+    pub(crate) fn at(&self, clip: Clip<'_>, phase: f64) -> Stance {
         if self.course.has(IS_STEADY) {
             self.end().repeated(phase)
         } else {
@@ -109,14 +109,14 @@ impl Track {
         }
     }
 
-    fn between_keys(&self, clip: Clip<'_>, phase: f64) -> Placement {
+    fn between_keys(&self, clip: Clip<'_>, phase: f64) -> Stance {
         let stored = match clip.motion.zip(clip.motion_record()) {
             Some((section, record)) if self.is_stored => Some(record.keys.of(table(&section.keys))),
             _ => None,
         };
         let intervals = stored.map_or_else(|| keys::interval_count(clip), |keys| keys.len() + 1);
         let key = |index: usize| {
-            let Some(inner) = index.checked_sub(1) else { return Placement::default() };
+            let Some(inner) = index.checked_sub(1) else { return Stance::default() };
             if index >= intervals {
                 return self.end();
             }
@@ -125,7 +125,7 @@ impl Track {
                 None => self.smoothed(clip, index, intervals),
             };
             let MotionKey { position, heading } = key.unwrap_or_default();
-            Placement { position: on_ground(position), heading: heading.into() }
+            Stance { position: on_ground(position), heading: heading.into() }
         };
         let along = phase * intervals as f64;
         let index = (along as usize).min(intervals);

@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DQuat, DVec3};
 
-use super::placement::{Placement, to_ground};
+use super::stance::{Stance, to_ground};
 use crate::math::{UpAxis, proper_rotation};
 use crate::runtime::clip::driver::Driven;
 use crate::runtime::skeleton::Joint;
@@ -32,11 +32,8 @@ pub(crate) struct TrailPoint {
 
 impl TrailPoint {
     /// Without its height, and with the heading that is `held` if it has none.
-    pub(crate) fn on_ground(self, held: impl FnOnce() -> f64) -> Placement {
-        Placement {
-            position: self.position.with_z(0.0),
-            heading: self.heading.unwrap_or_else(held),
-        }
+    pub(crate) fn on_ground(self, held: impl FnOnce() -> f64) -> Stance {
+        Stance { position: self.position.with_z(0.0), heading: self.heading.unwrap_or_else(held) }
     }
 }
 

@@ -136,7 +136,10 @@ pub(super) fn check(rig: &OwnedRig, rest: &[Parts], seen: &mut Seen) -> usize {
     assert!(data.is_empty() || data.ends_with(&[0; 96]));
     let times: Vec<f32> = times.iter().map(|time| float(time, 0)).collect();
     for (record, clip) in clips.iter().zip(rig.clips()) {
-        assert_eq!(u32_at(record, 32), clip.byte_size());
+        assert_eq!(
+            u32_at(record, 32),
+            clip.byte_size() - super::motion::byte_size(rig, clip.number())
+        );
         let own_segments = span(record, 24, &segments);
         seen.note("second segment", own_segments.len() > 1);
         let mut end = 0.0;

@@ -7,6 +7,14 @@ use super::Seen;
 use super::bytes::{arrays, float, floats, span, u16_at};
 use crate::support::assert_within;
 
+/// How many bytes of the section are a clip's.
+pub(super) fn byte_size(rig: &OwnedRig, clip: usize) -> usize {
+    let [records, keys, riders] = arrays(rig.as_bytes(), (8, 1), [60, 12, 2]);
+    let size =
+        |record| 60 + 12 * span(record, 44, &keys).len() + 2 * span(record, 52, &riders).len();
+    records.get(clip).copied().map_or(0, size)
+}
+
 pub(super) fn check(rig: &OwnedRig, seen: &mut Seen) {
     let [records, keys, riders] = arrays(rig.as_bytes(), (8, 1), [60, 12, 2]);
     let up = rig.skeleton().up_axis() as usize;

@@ -12,14 +12,14 @@ const NO_TURN: f64 = 1e-9;
 
 /// A place and a heading, or the step that leads there from the origin.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Placement {
+pub(crate) struct Stance {
     /// Along the two axes of the ground, then up. See [`to_ground`].
     pub position: DVec3,
     /// In radians about the up axis.
     pub heading: f64,
 }
 
-impl Placement {
+impl Stance {
     /// This step, followed by another along the axes that this one leads to.
     #[inline]
     pub(crate) fn then(self, next: Self) -> Self {
@@ -29,7 +29,7 @@ impl Placement {
         }
     }
 
-    /// The step that leads from here to a later placement.
+    /// The step that leads from here to a later stance.
     #[inline]
     pub(crate) fn until(self, later: Self) -> Self {
         Self {
@@ -144,8 +144,8 @@ mod tests {
     #[test]
     fn repeating_a_step_is_making_it_again_and_again() {
         for heading in [0.0, 0.3, TAU / 4.0, -TAU / 2.0, TAU] {
-            let step = Placement { position: DVec3::new(1.0, 0.5, 0.25), heading };
-            let mut walked = Placement::default();
+            let step = Stance { position: DVec3::new(1.0, 0.5, 0.25), heading };
+            let mut walked = Stance::default();
             for count in 0..9 {
                 let count = f64::from(count);
                 assert!(step.repeated(count).position.abs_diff_eq(walked.position, 1e-9));
