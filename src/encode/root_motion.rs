@@ -1,12 +1,14 @@
 //! The section of root motion. It is worked out by the runtime, from the clips as they were baked,
 //! so a blob without the section gives the same motion.
 
+use foldhash::HashSet;
+
 use super::writer::{BlobWriter, append, plain};
 use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding};
 use crate::format::motion_v1::{
     Gap, IS_NAMED, IS_STEADY, LEAVES_TRAVEL, LEAVES_TURN, MotionKey, MotionRecord, MotionSection,
-    TAKES_HEIGHT,
+    RESTS_ABOVE, TAKES_HEIGHT,
 };
 use crate::model::RawClip;
 use crate::runtime::clip::driver::Driven;
@@ -14,7 +16,7 @@ use crate::runtime::root_motion::stance::Stance;
 use crate::runtime::root_motion::track::RootTrack;
 use crate::runtime::root_motion::trail::Trail;
 use crate::runtime::root_motion::{keys, summary};
-use crate::runtime::{Clip, Playback, Pose, block};
+use crate::runtime::{Clip, Joint, Playback, Pose, block};
 
 /// The writer must hold the skeleton and these clips.
 pub(crate) fn write(clips: &[RawClip], writer: &mut BlobWriter) -> Result<(), Finding> {
@@ -24,14 +26,20 @@ pub(crate) fn write(clips: &[RawClip], writer: &mut BlobWriter) -> Result<(), Fi
     let (mut records, mut all_keys, mut all_riders) = (Vec::new(), Vec::new(), Vec::new());
     writer.view(|rig| {
         for (clip, source) in rig.clips().zip(clips) {
-            let track = track_of(clip, source)?;
+            let mut track = track_of(clip, source)?;
             let mut carried = Vec::new();
-            track.each_carried(clip, &mut |joint| carried.push(joint.position() as u16));
+            track.each_carried(clip, &mut |joint| carried.push(joint));
+            let above: HashSet<_> =
+                carried.iter().flat_map(|it| it.ancestors()).map(Joint::index).collect();
+            if above.is_empty() || !clip.keyed_joints().any(|joint| above.contains(&joint)) {
+                track.course.flags |= RESTS_ABOVE;
+            }
+            let riders = carried.iter().skip(1).map(|rider| rider.position() as u16);
             records.push(MotionRecord {
                 course: track.course,
                 gap: gap_of(clip, &track),
                 keys: append(&mut all_keys, keys_of(clip, &track)),
-                riders: append(&mut all_riders, carried.into_iter().skip(1)),
+                riders: append(&mut all_riders, riders),
             });
         }
         Ok(())

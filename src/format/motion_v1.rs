@@ -23,6 +23,8 @@ pub(crate) const IS_STEADY: u16 = 8;
 pub(crate) const LEAVES_TRAVEL: u16 = 16;
 pub(crate) const LEAVES_TURN: u16 = 32;
 pub(crate) const TAKES_HEIGHT: u16 = 64;
+/// A flag: the clip leaves every ancestor of the joint and of its riders at rest.
+pub(crate) const RESTS_ABOVE: u16 = 128;
 
 #[derive(Archive, Serialize)]
 pub(crate) struct MotionSection<'a> {

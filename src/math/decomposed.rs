@@ -11,6 +11,7 @@ use super::affine::rotation_axes;
 /// An axis shorter than this share of the longest is rounding noise, with no direction of its own.
 const DEGENERATE: f64 = 1e-9;
 /// A matrix is far from singular if each of its scales has this share of its size.
+#[cfg(feature = "bake")]
 pub(crate) const REGULAR: f64 = 1e-6;
 
 /// One of the four components of a transform. Blobs store its number.
@@ -101,6 +102,7 @@ impl Decomposed {
 
     /// Takes apart a matrix that is neither mirrored nor close to singular, much sooner than
     /// [`from_affine`](Self::from_affine) does. The quaternion has either sign.
+    #[cfg(feature = "bake")]
     #[inline(always)]
     pub(crate) fn from_regular_affine(matrix: &DAffine3) -> Option<Self> {
         let DMat3 { x_axis: a, y_axis: b, z_axis: c } = matrix.matrix3;

@@ -1,7 +1,7 @@
 //! How a pose is laid out in memory: eight joints side by side, one row per number.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{DAffine3, Vec4};
+use glam::{DAffine3, DVec3, Vec4};
 
 use crate::format::skeleton_v1::REST_PLANES;
 use crate::math::{Component, Decomposed, compose};
@@ -89,6 +89,19 @@ pub(crate) fn set(blocks: &mut [PoseBlock], joint: usize, component: Component, 
 pub(crate) fn set_all(blocks: &mut [PoseBlock], joint: usize, parts: [Vec4; Component::ALL.len()]) {
     for (component, value) in Component::ALL.into_iter().zip(parts) {
         set(blocks, joint, component, value);
+    }
+}
+
+/// Adds to a joint's translation, unless the shift is not finite.
+#[inline(always)]
+pub(crate) fn translate(blocks: &mut [PoseBlock], joint: usize, shift: DVec3) {
+    let (Some(PoseBlock(rows)), true) = (blocks.get_mut(joint / LANES), shift.is_finite()) else {
+        return;
+    };
+    for (row, shift) in rows.translation.iter_mut().zip(shift.to_array()) {
+        if let Some(lane) = row.get_mut(joint % LANES) {
+            *lane = (f64::from(*lane) + shift) as f32;
+        }
     }
 }
 

@@ -205,12 +205,12 @@ fn average(
 fn write(
     skeleton: Skeleton<'_>,
     root: Option<Root<'_>>,
-    &PlayingClip { playable, phase, track, .. }: &PlayingClip<'_>,
+    PlayingClip { playable, phase, track, .. }: &PlayingClip<'_, '_>,
     pose: &mut Pose<'_>,
 ) -> Result<(), PoseError> {
-    playable.sample(skeleton, playable.clip().time_at(phase), pose)?;
+    playable.sample(skeleton, playable.clip().time_at(*phase), pose)?;
     if let Some(root) = root {
-        root.route(playable, track)?.remove(phase, pose.blocks_mut());
+        root.remove(playable, *track, *phase, pose)?;
     }
     Ok(())
 }

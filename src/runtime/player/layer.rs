@@ -26,12 +26,12 @@ pub(crate) struct ActivePlay {
 
 /// One clip of a layer, at this moment.
 #[derive(Clone, Copy)]
-pub(crate) struct PlayingClip<'c> {
+pub(crate) struct PlayingClip<'c, 'p> {
     pub playable: Playable<'c>,
     pub phase: f64,
     /// Its share of the layer.
     pub weight: f32,
-    pub track: Option<RootTrack>,
+    pub track: Option<&'p RootTrack>,
 }
 
 /// One layer of a [`Player`](crate::Player). It plays one thing, while earlier ones fade out.
@@ -135,7 +135,7 @@ impl PlayerLayer {
 
     /// How far the current play is, from 0 to 1. One that does not loop stays at its end.
     pub fn phase(&self) -> Option<f64> {
-        self.current_play().map(|active| active.voices.phase(active.voices.leader()))
+        self.current_play().map(|active| active.voices.leader().phase(active.voices.playback))
     }
 
     pub(super) fn current_play(&self) -> Option<&ActivePlay> {
@@ -158,21 +158,23 @@ impl PlayerLayer {
         &self,
         clips: &'c (impl ClipSet + ?Sized),
         root: Option<Root<'_>>,
-        mut visit: impl FnMut(&PlayingClip<'c>) -> Result<(), PoseError>,
+        mut visit: impl FnMut(&PlayingClip<'c, '_>) -> Result<(), PoseError>,
     ) -> Result<(), PoseError> {
         for active in self.active().filter(|active| active.weight as f32 > 0.0) {
             // The game may have changed a parameter since the last advance.
-            let retuned = active.voices.retuned(&active.play, self.parameters(), clips, root);
-            let voices = match &retuned {
-                Some(retuned) => retuned.as_ref().map_err(|error| *error)?,
-                None => &active.voices,
-            };
+            let retuned;
+            let mut voices = &active.voices;
+            if !voices.are_tuned_for(self.parameters(), root) {
+                retuned =
+                    voices.tuned(&active.play, self.parameters(), &|it| find(clips, it), root)?;
+                voices = &retuned;
+            }
             for voice in voices.all() {
                 visit(&PlayingClip {
                     playable: find(clips, voice.number)?,
-                    phase: voices.phase(voice),
+                    phase: voice.phase(voices.playback),
                     weight: active.weight as f32 * voice.share,
-                    track: voice.track,
+                    track: voice.track.as_ref(),
                 })?;
             }
         }

@@ -26,6 +26,22 @@ impl PlayerLayer {
     ) -> Result<Stance, PoseError> {
         let mover = if moves_character { root } else { None };
         self.plays.iter_mut().flatten().for_each(|active| active.voices.begin_frame());
+        // Most frames are short, and have no fade.
+        if f64::from(seconds) <= SLICE && !self.is_fading() {
+            self.tune(clips, root)?;
+            return self.step(seconds.into(), clips, mover);
+        }
+        self.advance_in_slices(seconds, clips, root, mover)
+    }
+
+    #[inline(never)]
+    fn advance_in_slices(
+        &mut self,
+        seconds: f32,
+        clips: &(impl ClipSet + ?Sized),
+        root: Option<Root<'_>>,
+        mover: Option<Root<'_>>,
+    ) -> Result<Stance, PoseError> {
         let longest = SLICE.max(f64::from(seconds) / MOST_SLICES);
         let mut left = f64::from(seconds);
         let mut walked = Stance::default();
@@ -60,8 +76,9 @@ impl PlayerLayer {
     ) -> Result<(), PoseError> {
         let parameters = self.parameters();
         for active in self.plays.iter_mut().flatten() {
-            if let Some(voices) = active.voices.retuned(&active.play, parameters, clips, root) {
-                active.voices = voices?;
+            if !active.voices.are_tuned_for(parameters, root) || active.voices.are_stale(clips) {
+                active.voices =
+                    active.voices.tuned(&active.play, parameters, &|it| find(clips, it), root)?;
             }
         }
         if self.has_newcomer {
@@ -102,10 +119,10 @@ impl PlayerLayer {
         root: Option<Root<'_>>,
     ) -> Result<Stance, PoseError> {
         let is_in_step = |active: &&ActivePlay| active.is_in_step;
-        if self.active().filter(is_in_step).nth(1).is_some()
-            && let Some(&current) = self.current_play().filter(is_in_step)
+        if let Some(current) = self.current_play().filter(is_in_step)
+            && self.active().filter(is_in_step).nth(1).is_some()
         {
-            return self.step_together(seconds, current, clips, root);
+            return self.step_together(seconds, *current, clips, root);
         }
         let mut sum = Stance::default();
         for active in self.plays.iter_mut().flatten() {
@@ -152,7 +169,7 @@ impl PlayerLayer {
 
 impl ActivePlay {
     /// Moves on at a multiple of its own pace, perhaps behind a leader. Returns its weighted step.
-    #[inline]
+    #[inline(always)]
     fn step(
         &mut self,
         seconds: f64,
@@ -177,8 +194,8 @@ impl ActivePlay {
                 let stretch = voice.rate * pace * f64::from(playable.clip().duration());
                 weight /= if stretch.is_normal() { stretch } else { 1.0 };
             }
-            sum = sum
-                .plus(root.route(playable, voice.track)?.step([earlier, voice.to]).scaled(weight));
+            let step = root.step(&playable, voice.track.as_ref(), [earlier, voice.to])?;
+            sum = sum.plus(step.scaled(weight));
         }
         Ok(sum)
     }

@@ -49,6 +49,17 @@ pub(super) struct Voices {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 struct ClipStamp([u32; 4]);
 
+impl Voice {
+    /// How far it is, from 0 to 1.
+    #[inline]
+    pub(super) fn phase(&self, playback: Playback) -> f64 {
+        if playback == Playback::Loop && !(0.0..1.0).contains(&self.to) {
+            return self.to - libm::floor(self.to);
+        }
+        self.to
+    }
+}
+
 impl ClipStamp {
     #[inline]
     fn of(clip: Clip<'_>) -> Self {
@@ -85,21 +96,12 @@ impl Voices {
         self.all().first().into_iter().chain(heaviest.filter(is_apart))
     }
 
-    /// How far a voice is, from 0 to 1.
-    #[inline]
-    pub(super) fn phase(&self, voice: &Voice) -> f64 {
-        if self.playback == Playback::Loop && !(0.0..1.0).contains(&voice.to) {
-            return voice.to - libm::floor(voice.to);
-        }
-        voice.to
-    }
-
     /// Wraps each phase, so that a loop never loses precision.
     #[inline]
     pub(super) fn begin_frame(&mut self) {
-        let phases = self.list.each_ref().map(|voice| self.phase(voice));
-        for (voice, phase) in self.list.iter_mut().zip(phases) {
-            (voice.from, voice.to) = (phase, phase);
+        for voice in self.list.iter_mut().take(self.count) {
+            voice.to = voice.phase(self.playback);
+            voice.from = voice.to;
         }
     }
 
@@ -111,32 +113,23 @@ impl Voices {
 
     /// Without a root, as for morph weights, it does not matter which one they were tuned for.
     #[inline]
-    fn are_tuned_for(&self, parameters: [f32; 2], root: Option<Root<'_>>) -> bool {
+    pub(super) fn are_tuned_for(&self, parameters: [f32; 2], root: Option<Root<'_>>) -> bool {
         self.tuning.is_some_and(|(bits, key)| {
             bits == parameters.map(f32::to_bits) && root.is_none_or(|root| key == Some(root.key()))
         })
     }
 
-    /// The voices and their rates anew, if anything that they depend on has changed.
+    /// Whether a clip has been replaced since they were tuned.
     #[inline]
-    pub(super) fn retuned(
-        &self,
-        play: &Play,
-        parameters: [f32; 2],
-        clips: &(impl ClipSet + ?Sized),
-        root: Option<Root<'_>>,
-    ) -> Option<Result<Self, PoseError>> {
-        let is_unchanged = |voice: &Voice| {
-            clips.playable(voice.number).is_some_and(|it| ClipStamp::of(it.clip()) == voice.stamp)
-        };
-        if self.are_tuned_for(parameters, root) && self.all().iter().all(is_unchanged) {
-            return None;
-        }
-        Some(self.tuned(play, parameters, &|number| find(clips, number), root))
+    pub(super) fn are_stale(&self, clips: &(impl ClipSet + ?Sized)) -> bool {
+        self.all().iter().any(|voice| {
+            clips.playable(voice.number).is_none_or(|it| ClipStamp::of(it.clip()) != voice.stamp)
+        })
     }
 
+    /// The voices that count at some parameters, with their rates.
     #[inline(never)]
-    fn tuned<'c>(
+    pub(super) fn tuned<'c>(
         &self,
         play: &Play,
         parameters: [f32; 2],
@@ -168,7 +161,7 @@ impl Voices {
             };
             let stamp = ClipStamp::of(clip);
             let known = if has_same_root && stamp == voice.stamp { voice.track } else { None };
-            let route = root.map(|root| root.route(playable, known)).transpose()?;
+            let route = root.map(|root| root.route(&playable, known.as_ref())).transpose()?;
             let voice = Voice { share, stamp, track: route.map(|route| route.track), ..voice };
             *member = Member { voice, clip, stride: route.map_or(0.0, |route| route.stride()) };
             tuned.count += 1;
@@ -187,7 +180,7 @@ impl Voices {
         clip: Clip<'c>,
         find: &dyn Fn(usize) -> Result<Playable<'c>, PoseError>,
     ) -> f64 {
-        let near = self.phase(self.leader());
+        let near = self.leader().phase(self.playback);
         let in_step = self.last_stride.and_then(|(leader, phase)| {
             aligned((find(leader).ok()?.clip(), phase), (clip, near), self.playback)
         });

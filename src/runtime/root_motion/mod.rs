@@ -17,6 +17,7 @@ mod removal;
 pub(crate) mod route;
 pub(crate) mod stance;
 pub(crate) mod step;
+pub(crate) mod straight;
 pub(crate) mod summary;
 pub(crate) mod track;
 pub(crate) mod trail;

@@ -3,7 +3,7 @@
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
 use super::stance::{Stance, from_ground, turn_about};
-use crate::math::{Component, Decomposed, UpAxis, compose, inverse_axes, invert, rotate};
+use crate::math::{Decomposed, UpAxis, compose, inverse_axes, invert, rotate};
 use crate::runtime::block::{self, PoseBlock};
 use crate::runtime::skeleton::Joint;
 
@@ -16,16 +16,14 @@ pub(super) fn apply(movement: Stance, up: UpAxis, joint: Joint<'_>, blocks: &mut
     if movement.heading != 0.0 {
         return turn_and_shift(movement, up, joint, blocks);
     }
-    let mut shift = from_ground(up, movement.position);
-    if joint.parent().is_some() {
-        let parent = block::world(blocks, joint.ancestors().map(Joint::position));
-        shift = inverse_axes(parent.matrix3) * shift;
-    }
-    let [translation, ..] = block::get(blocks, joint.position());
-    let shifted = (translation.truncate().as_dvec3() + shift).as_vec3();
-    if shifted.is_finite() {
-        block::set(blocks, joint.position(), Component::Translation, shifted.extend(0.0));
-    }
+    shift(from_ground(up, movement.position), joint, blocks);
+}
+
+/// Shifts a joint along the rig's own axes.
+#[inline(never)]
+pub(super) fn shift(shift: DVec3, joint: Joint<'_>, blocks: &mut [PoseBlock]) {
+    let parent = block::world(blocks, joint.ancestors().map(Joint::position));
+    block::translate(blocks, joint.position(), inverse_axes(parent.matrix3) * shift);
 }
 
 #[inline(never)]

@@ -4,7 +4,7 @@ use glam::{DMat3, DVec3};
 
 use super::axes::MotionAxes;
 use super::removal;
-use super::stance::{Stance, from_ground, nearest_angle, on_ground, to_ground, turned};
+use super::stance::{Stance, anchor_of, from_ground, nearest_angle, on_ground, to_ground, turned};
 use super::track::RootTrack;
 use super::trail::Trail;
 use crate::format::motion_v1::{IS_STEADY, LEAVES_TRAVEL, LEAVES_TURN, TAKES_HEIGHT, TURNS};
@@ -13,9 +13,6 @@ use crate::runtime::block::{self, PoseBlock};
 use crate::runtime::clip::driver::Driven;
 use crate::runtime::skeleton::Joint;
 
-/// A carrier that rests further from the origin than this share of the skeleton's size was only
-/// left there, as by the first frame of a capture.
-const MOST_ANCHOR_DISTANCE: f64 = 0.5;
 /// In a turn of one radian, the feet cover about this share of the skeleton's size.
 const FOOT_RADIUS: f64 = 0.1;
 /// Two decodings of one translation differ by less than this share.
@@ -199,14 +196,11 @@ impl<'a> Route<'a> {
         }
     }
 
-    /// Where on the ground the carrier stands once the route is removed: at its place in the rest
-    /// pose. Along an axis whose travel is left in the pose, that is where the clip starts.
+    /// Where on the ground the carrier stands once the route is removed.
+    /// Along an axis whose travel is left in the pose, that is where the clip starts.
     #[inline]
     fn anchor(&self) -> DVec3 {
-        let rest = self.carrier.map(|carrier| carrier.world_matrix().w_axis.truncate().as_dvec3());
-        let rest = to_ground(self.up, rest.unwrap_or_default()).with_z(0.0);
-        let reach = MOST_ANCHOR_DISTANCE * self.size();
-        let anchor = if rest.length_squared() <= reach * reach { rest } else { DVec3::ZERO };
+        let anchor = anchor_of(self.carrier, self.up, self.size());
         if self.taken.x * self.taken.y != 0.0 {
             return anchor;
         }

@@ -6,9 +6,14 @@ use glam::{DAffine3, DQuat, DVec2, DVec3};
 
 use super::step::RootMotion;
 use crate::math::{UpAxis, rotation_axes};
+use crate::runtime::skeleton::Joint;
 
 /// A smaller turn, in radians, is too small to divide by.
 const NO_TURN: f64 = 1e-9;
+
+/// A carrier that rests further from the origin than this share of the skeleton's size was only
+/// left there, as by the first frame of a capture.
+const MOST_ANCHOR_DISTANCE: f64 = 0.5;
 
 /// A place and a heading, or the step that leads there from the origin.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -88,6 +93,15 @@ impl Stance {
         let translation = from_ground(up, self.position).as_vec3();
         RootMotion { translation, rotation: rotation.as_quat() }
     }
+}
+
+/// Where on the ground a carrier stands while its clip plays on the spot: at its place in the rest pose.
+#[inline]
+pub(crate) fn anchor_of(carrier: Option<Joint<'_>>, up: UpAxis, size: f64) -> DVec3 {
+    let rest = carrier.map(|carrier| carrier.world_matrix().w_axis.truncate().as_dvec3());
+    let rest = to_ground(up, rest.unwrap_or_default()).with_z(0.0);
+    let reach = MOST_ANCHOR_DISTANCE * size;
+    if rest.length_squared() <= reach * reach { rest } else { DVec3::ZERO }
 }
 
 /// Reorders a vector's numbers so that the one along the up axis comes last. The axes stay right-handed.

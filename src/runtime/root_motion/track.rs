@@ -15,14 +15,14 @@ use crate::runtime::clip::view::Clip;
 use crate::runtime::skeleton::Joint;
 
 /// The flags that the user's settings give a clip, whichever joint is followed.
-const SETTINGS: u16 = LEAVES_TRAVEL | LEAVES_TURN | TAKES_HEIGHT;
+pub(super) const SETTINGS: u16 = LEAVES_TRAVEL | LEAVES_TURN | TAKES_HEIGHT;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct RootTrack {
     pub course: Course,
     pub up: UpAxis,
     /// Whether the clip's record has this course, with its keys and riders.
-    is_stored: bool,
+    pub is_stored: bool,
 }
 
 impl RootTrack {
