@@ -111,7 +111,7 @@ impl PlayerLayer {
     }
 
     /// Moves every play on by a slice of time. Those that are in step go with the current one.
-    #[inline]
+    #[inline(never)]
     fn step(
         &mut self,
         seconds: f64,
@@ -143,7 +143,8 @@ impl PlayerLayer {
         let leading_clip = find(clips, leader.voices.leader().number)?.clip();
         let own_rate = |active: &ActivePlay| {
             let voice = active.voices.leader();
-            let strides = stride_ratio(clips.playable(voice.number)?.clip(), leading_clip)?;
+            let strides =
+                stride_ratio(clips.playable(voice.number)?.clip(), leading_clip, Playback::Loop)?;
             let rate = voice.rate * f64::from(active.play.speed) * strides;
             (active.is_in_step && rate.is_normal()).then_some(rate)
         };
@@ -169,7 +170,7 @@ impl PlayerLayer {
 
 impl ActivePlay {
     /// Moves on at a multiple of its own pace, perhaps behind a leader. Returns its weighted step.
-    #[inline(always)]
+    #[inline(never)]
     fn step(
         &mut self,
         seconds: f64,
@@ -191,7 +192,8 @@ impl ActivePlay {
             let mut weight = self.weight * f64::from(voice.share);
             // A loop gives its own speed however it is stretched, so that speeds blend as weights do.
             if is_stretched && self.voices.playback == Playback::Loop {
-                let stretch = voice.rate * pace * f64::from(playable.clip().duration());
+                let played = (voice.to - earlier) * f64::from(playable.clip().duration());
+                let stretch = played / (seconds * f64::from(self.play.speed));
                 weight /= if stretch.is_normal() { stretch } else { 1.0 };
             }
             let step = root.step(&playable, voice.track.as_ref(), [earlier, voice.to])?;

@@ -12,6 +12,8 @@ use crate::runtime::root_motion::track::RootTrack;
 
 /// A clip without a length counts as this many seconds long.
 const LEAST_DURATION: f64 = 1e-6;
+/// A clip with less than this share of another's speed stands still.
+const DRIFT: f64 = 0.1;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Voice {
@@ -167,6 +169,7 @@ impl Voices {
             tuned.count += 1;
         }
         let members = members.get_mut(..tuned.count).unwrap_or_default();
+        forget_drift(members);
         put_leader_first(members);
         set_rates(members, tuned.playback);
         tuned.list.iter_mut().zip(&*members).for_each(|(voice, member)| *voice = member.voice);
@@ -218,7 +221,9 @@ impl Voices {
         }
         let is_same_gait = |(number, _)| {
             number == leader.number
-                || clips.playable(number).is_none_or(|it| stride_ratio(it.clip(), clip).is_some())
+                || clips
+                    .playable(number)
+                    .is_none_or(|it| stride_ratio(it.clip(), clip, playback).is_some())
         };
         if self.last_stride.is_none_or(is_same_gait) {
             self.last_stride = Some((leader.number, leader.to));
@@ -233,6 +238,21 @@ struct Member<'c> {
     voice: Voice,
     clip: Clip<'c>,
     stride: f64,
+}
+
+impl Member<'_> {
+    fn duration(&self) -> f64 {
+        f64::from(self.clip.duration()).max(LEAST_DURATION)
+    }
+}
+
+/// A captured idle creeps a little. Beside a clip that is far faster, that is no stride.
+fn forget_drift(members: &mut [Member<'_>]) {
+    let speed = |member: &Member<'_>| member.stride / member.duration();
+    let fastest = members.iter().map(speed).fold(0.0, f64::max);
+    for member in members.iter_mut().filter(|member| speed(member) < DRIFT * fastest) {
+        member.stride = 0.0;
+    }
 }
 
 /// The leader sets the time and fires the events. It is the heaviest of the clips with events, and
@@ -259,14 +279,13 @@ fn put_leader_first(members: &mut [Member<'_>]) {
 /// stride to keep, and plays at its own pace.
 fn set_rates(members: &mut [Member<'_>], playback: Playback) {
     let Some(leader) = members.first().map(|leader| leader.clip) else { return };
-    let ratios = |member: &Member<'_>| stride_ratio(member.clip, leader);
-    let duration = |member: &Member<'_>| f64::from(member.clip.duration()).max(LEAST_DURATION);
+    let ratios = |member: &Member<'_>| stride_ratio(member.clip, leader, playback);
     let (mut speed, mut stride, mut period) = (0.0, 0.0, 0.0);
     for member in &*members {
         let (share, strides) = (f64::from(member.voice.share), ratios(member).unwrap_or(1.0));
-        speed += share * member.stride / duration(member);
+        speed += share * member.stride / member.duration();
         stride += share * member.stride / strides;
-        period += share * duration(member) / strides;
+        period += share * member.duration() / strides;
     }
     let travels = members.len() > 1 && (speed / stride).is_normal();
     let rate = if travels { speed / stride } else { period.recip() };
@@ -275,7 +294,7 @@ fn set_rates(members: &mut [Member<'_>], playback: Playback) {
         member.voice.follows = position > 0 && ratio.is_some();
         let stands = travels && member.stride == 0.0 && playback == Playback::Loop;
         member.voice.rate = if stands && ratio.is_none() {
-            duration(member).recip()
+            member.duration().recip()
         } else {
             rate / ratio.unwrap_or(1.0)
         };

@@ -83,6 +83,37 @@ fn footsteps_alternate_through_fades() {
 }
 
 #[test]
+fn other_events_and_a_step_at_both_ends_do_not_disturb_the_feet() {
+    let walk = gait("walk", [("L", 0.25), ("R", 0.75)]).event("s", 0.2);
+    let run = gait("run", [("R", 0.15), ("L", 0.45)]);
+    let closed = gait("run", [("R", 0.0), ("L", 0.3)]).event("R", 0.6);
+    for (run, has_each_step_once) in [(run.event("s", 0.5), true), (closed, false)] {
+        let rig = baked("opposite-feet", [walk.clone(), run]);
+        let mut walker = Walker::new(&rig, "Hips");
+        walker.player.base.play(Play::blend([(0, 1.2), (1, 4.0)]), 0.0);
+        for frame in 0..2000_u32 {
+            let speed = 1.2 + (frame.wrapping_mul(2_654_435_761) >> 29) as f32 * 0.4;
+            (walker.player.base.parameter, walker.matrix) = (speed, Mat4::IDENTITY);
+            walker.step(FRAME);
+            assert!((walker.matrix.w_axis.z / FRAME - speed).abs() < 0.01);
+        }
+        let steps = walker.events.replace('s', "");
+        assert_alternate(&if has_each_step_once { steps } else { steps.replace("RR", "R") }, 70);
+    }
+}
+
+#[test]
+fn an_idle_that_creeps_plays_at_its_own_pace_beside_a_walk() {
+    let creeping = ClipSettings::new().clip("run").speed(0.01).looping(true).event("x", 0.0);
+    let rig = baked("idle-blend", [creeping, gait("walk", [("L", 0.25), ("R", 0.75)])]);
+    let mut walker = Walker::new(&rig, "Hips");
+    walker.player.base.play(Play::blend([(2, 0.0), (1, 1.0)]), 0.0);
+    walker.player.base.parameter = 0.3;
+    let events = &walker.run(10.0, FRAME).events;
+    assert_eq!((events.matches('x').count(), events.matches('L').count()), (1, 10));
+}
+
+#[test]
 fn an_event_says_which_clip_and_layer_it_came_from() {
     let rig = opposite_feet();
     let mut player = Player::new();
