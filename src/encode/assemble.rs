@@ -2,7 +2,7 @@
 
 use super::skeleton::OrderedSkeleton;
 use super::writer::BlobWriter;
-use super::{clip, events, looks, materials, meshes, morphs, root_motion, skins};
+use super::{clip, events, humanoid, looks, materials, meshes, morphs, root_motion, skins};
 use crate::diagnostic::{Finding, Warnings};
 use crate::format::plain::Plain;
 use crate::format::rest_pose_v1::{REPLACED, RestPoseSection};
@@ -24,6 +24,7 @@ pub(crate) fn to_blob(
         skins::write(model, &skeleton, &mut writer)?;
     }
     let baked_clips = clip::write(model, &skeleton, options, warnings, &mut writer)?;
+    humanoid::write(&Default::default(), &mut writer)?;
     root_motion::write(&baked_clips, &mut writer)?;
     events::write(&baked_clips, &mut writer)?;
     let baked_meshes = meshes::write(model, &skeleton, options, warnings, &mut writer)?;

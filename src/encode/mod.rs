@@ -6,6 +6,7 @@
 pub(crate) mod assemble;
 mod clip;
 mod events;
+mod humanoid;
 mod influences;
 mod looks;
 mod materials;

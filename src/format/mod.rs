@@ -10,6 +10,7 @@ pub(crate) mod clips_v2;
 pub(crate) mod container;
 pub(crate) mod error;
 pub(crate) mod events_v1;
+pub(crate) mod humanoid_v1;
 pub(crate) mod looks_v1;
 pub(crate) mod materials_v1;
 pub(crate) mod meshes_v1;

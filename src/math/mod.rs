@@ -19,6 +19,6 @@ pub(crate) use decomposed::{Component, Decomposed, affine_of, proper_rotation};
 pub(crate) use matrix::{Columns, to_mat4};
 pub use matrix::{Matrix, Rows3x4};
 pub(crate) use quaternion::{
-    arc, arc_or, quaternion_product, rotate, rotation_angle, unit_quaternion,
+    arc, arc_or, quaternion_product, rotate, rotate_f32, rotation_angle, unit_quaternion,
 };
 pub use transform::Transform;

@@ -1,6 +1,6 @@
 //! Quaternion arithmetic whose last bits are the same on every platform.
 
-use glam::{DQuat, DVec3, DVec4, Vec4};
+use glam::{DQuat, DVec3, DVec4, Vec3, Vec4};
 
 /// The rotation `b`, then `a`. glam's product adds in an order that depends on its back end.
 #[inline]
@@ -51,4 +51,11 @@ pub(crate) fn rotation_angle(a: DVec4, b: DVec4) -> f64 {
 pub(crate) fn rotate(rotation: DQuat, vector: DVec3) -> DVec3 {
     let twice = 2.0 * rotation.xyz().cross(vector);
     vector + twice * rotation.w + rotation.xyz().cross(twice)
+}
+
+/// The same in f32.
+#[inline]
+pub(crate) fn rotate_f32(rotation: Vec4, vector: Vec3) -> Vec3 {
+    let twice = 2.0 * rotation.truncate().cross(vector);
+    vector + twice * rotation.w + rotation.truncate().cross(twice)
 }

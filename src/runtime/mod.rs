@@ -8,6 +8,7 @@ pub(crate) mod block;
 pub(crate) mod clip;
 mod embed;
 mod error;
+pub mod humanoid;
 mod identity;
 pub(crate) mod kernel;
 mod material;

@@ -74,6 +74,7 @@ impl<'a> Rig<'a> {
         let mut clips_v2 = None;
         let mut morphs = None;
         let mut motion = None;
+        let mut humanoid = None;
         let mut meshes: Option<&ArchivedMeshesSection<'static>> = None;
         let mut materials = None;
         let mut looks = None;
@@ -85,6 +86,7 @@ impl<'a> Rig<'a> {
                 || access(entry, bytes, &mut clips_v2)?
                 || access(entry, bytes, &mut clips_v1)?
                 || access(entry, bytes, &mut motion)?
+                || access(entry, bytes, &mut humanoid)?
                 || access(entry, bytes, &mut morphs)?
                 || access(entry, bytes, &mut rest_pose)?
                 || access(entry, bytes, &mut meshes)?
@@ -97,7 +99,7 @@ impl<'a> Rig<'a> {
         }
         let skeleton = skeleton.ok_or(LoadError::Corrupt { what: "no skeleton" })?;
         skeleton.check()?;
-        let skeleton = Skeleton::new(skeleton);
+        let skeleton = Skeleton { humanoid, ..Skeleton::new(skeleton) };
         if let Some(skins) = skins {
             skins.check(skeleton.joint_count())?;
         }
@@ -130,6 +132,7 @@ impl<'a> Rig<'a> {
     pub fn verify(&self) -> Result<(), LoadError> {
         ensure(container::checksum(self.as_bytes()) == self.container.header.checksum, "checksum")?;
         self.skeleton.section.verify()?;
+        self.skeleton.humanoid.map_or(Ok(()), |it| it.verify(self.skeleton.joint_count()))?;
         self.skins.map_or(Ok(()), |skins| skins.verify())?;
         self.materials.map_or(Ok(()), |materials| materials.verify())?;
         if let Some(looks) = self.looks {

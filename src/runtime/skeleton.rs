@@ -8,6 +8,7 @@ use glam::{DAffine3, Mat4, Vec4};
 use super::error::{PoseError, front_mut};
 use super::identity::{JointIndex, SkeletonIdentity};
 use super::kernel::dispatch::Kernel;
+use crate::format::humanoid_v1::ArchivedHumanoidSection;
 use crate::format::records::{NO_JOINT, matrices, table};
 use crate::format::skeleton_v1::{ArchivedSkeletonSection, ShearRecord};
 use crate::math::{Component, Transform, UpAxis, widen};
@@ -25,6 +26,7 @@ use crate::math::{Component, Transform, UpAxis, widen};
 #[derive(Clone, Copy)]
 pub struct Skeleton<'a> {
     pub(crate) section: &'a ArchivedSkeletonSection<'static>,
+    pub(crate) humanoid: Option<&'a ArchivedHumanoidSection<'static>>,
     pub(crate) kernel: Kernel,
 }
 
@@ -35,7 +37,7 @@ impl<'a> Skeleton<'a> {
     /// Views a section that has passed its check.
     #[inline]
     pub(crate) fn new(section: &'a ArchivedSkeletonSection<'static>) -> Self {
-        Self { section, kernel: Kernel::default() }
+        Self { section, humanoid: None, kernel: Kernel::default() }
     }
 
     /// How many joints there are.

@@ -10,7 +10,6 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 use crate::cli::choose::labels;
-use crate::runtime::retarget::humanoid::Humanoid;
 use crate::runtime::retarget::names::folded;
 use crate::runtime::{Binding, Clip, Joint, Rig, Skeleton};
 
@@ -64,7 +63,7 @@ impl<'a> Audit<'a> {
         for (file, (_, rig)) in files.iter().enumerate() {
             let skeleton = rig.skeleton();
             let position = *positions.entry(family_key(skeleton)).or_insert_with(|| {
-                let is_humanoid = Humanoid::find(skeleton).is_some();
+                let is_humanoid = rig.parts().is_some();
                 families.push(Family {
                     skeleton,
                     files: Vec::new(),

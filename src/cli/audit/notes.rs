@@ -3,16 +3,16 @@
 use std::ops::Range;
 use std::path::Path;
 
-use glam::{DVec3, Mat4, Vec3};
+use glam::{Mat4, Vec3};
 
 use super::clear_texels::materials_with_holes;
 use crate::batch::load::LoadedRig;
 use crate::convert::SourceSpace;
 use crate::diagnostic::text::quoted;
-use crate::math::UpAxis;
-use crate::runtime::retarget::humanoid::Humanoid;
+use crate::math::{UpAxis, widen};
+use crate::runtime::humanoid::description::Parts;
+use crate::runtime::humanoid::figure::BodyPoints;
 use crate::runtime::retarget::reference_pose::largest_skin;
-use crate::runtime::retarget::spaces::origin;
 use crate::runtime::{Pose, Skeleton, Skin};
 
 /// Believable sizes in metres: of a humanoid, and of anything else that has a skin.
@@ -62,7 +62,7 @@ fn skeleton_notes(path: &Path, loaded: &LoadedRig) -> Vec<Note> {
     if let Some(note) = largest_skin(rig).and_then(|skin| heap(skeleton, skin)) {
         return vec![note];
     }
-    let humanoid = Humanoid::find(skeleton);
+    let humanoid = rig.parts();
     let has_skin = rig.skins().len() > 0;
     let mut notes = Vec::new();
     if humanoid.is_some() || has_skin {
@@ -109,10 +109,9 @@ fn wrong_up_axis(
     path: &Path,
     skeleton: Skeleton<'_>,
     source: Option<SourceSpace>,
-    humanoid: &Humanoid<'_>,
+    parts: &Parts,
 ) -> Option<Note> {
-    let sides = humanoid.sides.iter().map(|side| origin(side.arm[2]) - origin(side.leg[0]));
-    let upwards = sides.sum::<DVec3>().try_normalize()?;
+    let upwards = BodyPoints::of(parts, &|joint| widen(skeleton.world_matrices()[joint])).upright();
     let up_axis = skeleton.up_axis();
     let lies_along = |axis: UpAxis| upwards.dot(axis.direction()).abs() > ALONG_AXIS;
     if !UpAxis::ALL.into_iter().any(|axis| axis != up_axis && lies_along(axis)) {

@@ -27,6 +27,7 @@ use foldhash::HashMap;
 
 use super::skeleton::OrderedSkeleton;
 use super::writer::BlobWriter;
+use super::{humanoid, skins};
 use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding, Warnings, limits};
 use crate::model::{Channel, Model, Motion, RawClip};
@@ -103,6 +104,10 @@ fn bake(
     skeleton.write(model, &mut trial)?;
     section.add(&clip, &baked)?;
     section.write(&mut trial)?;
+    if !model.skins.is_empty() {
+        skins::write(model, skeleton, &mut trial)?;
+    }
+    humanoid::write(&Default::default(), &mut trial)?;
     let is_changed = trial.view(|rig| {
         let (bound, motions) = (baked.bound, &mut motions);
         let baked = rig.clip(0).expect("a clip was just written");

@@ -126,11 +126,6 @@ impl<'m, 'a> Matcher<'m, 'a> {
         JointMap { targets: self.targets, sources: self.sources }
     }
 
-    pub(crate) fn clear(&mut self) {
-        self.targets.fill(NO_JOINT);
-        self.sources.fill(NO_JOINT);
-    }
-
     /// Replaces any pairs that the two are in.
     #[inline(never)]
     pub(crate) fn pair(&mut self, source: usize, target: usize) {

@@ -5,6 +5,8 @@ use glam::DAffine3;
 use crate::math::{affine_of, compose, invert, widen};
 use crate::runtime::block::{self, PoseBlock};
 use crate::runtime::error::PoseError;
+#[cfg(feature = "std")]
+use crate::runtime::humanoid::describe::{Corrections, OwnedDescription, describe_skeleton};
 use crate::runtime::pose::storage::Pose;
 use crate::runtime::rig::Rig;
 use crate::runtime::skeleton::{Joint, Skeleton};
@@ -17,6 +19,8 @@ use crate::runtime::skin::Skin;
 #[derive(Clone, Copy, Debug)]
 pub struct ReferencePose<'a> {
     pub(crate) skeleton: Skeleton<'a>,
+    #[cfg_attr(not(feature = "std"), expect(dead_code, reason = "only the describer reads it"))]
+    pub(crate) rig: Option<Rig<'a>>,
     origin: PoseOrigin<'a>,
 }
 
@@ -28,12 +32,12 @@ enum PoseOrigin<'a> {
 }
 
 impl<'a> ReferencePose<'a> {
-    /// A rig in the bind pose of its largest skin, or without a skin in its rest pose.
-    ///
-    /// A clip file's rest pose is often just its first frame. Then give a better one.
+    /// A humanoid in the neutral pose of its description. Any other rig is in the bind pose of its
+    /// largest skin, or without a skin in its rest pose.
     pub fn of(rig: Rig<'a>) -> Self {
         Self {
             skeleton: rig.skeleton(),
+            rig: Some(rig),
             origin: largest_skin(rig).map_or(PoseOrigin::Rest, PoseOrigin::Bind),
         }
     }
@@ -45,7 +49,29 @@ impl<'a> ReferencePose<'a> {
     /// [`PoseError::OtherSkeleton`] if the pose is another skeleton's.
     pub fn from_pose(skeleton: Skeleton<'a>, pose: &'a Pose<'_>) -> Result<Self, PoseError> {
         pose.identity.expect(skeleton.identity())?;
-        Ok(Self { skeleton, origin: PoseOrigin::Given(pose.blocks()) })
+        Ok(Self { skeleton, rig: None, origin: PoseOrigin::Given(pose.blocks()) })
+    }
+
+    pub(crate) fn is_given(&self) -> bool {
+        matches!(self.origin, PoseOrigin::Given(_))
+    }
+
+    /// Like [`world`](Self::world), for the joint at a position.
+    #[inline(never)]
+    pub(crate) fn world_at(&self, position: usize) -> DAffine3 {
+        self.skeleton.joint_at(position).map_or(DAffine3::IDENTITY, |joint| self.world(joint))
+    }
+
+    /// Describes a skeleton whose blob has no description.
+    #[cfg(feature = "std")]
+    pub(crate) fn describe_if_needed(&self) -> Option<OwnedDescription> {
+        if self.skeleton.humanoid.is_some() {
+            return None;
+        }
+        let given = || self.skeleton.joints().map(|joint| self.world(joint)).collect();
+        let corrections =
+            Corrections { neutral: self.is_given().then(given), ..Corrections::default() };
+        describe_skeleton(self.skeleton, self.rig, &corrections)
     }
 
     /// A joint's world matrix in the reference pose. A joint that the skin does not bind rests

@@ -1,22 +1,29 @@
 //! Playing one body's clips on another body.
 
-use glam::{DAffine3, DMat3, DQuat, DVec3, Vec4};
+use glam::{DMat3, Vec4};
 
 use super::axes::AxisChange;
 use super::bound_sample::BoundSample;
-use super::factors::{Travel, carrying_joint, lift_hips, write_factors};
-use super::followers::Followers;
-use super::humanoid::{Humanoid, common_ancestor};
-use super::matching::{JointMap, Matcher, unmatched};
-use super::offsets::{BodyPair, full_rotation};
+use super::by_parts::DescribedBody;
+use super::matching::{Matcher, unmatched};
+use super::pairing::Pairing;
+use super::plan::{
+    BLOCK_RUNS, JointCounts, JointLink, PlanBlocks, PlanTables, SceneTravel, joint_or_none,
+    local_factors, narrowed,
+};
 use super::reference_pose::ReferencePose;
-use crate::format::records::NO_JOINT;
-use crate::math::{Component, affine_of, quaternion_product, rotation_axes, unit_quaternion};
+use super::solve::Solver;
+use super::source_pose::{self, MOST_KEPT, SourcePose, SourceWorld};
+use super::{by_names, by_parts, schedule};
+use crate::format::humanoid_v1::Role;
+use crate::math::{Component, proper_rotation};
 use crate::runtime::block::{self, PoseBlock};
 use crate::runtime::clip::driver::{Driven, Driver};
 use crate::runtime::clip::time::Playback;
 use crate::runtime::clip::view::Clip;
 use crate::runtime::error::{PoseError, front_mut};
+use crate::runtime::humanoid::description::Description;
+use crate::runtime::humanoid::doubt::{Doubt, DoubtKind};
 use crate::runtime::identity::{JointIndex, SkeletonIdentity};
 use crate::runtime::kernel::lanes::{KernelJob, Lanes, load_four, normalized};
 use crate::runtime::pose::mixing::product;
@@ -25,18 +32,14 @@ use crate::runtime::root_motion::path::RootPath;
 use crate::runtime::skeleton::{Joint, Skeleton};
 use crate::runtime::storage::Storage;
 
-/// How many joints with unlike parents read their sources from the sampled pose. Any more decode
-/// them one by one, which is slower.
-const MOST_QUICK_JOINTS: usize = 24;
-
 /// Plays the clips of one body (the source) on another (the target).
 ///
 /// The bodies can differ in size, proportions, joint axes and reference pose, and either can have
 /// joints that the other lacks. Limbs point as they do in the source, and keep their own lengths.
 /// The travel of the hips is scaled by the length of the legs.
 ///
-/// Joints pair up by name, as in a [`Binding`](crate::Binding). Two humanoids pair up across naming
-/// schemes too: Mixamo, Biped, Blender, Rigify, Unreal, Second Life, and names such as `L_knee`.
+/// Two [humanoids](crate::humanoid) pair up by their parts, whatever their joints are called. Any
+/// other joints pair up by name, as in a [`Binding`](crate::Binding).
 ///
 /// ```no_run
 /// use rigbake::{ReferencePose, Playback, Pose, Retargeter, OwnedRig};
@@ -52,20 +55,18 @@ const MOST_QUICK_JOINTS: usize = 24;
 #[derive(Debug)]
 #[cfg_attr(feature = "std", derive(Clone))]
 pub struct Retargeter<'s> {
-    /// The joint map; for each target joint the source of its nearest matched ancestor; and the map
-    /// that clips are sampled by.
+    /// The plan's tables and blocks.
     tables: Storage<'s, u16>,
-    /// Three runs of blocks, each laid out like a pose of the target. The first is the pose that
-    /// unmatched joints keep. A matched joint's rotation is before × source × after, and the other
-    /// two runs hold those as their rotations.
     blocks: Storage<'s, PoseBlock>,
     source: SkeletonIdentity,
     target: SkeletonIdentity,
-    travel: Travel,
-    /// The first target joints whose parents are not paired with each other, and how many there are.
-    unlike: [u16; MOST_QUICK_JOINTS],
-    unlike_count: usize,
-    followers: Followers,
+    travel: SceneTravel,
+    /// The travel's turn as a quaternion.
+    scene_turn: Vec4,
+    /// The source joints whose world transforms each frame computes.
+    kept: [u16; MOST_KEPT],
+    /// The bits of the doubts about the source and about the target.
+    doubts: [u16; 2],
 }
 
 #[cfg(feature = "std")]
@@ -83,19 +84,21 @@ impl Retargeter<'static> {
     ) -> Result<Self, PoseError> {
         let (tables, blocks) = Self::needed_for(&source, &target);
         let blocks = Storage::filled(PoseBlock::EMPTY, blocks);
-        Self::set_up(&source, &target, pairs, Storage::filled(0, tables), blocks)
+        let made = [&source, &target].map(ReferencePose::describe_if_needed);
+        let made = made.each_ref().map(|made| made.as_ref().map(|it| it.view()));
+        Self::set_up([&source, &target], made, pairs, Storage::filled(0, tables), blocks)
     }
 }
 
 impl<'s> Retargeter<'s> {
     /// How many elements the `tables` of [`new_in`](Self::new_in) need.
     pub const fn tables_needed_for(source_joints: usize, target_joints: usize) -> usize {
-        source_joints.saturating_mul(2).saturating_add(target_joints.saturating_mul(3))
+        JointCounts { source: source_joints, target: target_joints }.table_words()
     }
 
     /// How many elements the `blocks` of [`new_in`](Self::new_in) need.
     pub const fn blocks_needed_for(target_joints: usize) -> usize {
-        PoseBlock::needed_for(target_joints).saturating_mul(3)
+        PoseBlock::needed_for(target_joints).saturating_mul(BLOCK_RUNS)
     }
 
     /// The lengths of the tables and of the blocks.
@@ -107,7 +110,8 @@ impl<'s> Retargeter<'s> {
         )
     }
 
-    /// Pairs the joints of two bodies, in storage that the caller lends.
+    /// Pairs the joints of two bodies, in storage that the caller lends. Describing a humanoid
+    /// allocates, so here a blob from before 0.2.0 pairs by names alone.
     ///
     /// # Errors
     ///
@@ -122,49 +126,83 @@ impl<'s> Retargeter<'s> {
         let (table_count, block_count) = Self::needed_for(&source, &target);
         let tables = Storage::Lent(front_mut(tables, table_count)?);
         let blocks = Storage::Lent(front_mut(blocks, block_count)?);
-        Self::set_up(&source, &target, pairs, tables, blocks)
+        Self::set_up([&source, &target], [None; 2], pairs, tables, blocks)
     }
 
+    /// `made` has the descriptions of the rigs whose blobs have none.
+    #[inline(never)]
     fn set_up<'a>(
-        source: &ReferencePose<'a>,
-        target: &ReferencePose<'a>,
+        poses @ [source, target]: [&ReferencePose<'a>; 2],
+        [made_source, made_target]: [Option<Description<'_>>; 2],
         pairs: &[(&str, &str)],
         mut tables: Storage<'s, u16>,
         mut blocks: Storage<'s, PoseBlock>,
     ) -> Result<Self, PoseError> {
-        let (mut matcher, rest) = Matcher::by_names(source.skeleton, target.skeleton, &mut tables);
-        let humanoids = Humanoid::find(source.skeleton).zip(Humanoid::find(target.skeleton));
-        if let Some((from, to)) = &humanoids
-            && core::iter::zip(from.core(), to.core())
-                .any(|(from, to)| matcher.map().target_of(from.position()) != Some(to.position()))
-        {
-            // The schemes differ, so equal names mean little.
-            matcher.clear();
-            from.pair_with(to, &mut |from, to| matcher.pair(from.position(), to.position()));
+        let skeletons = [source.skeleton, target.skeleton];
+        let counts = JointCounts {
+            source: source.skeleton.joint_count(),
+            target: target.skeleton.joint_count(),
+        };
+        let tables_mut = counts.tables_mut(&mut tables);
+        for (link, &parent) in tables_mut.links.iter_mut().zip(target.skeleton.parents()) {
+            *link = JointLink { parent, ..JointLink::NONE };
         }
-        matcher.add_named_pairs(pairs)?;
-        let humanoids = humanoids.map(|(from, to)| (from, lift_hips(to, &mut matcher)));
-        let carrier = humanoids
-            .map(|(_, to)| to.hips)
-            .or_else(|| carrying_joint(&matcher))
-            .ok_or(PoseError::NoMatch)?;
-        carrier.ancestors().for_each(|ancestor| matcher.unpair(ancestor.position()));
-
-        let bodies = BodyPair::new(source, target, matcher.map());
-        let travel = Travel::new(&bodies, humanoids);
         blocks.fill(PoseBlock::EMPTY);
-        let (anchors, sampling) =
-            rest.split_at_mut_checked(target.skeleton.joint_count()).unwrap_or_default();
-        write_factors(&bodies, &travel, anchors, &mut blocks);
-        write_sampling_map(source.skeleton, matcher.map(), sampling);
+        let mut runs = PlanBlocks::of_mut(&mut blocks);
+        let mut pairing = Pairing { links: tables_mut.links, factors: runs.world };
+        let (mut matcher, _) =
+            Matcher::by_names(source.skeleton, target.skeleton, tables_mut.pairs_and_sampling);
+        matcher.add_named_pairs(pairs)?;
 
-        let mut unlike = [NO_JOINT; MOST_QUICK_JOINTS];
-        let joints = unlike_joints(source.skeleton, matcher.map(), anchors);
-        unlike.iter_mut().zip(joints.clone()).for_each(|(entry, joint)| *entry = joint as u16);
-        let unlike_count = joints.count();
-        let followers = Followers::find(target.skeleton, matcher.map(), runs(&blocks)[0]);
-        let (source, target) = (source.skeleton.identity(), target.skeleton.identity());
-        Ok(Self { tables, blocks, source, target, travel, unlike, unlike_count, followers })
+        let stored =
+            |pose: &ReferencePose<'a>| pose.skeleton.humanoid.and_then(Description::stored);
+        let descriptions = [stored(source).or(made_source), stored(target).or(made_target)];
+        let (travel, doubts);
+        if let [Some(from), Some(to)] = descriptions {
+            let (from, to) = (
+                DescribedBody::new(source, from, Role::Clips),
+                DescribedBody::new(target, to, Role::Body),
+            );
+            let mut named = pairs.iter().filter_map(|(from, to)| {
+                Some([
+                    source.skeleton.find_loosely(from)?.get(),
+                    target.skeleton.find_loosely(to)?.get(),
+                ])
+            });
+            travel = by_parts::pair([&from, &to], &mut named, matcher.map(), &mut pairing);
+            schedule::write_reference(
+                target.skeleton,
+                tables_mut.links,
+                &|it| to.standing(it),
+                &mut runs,
+            );
+            let settled = if target.is_given() { DoubtKind::NoStandingPose.bit() } else { 0 };
+            doubts = [from.record().doubts, to.record().doubts & !settled];
+        } else {
+            by_names::unpair_above_body(&mut matcher).ok_or(PoseError::NoMatch)?;
+            travel = by_names::pair(poses, matcher.map(), &mut pairing);
+            let standing = |joint| by_names::standing(target, matcher.map(), joint);
+            schedule::write_reference(target.skeleton, tables_mut.links, &standing, &mut runs);
+            // One of two bodies that is not found to be a humanoid may well be one.
+            let is_doubtful = pairs.is_empty() && descriptions.iter().any(Option::is_some);
+            let is_unknown = |pose: &ReferencePose<'_>, it: Option<_>| {
+                it.is_none() && pose.skeleton.humanoid.is_none()
+            };
+            let [from, to] = descriptions;
+            doubts = [is_unknown(source, from), is_unknown(target, to)].map(|is_unknown| {
+                if is_doubtful && is_unknown { DoubtKind::NoHumanoid.bit() } else { 0 }
+            });
+        }
+        let kept = schedule::write_work(skeletons, &travel, tables_mut, &mut runs);
+        let scene_turn = narrowed(proper_rotation(travel.turn)).into();
+        let [source, target] = skeletons.map(Skeleton::identity);
+        Ok(Self { tables, blocks, source, target, travel, scene_turn, kept, doubts })
+    }
+
+    /// Each reason why the result may look wrong.
+    pub fn doubts(&self) -> impl Iterator<Item = Doubt> + Clone + use<> {
+        let [source, target] = self.doubts;
+        Doubt::each(source, true).chain(Doubt::each(target, false))
     }
 
     /// The factor by which the source's travel is scaled.
@@ -172,20 +210,20 @@ impl<'s> Retargeter<'s> {
         self.travel.ratio as f32
     }
 
-    /// The joint of the target that a joint of the source drives.
+    /// The joint of the target that a joint of the source drives. Of several, it is the first.
     pub fn target_of(&self, source: JointIndex) -> Option<JointIndex> {
-        self.map().target_index(source, self.source, self.target)
+        self.tables().pairs.target_index(source, self.source, self.target)
     }
 
     /// The source's joints that drive nothing. Their motion is lost, unless they carry matched ones.
     pub fn unmatched_source_joints(&self) -> impl Iterator<Item = JointIndex> + Clone {
-        unmatched(self.map().targets, self.source)
+        unmatched(self.tables().pairs.targets, self.source)
     }
 
-    /// The target's joints that have no source. They stay as they are in the reference pose, except
-    /// that a bone which starts where a matched sibling does, such as a twist bone, turns with it.
+    /// The target's joints that have no source. Each moves rigidly with the bone that carries it.
     pub fn unmatched_target_joints(&self) -> impl Iterator<Item = JointIndex> + Clone {
-        unmatched(self.map().sources, self.target)
+        let links = (0..).zip(self.tables().links).filter(|(_, link)| link.driver().is_none());
+        links.map(|(joint, _)| JointIndex::new(joint, self.target.fingerprint))
     }
 
     /// Like [`Clip::sample`], for a clip of the source and a pose of the target. Every joint is written.
@@ -202,38 +240,27 @@ impl<'s> Retargeter<'s> {
     ) -> Result<(), PoseError> {
         self.source.expect(clip.skeleton().identity())?;
         self.target.expect(pose.identity)?;
-        let sampling = self.sampling_map();
         let (_, time) = clip.wrap(time, playback);
         pose.sampled_at = time;
+        let (tables, runs) = (self.tables(), PlanBlocks::of(&self.blocks));
         let (kernel, blocks) = (clip.skeleton().kernel, pose.blocks_mut());
-        let (map, change) = (sampling, AxisChange::NONE);
+        let (map, change) = (tables.sampling, AxisChange::NONE);
         kernel.run(BoundSample { clip: &clip, time, map, change, blocks });
 
-        // Most joints have the same parent on both sides, and are done eight at a time. The others
-        // need several source joints, so they are worked out before those are overwritten.
-        let sampled = |source: usize| {
-            sampling
-                .target_of(source)
-                .map_or_else(|| clip.joint_at(source, time), |target| block::get(blocks, target))
-        };
-        let quick = self.unlike.iter().take(self.unlike_count).map(|&joint| usize::from(joint));
-        let mut results = [[Vec4::ZERO; 4]; MOST_QUICK_JOINTS];
-        for (result, joint) in results.iter_mut().zip(quick.clone()) {
-            *result = self.transform(clip.skeleton(), joint, &sampled).unwrap_or_default();
-        }
-        kernel.run(ApplyFactors { factors: &self.blocks, blocks });
-        let mut write = |joint: usize, transform: &[Vec4; 4]| {
-            block::set(blocks, joint, Component::Translation, transform[0]);
-            block::set(blocks, joint, Component::Rotation, transform[1]);
-        };
-        quick.zip(&results).for_each(|(joint, result)| write(joint, result));
-        if self.unlike_count > MOST_QUICK_JOINTS {
-            let (map, anchors) = self.tables();
-            for joint in unlike_joints(clip.skeleton(), map, anchors).skip(MOST_QUICK_JOINTS) {
-                write(joint, &self.local(clip, time, joint).unwrap_or_default());
+        // The source's transforms are read before the target's take their places.
+        let mut worlds = [SourceWorld::IDENTITY; MOST_KEPT];
+        source_pose::keep((&clip, time), (&self.kept, tables.kept), (map, blocks), &mut worlds);
+        kernel.run(CopyRotations { runs: &runs, blocks });
+        let source = SourcePose { clip: &clip, time, kept: tables.kept, worlds: &worlds };
+        let solver = self.solver(source, &tables);
+        for joint in tables.solved.iter().map_while(|&joint| joint_or_none(joint)) {
+            let [_, _, scale, _] = block::get(runs.reference, joint);
+            let (translation, rotation) = solver.local(joint, scale);
+            block::set(blocks, joint, Component::Rotation, rotation);
+            if let Some(translation) = translation {
+                block::set(blocks, joint, Component::Translation, translation.extend(0.0));
             }
         }
-        self.followers.apply(runs(&self.blocks)[0], blocks);
         Ok(())
     }
 
@@ -252,143 +279,58 @@ impl<'s> Retargeter<'s> {
         RootPath::new(Driven { clip, driver: Some(self) }, target, joint)
     }
 
-    /// A matched joint's transform, given a way to get the source's.
-    fn transform(
-        &self,
-        skeleton: Skeleton<'_>,
-        joint: usize,
-        sampled: &dyn Fn(usize) -> [Vec4; 4],
-    ) -> Option<[Vec4; 4]> {
-        let (map, anchors) = self.tables();
-        let [reference, before, after] = runs(&self.blocks).map(|run| block::get(run, joint));
-        let source = map.source_joint(skeleton, joint)?;
-        let anchor = skeleton.joint_at((*anchors.get(joint)?).into());
-        let own = sampled(source.position());
-
-        // The rotation from the anchor up to the common ancestor, and down to the source's parent.
-        let common = anchor
-            .and_then(|anchor| common_ancestor(anchor, source.parent()?))
-            .map(Joint::position);
-        let up_from = |first: Option<Joint<'_>>| {
-            let lineage = core::iter::successors(first, |step| step.parent());
-            let steps = lineage.take_while(|step| Some(step.position()) != common);
-            let (mut rotation, mut matrix) = (DQuat::IDENTITY, DAffine3::IDENTITY);
-            for step in steps.map(|step| sampled(step.position())) {
-                rotation = full_rotation(step) * rotation;
-                if anchor.is_none() {
-                    matrix = affine_of(step) * matrix;
-                }
-            }
-            (rotation, matrix)
-        };
-        let (above, parent_world) = up_from(source.parent());
-        let between = Vec4::from((up_from(anchor).0.conjugate() * above).as_quat());
-        let rotation = unit_quaternion(quaternion_product(
-            quaternion_product(before[1], between),
-            quaternion_product(own[1], after[1]),
-        ));
-        let [mut translation, _, scale, shear] = reference;
-        if anchor.is_none() {
-            let pivots = self
-                .travel
-                .hips
-                .filter(|&(hips, _)| hips == joint)
-                .map_or([DVec3::ZERO; 2], |(_, pivots)| pivots);
-            let own = affine_of(own);
-            let point = parent_world.matrix3 * (own.matrix3 * pivots[0] + own.translation)
-                + parent_world.translation;
-            // The vectors of the two factors hold the rows of the way from the scene into the parent.
-            let rows = DMat3::from_cols(
-                before[0].truncate().as_dvec3(),
-                before[2].truncate().as_dvec3(),
-                before[3].truncate().as_dvec3(),
-            );
-            let pivot = rotation_axes(DQuat::from_vec4(rotation.as_dvec4()))
-                * (pivots[1] * scale.truncate().as_dvec3());
-            translation =
-                (rows * point + after[2].truncate().as_dvec3() - pivot).as_vec3().extend(0.0);
-        }
-        Some([translation, rotation, scale, shear])
-    }
-
-    fn map(&self) -> JointMap<'_> {
-        let (map, _) = self.tables();
-        map
-    }
-
-    fn sampling_map(&self) -> JointMap<'_> {
-        let (_, after_map) = self.tables();
-        let storage = after_map.get(self.target.joint_count..).unwrap_or_default();
-        let (map, _) = JointMap::split(storage, self.source.joint_count, self.target.joint_count);
-        map
-    }
-
-    fn tables(&self) -> (JointMap<'_>, &[u16]) {
-        JointMap::split(&self.tables, self.source.joint_count, self.target.joint_count)
-    }
-}
-
-/// The matched target joints whose matched ancestor is not paired with their source's parent.
-fn unlike_joints<'t>(
-    source: Skeleton<'t>,
-    map: JointMap<'t>,
-    anchors: &'t [u16],
-) -> impl Iterator<Item = usize> + Clone {
-    let is_unlike = move |&(_, (&from, &anchor)): &(usize, (&u16, &u16))| {
-        from != NO_JOINT
-            && (anchor == NO_JOINT || source.parents().get(usize::from(from)) != Some(&anchor))
-    };
-    map.sources.iter().zip(anchors).enumerate().filter(is_unlike).map(|(joint, _)| joint)
-}
-
-/// Writes the joint map with more pairs. An unmatched source joint that carries matched ones borrows
-/// the place of an unmatched target joint, as far as there are any, so that one pass decodes it too.
-fn write_sampling_map(source: Skeleton<'_>, map: JointMap<'_>, storage: &mut [u16]) {
-    storage
-        .iter_mut()
-        .zip(map.targets.iter().chain(map.sources))
-        .for_each(|(to, from)| *to = *from);
-    let (targets, sources) = storage.split_at_mut_checked(map.targets.len()).unwrap_or_default();
-    let mut free = (0..NO_JOINT).zip(sources).filter(|(_, source)| **source == NO_JOINT);
-    for joint in source.joints().filter(|joint| map.target_of(joint.position()).is_some()) {
-        for ancestor in joint.ancestors().map(Joint::position) {
-            let Some(target) = targets.get_mut(ancestor).filter(|target| **target == NO_JOINT)
-            else {
-                break;
-            };
-            let Some((place, source)) = free.next() else { return };
-            (*target, *source) = (place, ancestor as u16);
+    #[inline]
+    fn solver<'p>(&'p self, source: SourcePose<'p>, tables: &PlanTables<'p>) -> Solver<'p> {
+        let factors = PlanBlocks::of(&self.blocks).world;
+        Solver {
+            source,
+            links: tables.links,
+            factors,
+            travel: &self.travel,
+            scene_turn: self.scene_turn,
         }
     }
+
+    /// Whether a joint is the topmost anchor of the thighs, or above that. In a creature, any is.
+    fn holds_body(&self, joint: usize) -> bool {
+        /// Only damaged data has a longer way, which is a cycle.
+        const MOST_STEPS: usize = 64;
+
+        let Some([_, [thigh, _]]) = self.travel.thighs else { return true };
+        let links = self.tables().links;
+        let top = core::iter::successors(Some(thigh), |&it| links.get(it)?.anchor())
+            .take(MOST_STEPS)
+            .last();
+        core::iter::successors(top, |&it| links.get(it)?.parent()).any(|it| it == joint)
+    }
+
+    #[inline]
+    fn tables(&self) -> PlanTables<'_> {
+        JointCounts { source: self.source.joint_count, target: self.target.joint_count }
+            .tables(&self.tables)
+    }
 }
 
-fn runs(blocks: &[PoseBlock]) -> [&[PoseBlock]; 3] {
-    let mut runs = blocks.chunks((blocks.len() / 3).max(1));
-    [(); 3].map(|()| runs.next().unwrap_or_default())
-}
-
-/// Turns the source's rotations into the target's, and gives each joint its own translation and scale.
-struct ApplyFactors<'j> {
-    factors: &'j [PoseBlock],
+/// Gives each joint its reference transform, with its driver's rotation if it copies that.
+struct CopyRotations<'j> {
+    runs: &'j PlanBlocks<&'j [PoseBlock]>,
     blocks: &'j mut [PoseBlock],
 }
 
-impl KernelJob for ApplyFactors<'_> {
+impl KernelJob for CopyRotations<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self) {
-        let [references, befores, afters] = runs(self.factors);
-        for ((block, reference), (before, after)) in
-            self.blocks.iter_mut().zip(references).zip(befores.iter().zip(afters))
-        {
+        let plan = self.runs.reference.iter().zip(self.runs.local.iter().map(local_factors));
+        for (block, (reference, factors)) in self.blocks.iter_mut().zip(plan) {
             let turned = product(
-                product(load_four::<L>(&before.0.rotation), load_four(&block.0.rotation)),
-                load_four(&after.0.rotation),
+                product(load_four::<L>(&factors.before), load_four(&block.0.rotation)),
+                load_four(&factors.after),
             );
-            let is_matched = L::load(after.0.translation[0]);
+            let is_copied = L::load(factors.is_copied);
             (block.0.translation, block.0.scale) = (reference.0.translation, reference.0.scale);
             (block.0.rotation, block.0.shear) = (reference.0.rotation, reference.0.shear);
             for (row, turned) in block.0.rotation.iter_mut().zip(normalized(turned)) {
-                *row = L::splat(0.0).if_less(is_matched, L::load(turned), L::load(*row)).to_row();
+                *row = L::splat(0.0).if_less(is_copied, L::load(turned), L::load(*row)).to_row();
             }
         }
     }
@@ -411,27 +353,35 @@ impl Driver for Retargeter<'_> {
     }
 
     fn local(&self, clip: Clip<'_>, time: f32, joint: usize) -> Option<[Vec4; 4]> {
-        let posed =
-            |joint| self.transform(clip.skeleton(), joint, &|source| clip.joint_at(source, time));
-        let references = runs(&self.blocks)[0];
-        let mut local = posed(joint).unwrap_or_else(|| block::get(references, joint));
-        if let Some(follower) = self.followers.iter().find(|own| usize::from(own.joint) == joint) {
-            local[1] = follower.rotation(references, posed(follower.leader.into())?[1]);
+        let tables = self.tables();
+        let [translation, rotation, scale, shear] =
+            block::get(PlanBlocks::of(&self.blocks).reference, joint);
+        let link = tables.links.get(joint)?;
+        if link.driver().is_none() && schedule::is_attached(tables.links, joint) {
+            return Some([translation, rotation, scale, shear]);
         }
-        Some(local)
+        let source = SourcePose { clip: &clip, time, kept: &[], worlds: &[] };
+        let (moved, rotation) = self.solver(source, &tables).local(joint, scale);
+        Some([moved.map_or(translation, |moved| moved.extend(0.0)), rotation, scale, shear])
     }
 
     fn source_of(&self, joint: usize) -> Option<usize> {
-        self.map().source_of(joint)
+        self.tables().links.get(joint)?.driver()
     }
 
-    /// The matched joints without a matched ancestor, since only those move through the scene.
+    /// The joints that move while their parents rest.
     fn each_carried_by(&self, _: Joint<'_>, is_carrier: bool, visit: &mut dyn FnMut(usize)) {
-        let (map, anchors) = self.tables();
-        for (joint, (&source, &anchor)) in map.sources.iter().zip(anchors).enumerate() {
-            if is_carrier && source != NO_JOINT && anchor == NO_JOINT {
-                visit(joint);
-            }
+        let PlanTables { links, solved, .. } = self.tables();
+        let rests =
+            |joint: Option<usize>| joint.and_then(|it| links.get(it)).is_none_or(|it| it.rests());
+        let solved = solved.iter().map_while(|&joint| joint_or_none(joint).filter(|_| is_carrier));
+        let is_carried = |&joint: &usize| {
+            !rests(Some(joint)) && rests(links.get(joint).and_then(|it| it.parent()))
+        };
+        // The joints that hold the body come before controls and props.
+        for is_first_round in [true, false] {
+            let holds_body = |&joint: &usize| self.holds_body(joint) == is_first_round;
+            solved.clone().filter(is_carried).filter(holds_body).for_each(&mut *visit);
         }
     }
 

@@ -6,6 +6,8 @@ use super::stance::to_ground;
 use crate::math::UpAxis;
 use crate::runtime::clip::driver::Driven;
 use crate::runtime::clip::view::Clip;
+use crate::runtime::humanoid::description::Description;
+use crate::runtime::humanoid::part::BodyPart;
 use crate::runtime::skeleton::{Joint, Skeleton};
 
 /// A joint holds the body if the bones below it span this share of the body's height, or are this
@@ -97,12 +99,22 @@ fn activity(clip: Clip<'_>, joint: Joint<'_>, up: UpAxis, size: f64) -> Activity
 
 /// Among the joints that hold the body, the topmost that travels, or else the topmost that moves.
 /// If none moves it is the lowest. A waving arm or a thrown prop never carries the character.
+/// In a humanoid, those joints are the hips and their ancestors.
 pub(crate) fn choose<'a>(
     clip: Clip<'a>,
     up: UpAxis,
     bones: &Bones,
 ) -> Option<(Joint<'a>, Activity)> {
     let skeleton = clip.skeleton();
+    let described = skeleton.humanoid.and_then(Description::stored);
+    if let Some(hips) = described.and_then(|it| skeleton.joint_at(it.parts().get(BodyPart::Hips)?))
+    {
+        // These come from the bottom up, and the last of the most active ones wins.
+        let lineage = hips.lineage().take(MOST_CANDIDATES);
+        let found = lineage.map(|joint| (joint, activity(clip, joint, up, bones.size())));
+        let most_active = found.filter(|&(_, it)| it != Activity::Still).max_by_key(|&(_, it)| it);
+        return most_active.or(Some((hips, Activity::Still)));
+    }
     let mut queue = [None; MOST_CANDIDATES];
     let mut length = 0;
     let mut best = None;
