@@ -4,7 +4,7 @@
 //! **anchor**, the nearest driven joint that carries it. An undriven joint without one stays at rest.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{DMat3, DQuat, DVec3, Vec4};
+use glam::{DMat3, DQuat, DVec3, Vec3, Vec4};
 
 use super::matching::JointMap;
 use crate::format::records::NO_JOINT;
@@ -68,6 +68,17 @@ pub(super) struct WorldFactors {
     pub scale: [f32; 3],
     /// The direction of its bone in its own axes, if that is aimed.
     pub bone: [f32; 3],
+}
+
+impl WorldFactors {
+    /// Whether its axes differ in length. Turning a child within those would stretch it.
+    #[inline]
+    pub(super) fn is_uneven(&self) -> bool {
+        const EVEN: f32 = 1.005;
+
+        let lengths = Vec3::from(self.scale).abs();
+        lengths.max_element() > EVEN * lengths.min_element()
+    }
 }
 
 /// For eight joints, how each takes its local rotation straight from its driver's.

@@ -16,7 +16,7 @@ use super::solve::Solver;
 use super::source_pose::{self, MOST_KEPT, SourcePose, SourceWorld};
 use super::{by_names, by_parts, schedule};
 use crate::format::humanoid_v1::Role;
-use crate::math::{Component, proper_rotation};
+use crate::math::proper_rotation;
 use crate::runtime::block::{self, PoseBlock};
 use crate::runtime::clip::driver::{Driven, Driver};
 use crate::runtime::clip::time::Playback;
@@ -254,12 +254,7 @@ impl<'s> Retargeter<'s> {
         let source = SourcePose { clip: &clip, time, kept: tables.kept, worlds: &worlds };
         let solver = self.solver(source, &tables);
         for joint in tables.solved.iter().map_while(|&joint| joint_or_none(joint)) {
-            let [_, _, scale, _] = block::get(runs.reference, joint);
-            let (translation, rotation) = solver.local(joint, scale);
-            block::set(blocks, joint, Component::Rotation, rotation);
-            if let Some(translation) = translation {
-                block::set(blocks, joint, Component::Translation, translation.extend(0.0));
-            }
+            block::set_all(blocks, joint, solver.local(joint, block::get(runs.reference, joint)));
         }
         Ok(())
     }
@@ -354,15 +349,13 @@ impl Driver for Retargeter<'_> {
 
     fn local(&self, clip: Clip<'_>, time: f32, joint: usize) -> Option<[Vec4; 4]> {
         let tables = self.tables();
-        let [translation, rotation, scale, shear] =
-            block::get(PlanBlocks::of(&self.blocks).reference, joint);
-        let link = tables.links.get(joint)?;
-        if link.driver().is_none() && schedule::is_attached(tables.links, joint) {
-            return Some([translation, rotation, scale, shear]);
+        let reference = block::get(PlanBlocks::of(&self.blocks).reference, joint);
+        if tables.links.get(joint)?.driver().is_none() && schedule::is_attached(tables.links, joint)
+        {
+            return Some(reference);
         }
         let source = SourcePose { clip: &clip, time, kept: &[], worlds: &[] };
-        let (moved, rotation) = self.solver(source, &tables).local(joint, scale);
-        Some([moved.map_or(translation, |moved| moved.extend(0.0)), rotation, scale, shear])
+        Some(self.solver(source, &tables).local(joint, reference))
     }
 
     fn source_of(&self, joint: usize) -> Option<usize> {

@@ -146,6 +146,9 @@ fn write_copy(
     {
         return None;
     }
+    if world_factors(blocks.world, parent).is_uneven() {
+        return None;
+    }
     let turn = |joint| widened(world_factors(blocks.world, joint).turn);
     let between = if parent == anchor { DQuat::IDENTITY } else { turn(parent) };
     let unmirrored = |[_, _, scale, _]: [_; 4]| widened(mirror_turn(scale).into());

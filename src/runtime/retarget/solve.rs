@@ -1,13 +1,15 @@
 //! Computes one target joint's local transform in world space, from the source's pose.
 
-use glam::{DQuat, Vec3, Vec4};
+use glam::{DAffine3, DMat3, DQuat, Vec3, Vec4};
 
 use super::plan::{
     JointLink, SceneTravel, WorldFactors, joint_or_none, mirror_turn, world_factors,
 };
 use super::schedule::is_attached;
 use super::source_pose::SourcePose;
-use crate::math::{arc, quaternion_product, rotate_f32, unit_quaternion};
+use crate::math::{
+    Decomposed, arc, quaternion_product, rotate_f32, rotation_axes, unit_quaternion,
+};
 use crate::runtime::block::PoseBlock;
 
 /// A position adds up the offsets of at most this many anchors. Only damaged data has a cycle.
@@ -24,23 +26,30 @@ pub(super) struct Solver<'s> {
 }
 
 impl Solver<'_> {
-    /// The joint's local translation, if that changes, and its local rotation. `scale` is its own.
-    #[inline(never)]
-    pub(super) fn local(&self, joint: usize, scale: Vec4) -> (Option<Vec3>, Vec4) {
+    /// The joint's local transform, given the one that it has in the reference pose.
+    #[inline]
+    pub(super) fn local(&self, joint: usize, reference: [Vec4; 4]) -> [Vec4; 4] {
+        let [mut translation, _, scale, shear] = reference;
         let parent = self.link(joint).parent();
         let into_parent =
             parent.map_or(Vec4::W, |it| self.rotation(it) * Vec4::new(-1.0, -1.0, -1.0, 1.0));
+        let parents = parent.map(|parent| self.factors(parent));
+        let parents_scale = parents.map_or(Vec3::ONE, |it| it.scale.into());
+        if !is_attached(self.links, joint) {
+            let from_parent =
+                self.position(joint) - parent.map_or(Vec3::ZERO, |it| self.position(it));
+            let moved = rotate_f32(into_parent, from_parent) / parents_scale;
+            translation = if moved.is_finite() { moved.extend(0.0) } else { translation };
+        }
         let mut rotation = quaternion_product(into_parent, self.rotation(joint));
+        if parents.is_some_and(WorldFactors::is_uneven) {
+            let scales = [parents_scale, self.factors(joint).scale.into()];
+            return unstretched([translation, rotation, scale, shear], scales);
+        }
         if scale.truncate().min_element() < 0.0 {
             rotation = quaternion_product(rotation, mirror_turn(scale));
         }
-        if is_attached(self.links, joint) {
-            return (None, unit_quaternion(rotation));
-        }
-        let from_parent = self.position(joint) - parent.map_or(Vec3::ZERO, |it| self.position(it));
-        let parents_scale = parent.map_or(Vec3::ONE, |parent| self.factors(parent).scale.into());
-        let translation = rotate_f32(into_parent, from_parent) / parents_scale;
-        (translation.is_finite().then_some(translation), unit_quaternion(rotation))
+        [translation, unit_quaternion(rotation), scale, shear]
     }
 
     /// In world space.
@@ -106,6 +115,18 @@ impl Solver<'_> {
     fn factors(&self, joint: usize) -> &WorldFactors {
         world_factors(self.factors, joint)
     }
+}
+
+/// The local transform that undoes a parent's uneven scale, so that the joint turns rigidly. The
+/// scales are the parent's and the joint's own, in world space.
+#[inline(never)]
+fn unstretched(local: [Vec4; 4], [parents, own]: [Vec3; 2]) -> [Vec4; 4] {
+    let near = Decomposed::from_f32(local);
+    let [undone, own] = [parents.recip(), own].map(|it| DMat3::from_diagonal(it.as_dvec3()));
+    let matrix3 = undone * rotation_axes(near.rotation) * own;
+    let parts =
+        Decomposed::from_affine(&DAffine3 { matrix3, translation: near.translation }, &near);
+    if parts.fits_f32() { parts.to_f32() } else { local }
 }
 
 /// The rotation, swung the shortest way until it points its bone along a direction.

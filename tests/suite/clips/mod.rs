@@ -1,6 +1,7 @@
 //! Baking, playing and sharing clips.
 
 mod binding;
+mod bodies;
 mod bound;
 mod compression;
 mod curves;

@@ -1,6 +1,7 @@
 //! Puts all of a rig's skins into one pose, which need not stand where the scene does.
 
 use std::cmp::Reverse;
+use std::collections::VecDeque;
 
 use glam::{DAffine3, DVec3};
 
@@ -22,7 +23,8 @@ pub(super) fn of(rig: Rig<'_>, tree: &JointTree<'_>, rest: &[DAffine3]) -> Optio
         Some(placed[other]? * invert(&rest[other])? * rest[joint])
     };
     let mut first_bound = None;
-    for skin in skins {
+    let mut skins = VecDeque::from(skins);
+    while let Some(skin) = next_skin(&mut skins, &placed) {
         let slots = || bound_slots(skin);
         let shared = slots().filter(|&(joint, _)| placed[joint].is_some());
         let Some((joint, inverse_bind)) = shared
@@ -67,6 +69,17 @@ pub(super) fn of(rig: Rig<'_>, tree: &JointTree<'_>, rest: &[DAffine3]) -> Optio
         }
     }
     placed.into_iter().collect()
+}
+
+/// The largest skin that shares a joint with those that are placed, or else the largest.
+fn next_skin<'a>(skins: &mut VecDeque<Skin<'a>>, placed: &[Option<DAffine3>]) -> Option<Skin<'a>> {
+    /// Looking no further keeps the time linear.
+    const MOST_WAITING: usize = 32;
+
+    let shares_joint =
+        |skin: &Skin<'_>| bound_slots(*skin).any(|(joint, _)| placed[joint].is_some());
+    let sharing = skins.iter().take(MOST_WAITING).position(shares_joint);
+    skins.remove(sharing.unwrap_or(0))
 }
 
 /// A slot whose matrix is collapsed says nothing of its joint.

@@ -59,7 +59,10 @@ impl Anatomy<'_> {
                 continue;
             }
             if tree.is_above(joint, top) {
-                let distance = self.neutral.at(joint).distance(self.neutral.at(top));
+                let distance = off_segment(
+                    self.neutral.at(joint),
+                    [self.neutral.hips(), self.neutral.at(top)],
+                );
                 let is_bone = tree.is_typed(joint) || tree.is_skinned(joint);
                 carriers[joint] = (is_bone && distance < WITH_THE_TRUNK * leg).then_some(top);
                 continue;
@@ -71,8 +74,17 @@ impl Anatomy<'_> {
                 holds_main[parent] || (tree.is_skinned(joint) && !tree.is_skinned(parent))
             });
             let twin = if may_be_twin && is_bone { self.nearest(joint, &bones) } else { None };
+            // A Biped's twist bones hang from the upper arm, but start where the forearm does.
+            let is_beside = |&bone: &usize| {
+                tree.parent(bone) == parent
+                    && self.neutral.at(bone).distance(self.neutral.at(joint)) < SAME_PLACE * leg
+            };
+            let mut bone_starts = bones.iter().map(|&[start, _]| start);
+            let sibling_bone =
+                if is_bone && !holds_main[joint] { bone_starts.find(is_beside) } else { None };
             carriers[joint] = match twin {
                 Some((bone, distance)) if distance < SAME_PLACE => Some(bone),
+                _ if let Some(sibling) = sibling_bone => Some(sibling),
                 _ if holder.is_none() && starts_branch && is_bone => {
                     self.nearest(joint, &trunk_and_bones).map(|(bone, _)| bone)
                 }

@@ -8,13 +8,15 @@ use glam::{DMat3, DQuat, DVec3, DVec4};
 use super::posed::PosedBody;
 use crate::math::{proper_rotation, rotate, rotation_angle, rotation_axes};
 use crate::runtime::humanoid::description::Parts;
-use crate::runtime::humanoid::figure::{angle, basis, leftwards, nearest_axis};
+use crate::runtime::humanoid::figure::{angle, basis, leftwards, level, nearest_axis};
 use crate::runtime::humanoid::part::{BodyPart, BodySide, LimbKind};
 
 /// A knee or an elbow that is bent by more degrees than this shows its hinge.
 const BENT: f64 = 25.0;
 /// A knee that seems to bend further than this from forwards is only bowed.
 const MOST_KNEE_TWIST: f64 = 60.0;
+/// Clips whose hinge is within these degrees of the neutral pose's only confirm that.
+const SAME_HINGE: f64 = 10.0;
 /// Riggers mostly lay a joint's axes along the anatomy. So an estimate within these degrees of such
 /// a frame is taken to be it.
 const SQUARE_TRUNK: f64 = 30.0;
@@ -136,7 +138,13 @@ impl FrameSearch<'_> {
             && (kind == LimbKind::Arm || angle(own, usual) < MOST_KNEE_TWIST);
         let hinge = if shows_hinge { own } else { usual };
         let mut hinges = [upper_turn, lower_turn].map(|turn| rotate(turn.conjugate(), hinge));
-        if let Some(seen) = end.and_then(|end| self.hinges_in_clips([upper, lower, end])) {
+        let along = rotate(upper_turn.conjugate(), first).normalize_or_zero();
+        let differs = |seen: &[DVec3; 2]| {
+            self.neutral.is_none() || angle(level(seen[0], along), hinges[0]) > SAME_HINGE
+        };
+        if let Some(seen) =
+            end.and_then(|end| self.hinges_in_clips([upper, lower, end])).filter(differs)
+        {
             hinges = seen;
             if self.neutral.is_some() {
                 // The lower bone keeps its own twist.

@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DVec3};
 
-use super::names::{JointName, RULED_OUT};
+use super::names::{JointName, RULED_OUT, SURE};
 use super::posed::off_segment;
 use super::tree::JointTree;
 use crate::runtime::humanoid::figure::angle;
@@ -124,7 +124,8 @@ impl LimbSearch<'_> {
             self.bones_from(upper, 1, &middles, &mut second_joints);
             for &(middle, first_cost) in &second_joints {
                 let first_length = self.distance(upper, middle);
-                let score = self.worth(upper, 0) + self.worth(middle, 1) - first_cost;
+                let first_worth = self.worth(self.twist_within(upper, middle).unwrap_or(upper), 0);
+                let score = first_worth + self.worth(middle, 1) - first_cost;
                 let lengths = [libm::log(first_length), 0.0];
                 let stump_score = score + REACH * first_length / self.size - NO_END;
                 limbs.push(LimbCandidate { upper, middle, end: None, score: stump_score, lengths });
@@ -208,6 +209,22 @@ impl LimbSearch<'_> {
         (0..self.tree.count().min(MOST_LOOSE_ENDS))
             .filter(is_straight_on)
             .map(|end| (end, LOOSE_LINK))
+    }
+
+    /// In `hip`, `thigh`, `knee`, the limb bends at the hip, and the thigh is a twist joint well along
+    /// its bone. That joint's name then speaks for the hip.
+    fn twist_within(&self, upper: usize, middle: usize) -> Option<usize> {
+        const LEAST_ALONG: f64 = 0.4;
+        const MOST_BESIDE: f64 = 0.1;
+
+        let twist = self.tree.parent(middle).filter(|&it| self.tree.parent(it) == Some(upper))?;
+        let length = self.distance(upper, middle);
+        let is_twist = (1.0..SURE).contains(&self.names[upper].as_part(self.kind, 0))
+            && self.names[twist].as_part(self.kind, 0) >= SURE
+            && self.distance(upper, twist) > LEAST_ALONG * length
+            && off_segment(self.at(twist), [self.at(upper), self.at(middle)])
+                < MOST_BESIDE * length;
+        is_twist.then_some(twist)
     }
 
     fn named_as(&self, position: usize) -> Vec<usize> {

@@ -10,7 +10,7 @@ use crate::runtime::skeleton::Skeleton;
 /// What a name is worth for a part that it rules out.
 pub(super) const RULED_OUT: f64 = -3.0;
 /// A word that is worth this much means only one part.
-const SURE: f64 = 3.0;
+pub(super) const SURE: f64 = 3.0;
 /// What a control loses.
 const CONTROL: f64 = 2.5;
 /// A word in more than this share of the names is a prefix, such as `Bip01`.

@@ -130,7 +130,8 @@ pub(crate) fn describe_skeleton(
     let frames: Vec<Vec<_>> =
         frames.iter().map(|clip| clip.iter().map(|it| &it[..]).collect()).collect();
     let clips = (!frames.is_empty()).then(|| roles.describe(Role::Clips, &frames));
-    let mut description = collect(&roles, [&body, clips.as_ref().unwrap_or(&body)], corrections);
+    let mut description =
+        collect(&roles, names, [&body, clips.as_ref().unwrap_or(&body)], corrections);
     description.facts.roles.iter_mut().for_each(|role| role.doubts |= doubts);
     is_finite(&description).then_some(description)
 }
@@ -173,6 +174,7 @@ fn other_parts(
 
 fn collect(
     search: &RoleSearch<'_>,
+    names: &[JointName],
     [body, clips]: [&DescribedRole<'_>; 2],
     corrections: &Corrections,
 ) -> OwnedDescription {
@@ -182,8 +184,12 @@ fn collect(
     let anatomy =
         Anatomy { tree, parts: search.parts, neutral: body.neutral, trunk: &trunk, pelvis, chest };
     // A Biped's thighs hang from its spine, but a game that asks for the hips means the pelvis.
-    let is_lowest = trunk.first() == Some(&anatomy.top()) && tree.is_above(anatomy.top(), pelvis);
-    parts.set(BodyPart::Hips, Some(if is_lowest { anatomy.top() } else { pelvis }));
+    let carriers = anatomy.carriers();
+    let mut near_pelvis = [pelvis].into_iter().chain(tree.ancestors(pelvis)).take(3);
+    let named = near_pelvis.find(|&it| {
+        names[it].has_any(&["hip", "pelvis"]) && (it == anatomy.top() || carriers[it].is_some())
+    });
+    parts.set(BodyPart::Hips, named.or(Some(pelvis)));
     parts.set(BodyPart::Chest, Some(chest));
     parts.set(BodyPart::Neck, trunk.iter().copied().skip_while(|&joint| joint != chest).nth(1));
     corrections.apply(&mut parts);
@@ -199,7 +205,7 @@ fn collect(
                 frames: [stored(own.1), stored(of_clips.1)],
             }
         });
-    let joints = anatomy.carriers().into_iter().enumerate().map(|(joint, carrier)| NeutralJoint {
+    let joints = carriers.into_iter().enumerate().map(|(joint, carrier)| NeutralJoint {
         world: body.neutral.world(joint).to_cols_array().map(|number| number as f32 + 0.0),
         carrier: carrier.map_or(NO_JOINT, |carrier| carrier as u16),
         padding: 0,
