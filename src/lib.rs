@@ -30,7 +30,7 @@
 //! | Load a blob | [`Rig::from_bytes`] with [`include_rig!`], or `OwnedRig::open` |
 //! | Play, fade and layer clips, with root motion and events | [`Player`] |
 //! | Sample and blend by hand | [`Clip`], [`Pose`] |
-//! | Play another file's clips | [`Binding`] for the same body, [`Retargeter`] for another |
+//! | Play another file's clips | `Transfer`, which chooses a [`Binding`] or a [`Retargeter`] |
 //! | Place joints in the world, reach and aim | [`WorldPose`], [`TwoBoneIk`] |
 //! | Draw a character | [`Mesh`], [`Material`], [`Skin`] |
 //! | Blink, smile and speak | [`Morphs`], [`MorphTarget`] |

@@ -157,7 +157,7 @@ pub(crate) struct Posing {
     /// Wrap the time around instead of clamping it
     #[arg(long = "loop", requires = "played")]
     pub is_looped: bool,
-    /// Carry the other file's clip over to this body's proportions, joint axes and names
+    /// Retarget the other file's clip even if both files seem to hold the same body
     #[arg(long, requires = "from")]
     pub retarget: bool,
     /// Let a joint of the other file drive a joint of this rig, whatever their names

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::args::CheckArgs;
-use super::audit::{Audit, Family, Fit, Note, Verdict, notes};
+use super::audit::{Audit, Family, Fit, Note, notes};
 use super::choose::listed;
 use super::json;
 use super::output::{self, Done};
@@ -13,6 +13,7 @@ use crate::batch::Batch;
 use crate::batch::kinds::Wanted;
 use crate::diagnostic::text::{counted, printable};
 use crate::runtime::Clip;
+use crate::runtime::retarget::verdict::Verdict;
 
 /// How many bodies the text shows per clip, and how many files per body.
 const SHOWN_BODIES: usize = 5;

@@ -1,5 +1,7 @@
 //! `rigbake pose`, through the public runtime API alone.
 
+use std::path::Path;
+
 use glam::{Mat4, Vec3};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -30,7 +32,8 @@ pub(crate) fn run(args: &PoseArgs) -> Done {
     let conversion = args.conversion.with_meshes_if(args.vertices && !is_blob(&args.file));
     let owned = load::one(&args.file, &conversion)?.with_kernel(kernel);
     let rig = owned.rig();
-    let Posed { world, morph_weights, binding, .. } = pose(rig, &args.posing, &args.conversion)?;
+    let Posed { world, morph_weights, binding, .. } =
+        pose(rig, &args.file, &args.posing, &args.conversion)?;
     if !args.json {
         let line = |(joint, world): (Joint<'_>, &Mat4)| {
             let [x, y, z, _] = world.w_axis.to_array();
@@ -121,7 +124,12 @@ fn mesh_json(
     Ok(serde_json::to_string(&PosedMesh { positions, normals, uvs, parts })?)
 }
 
-pub(crate) fn pose(rig: Rig<'_>, posing: &Posing, conversion: &Conversion) -> Done<Posed> {
+pub(crate) fn pose(
+    rig: Rig<'_>,
+    path: &Path,
+    posing: &Posing,
+    conversion: &Conversion,
+) -> Done<Posed> {
     let skeleton = rig.skeleton();
     let mut pose = Pose::rest(skeleton);
     let mut posed = Posed {
@@ -149,9 +157,9 @@ pub(crate) fn pose(rig: Rig<'_>, posing: &Posing, conversion: &Conversion) -> Do
             posing.time.unwrap_or(0.0),
             if posing.is_looped { Playback::Loop } else { Playback::Clamp },
         );
-        if other.is_some() {
-            let moment = Moment { source, clip, time, playback };
-            posed.binding = Some(transfer::play(&moment, rig, posing, &mut pose)?);
+        if let Some(from) = &posing.from {
+            let moment = Moment { source, path: from, clip, time, playback };
+            posed.binding = Some(transfer::play(&moment, rig, path, posing, &mut pose)?);
         } else {
             clip.sample(time, playback, &mut pose).map_err(output::fail)?;
         }

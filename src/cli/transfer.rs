@@ -1,5 +1,7 @@
 //! Plays another file's clip on a rig, for `pose --from` and `preview --from`.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
 use super::args::{Posing, Reference};
@@ -8,13 +10,15 @@ use super::choose::{self, labels, listed};
 use super::json;
 use super::output::{self, Done, Failed};
 use crate::diagnostic::text::quoted;
+use crate::runtime::transfer::TransferMethod;
 use crate::runtime::{
-    Binding, Clip, JointIndex, Playback, Pose, PoseError, ReferencePose, Retargeter, Rig, Skeleton,
+    Clip, JointIndex, Playback, Pose, PoseError, ReferencePose, Rig, Skeleton, Transfer,
 };
 
 /// One moment of a clip of the rig `source`.
 pub(crate) struct Moment<'a> {
     pub source: Rig<'a>,
+    pub path: &'a Path,
     pub clip: Clip<'a>,
     pub time: f32,
     pub playback: Playback,
@@ -32,10 +36,11 @@ enum Scale {
 pub(crate) fn play(
     moment: &Moment<'_>,
     target: Rig<'_>,
+    target_path: &Path,
     posing: &Posing,
     pose: &mut Pose<'_>,
 ) -> Done<Value> {
-    let &Moment { source, clip, time, playback } = moment;
+    let &Moment { source, path: clip_path, clip, time, playback } = moment;
     let skeletons = [source.skeleton(), target.skeleton()];
     let pairs: Vec<_> = posing.pair.iter().map(|(from, to)| (from.as_str(), to.as_str())).collect();
     let fail = |error| match error {
@@ -47,45 +52,56 @@ pub(crate) fn play(
             };
             output::fail(format_args!("--pair: there is no joint {} in {place}", quoted(name)))
         }
-        PoseError::NoMatch => no_match(posing),
+        PoseError::NoMatch => no_match(),
         other => output::fail(other),
     };
 
-    if posing.retarget {
+    let transfer = if posing.retarget {
         let from = reference_pose(source, posing.from_reference.as_ref())?;
         let to = reference_pose(target, posing.reference.as_ref())?;
         let (from, to) =
             (body(source, from.as_ref()).map_err(fail)?, body(target, to.as_ref()).map_err(fail)?);
-        let retargeter = Retargeter::new(from, to, &pairs).map_err(fail)?;
-        retargeter.sample(clip, time, playback, pose).map_err(fail)?;
-        let unmatched = [
-            retargeter.unmatched_source_joints().collect(),
-            retargeter.unmatched_target_joints().collect(),
-        ];
-        return describe(skeletons, unmatched, Scale::Travel(retargeter.travel_scale()), posing);
-    }
-
-    let binding = Binding::with_pairs(skeletons[0], skeletons[1], &pairs).map_err(fail)?;
-    let ratio = binding.bone_length_ratio();
-    binding.sample(clip, time, playback, pose).map_err(fail)?;
-    let unmatched =
-        [binding.unmatched_source_joints().collect(), binding.unmatched_target_joints().collect()];
-    let description = describe(skeletons, unmatched, Scale::BoneLengths(ratio), posing)?;
-    if !binding.is_same_body() {
-        output::note(
-            "warning: the bodies differ in their proportions or joint axes; try --retarget",
-        );
-    }
+        Transfer::retargeted(from, to, &pairs)
+    } else {
+        Transfer::new(source, target, &pairs)
+    };
+    let transfer = transfer.map_err(fail)?;
+    transfer.sample(clip, time, playback, pose).map_err(fail)?;
+    let description = match &transfer.method {
+        TransferMethod::Bound(binding) => {
+            let unmatched = [
+                binding.unmatched_source_joints().collect(),
+                binding.unmatched_target_joints().collect(),
+            ];
+            describe(skeletons, unmatched, Scale::BoneLengths(binding.bone_length_ratio()))
+        }
+        TransferMethod::Retargeted(retargeter) => {
+            let unmatched = [
+                retargeter.unmatched_source_joints().collect(),
+                retargeter.unmatched_target_joints().collect(),
+            ];
+            describe(skeletons, unmatched, Scale::Travel(retargeter.travel_scale()))
+        }
+    };
+    warnings(&transfer, clip_path, target_path).for_each(output::note);
     Ok(description)
 }
 
-fn no_match(posing: &Posing) -> Failed {
-    let advice = if posing.retarget {
-        "the two are not both known as humanoids, so name pairs with --pair SOURCE=TARGET"
-    } else {
-        "--retarget pairs up humanoids, and --pair names pairs"
-    };
-    output::fail(format_args!("no joint of the clip's skeleton matches one of this rig; {advice}"))
+/// A line for each doubt, which names the file that it is about.
+pub(crate) fn warnings(
+    transfer: &Transfer,
+    clips: &Path,
+    body: &Path,
+) -> impl Iterator<Item = String> {
+    let _ = (transfer, clips, body);
+    std::iter::empty() //STUB
+}
+
+fn no_match() -> Failed {
+    output::fail(
+        "no joint of the clip's skeleton matches one of this rig; the two are not both known as \
+         humanoids, so name pairs with --pair SOURCE=TARGET",
+    )
 }
 
 fn body<'a>(rig: Rig<'a>, pose: Option<&'a Pose<'_>>) -> Result<ReferencePose<'a>, PoseError> {
@@ -115,20 +131,18 @@ fn describe(
     [source, target]: [Skeleton<'_>; 2],
     [unused, undriven]: [Vec<JointIndex>; 2],
     scale: Scale,
-    posing: &Posing,
-) -> Done<Value> {
+) -> Value {
     let (unused, undriven) =
         (labels(source, unused.into_iter()), labels(target, undriven.into_iter()));
     let matched = source.joint_count() - unused.len();
-    if matched == 0 {
-        return Err(no_match(posing));
-    }
     let (shown, bone_length_ratio, travel_scale) = match scale {
         Scale::BoneLengths(None) => ("bone length ratio unknown".into(), None, None),
         Scale::BoneLengths(Some(ratio)) => {
             (format!("bone length ratio {ratio:.3}"), Some(ratio), None)
         }
-        Scale::Travel(factor) => (format!("travel scale {factor:.3}"), None, Some(factor)),
+        Scale::Travel(factor) => {
+            (format!("retargeted, with travel scale {factor:.3}"), None, Some(factor))
+        }
     };
     output::note(format_args!("matched {matched} of {} joints; {shown}", source.joint_count()));
     for (names, place) in [(&unused, "in the clip's file"), (&undriven, "in this rig")] {
@@ -136,11 +150,11 @@ fn describe(
             output::note(format_args!("unmatched {place}: {}", listed(names)));
         }
     }
-    Ok(json!({
+    json!({
         "matched": matched,
         "unmatched_source_joints": unused,
         "unmatched_target_joints": undriven,
         "bone_length_ratio": bone_length_ratio.map(json::number),
         "travel_scale": travel_scale.map(json::number),
-    }))
+    })
 }

@@ -174,6 +174,8 @@ codes! {
     Warning SubstitutedImage = "substituted-image",
     /// The disk ignores letter case, and spells a copy otherwise than its blob does.
     Warning LetterCase = "letter-case",
+    /// A clip is retargeted, and something about either body is in doubt.
+    Warning DoubtfulRetargeting = "doubtful-retargeting",
 }
 
 impl Code {

@@ -9,6 +9,14 @@ pub enum PoseError {
     /// A pose, joint, clip or binding was used with a skeleton that it was not made for.
     #[error("a pose, joint or clip belongs to another skeleton: bind a clip to share it")]
     OtherSkeleton,
+    /// A clip was sampled straight into a skeleton with its names, but of a clearly different size.
+    #[error(
+        "the clip was made for a skeleton of another size: play it through a `Transfer` or a `Binding`"
+    )]
+    OtherSize,
+    /// A binding was used whose skeletons are not [the same body](crate::Binding::is_same_body).
+    #[error("the clip was made for another body: play it through a `Transfer` or a `Retargeter`")]
+    OtherBody,
     /// A buffer, mask or lent storage is shorter than the call needs.
     #[error("a buffer holds {actual} elements where {needed} are needed")]
     BufferTooShort {

@@ -21,10 +21,13 @@ mod pose;
 pub(crate) mod retarget;
 mod rig;
 pub(crate) mod root_motion;
+mod size;
 mod skeleton;
 mod skin;
 mod storage;
 mod texture;
+#[cfg(feature = "std")]
+pub(crate) mod transfer;
 mod views;
 
 #[cfg(target_endian = "big")]
@@ -65,3 +68,5 @@ pub use root_motion::summary::ClipMotion;
 pub use skeleton::{Joint, Skeleton};
 pub use skin::{Skin, Slot};
 pub use texture::{Filter, Texture, Wrap};
+#[cfg(feature = "std")]
+pub use transfer::Transfer;

@@ -13,6 +13,7 @@ use super::kernel::dispatch::Kernel;
 use super::material::Material;
 use super::mesh::Mesh;
 use super::morph::weights::Morphs;
+use super::size::BoneSizes;
 use super::skeleton::Skeleton;
 use super::skin::Skin;
 use super::views::Views;
@@ -40,6 +41,7 @@ use crate::format::skins_v1::ArchivedSkinsSection;
 pub struct Rig<'a> {
     container: Container<'a>,
     skeleton: Skeleton<'a>,
+    sizes: BoneSizes,
     rest_pose: Option<&'a ArchivedRestPoseSection>,
     skins: Option<&'a ArchivedSkinsSection<'static>>,
     clips: ClipList<'a>,
@@ -109,6 +111,7 @@ impl<'a> Rig<'a> {
         Ok(Self {
             container,
             skeleton,
+            sizes: BoneSizes::of(skeleton),
             rest_pose,
             skins,
             clips,
@@ -218,6 +221,7 @@ impl<'a> Rig<'a> {
         let codec = self.clips.get(index)?;
         Some(Clip {
             skeleton: self.skeleton,
+            sizes: self.sizes,
             codec,
             events: self.events,
             morphs: self.morphs,

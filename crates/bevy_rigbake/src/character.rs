@@ -45,14 +45,14 @@ impl Character {
         }
     }
 
-    /// Adds the clips of another export of the same body.
+    /// Adds the clips of another blob. They are bound if it holds the same body, and else retargeted.
     #[must_use]
     pub fn with_clips(mut self, rig: Handle<RigAsset>) -> Self {
         self.sources.push(ClipSource { rig, is_retargeted: false });
         self
     }
 
-    /// Adds the clips of another body, which are retargeted to this one.
+    /// Adds the clips of another blob, and retargets them even if it seems to hold the same body.
     #[must_use]
     pub fn with_retargeted_clips(mut self, rig: Handle<RigAsset>) -> Self {
         self.sources.push(ClipSource { rig, is_retargeted: true });

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bevy::prelude::*;
-use rigbake::{Binding, ClipSet, OwnedRig, Playable, ReferencePose, Retargeter, Skeleton};
+use rigbake::{ClipSet, OwnedRig, Playable, ReferencePose, Skeleton, Transfer};
 
 use crate::{Character, RigAsset};
 
@@ -14,16 +14,11 @@ pub(crate) struct ClipSource {
     pub is_retargeted: bool,
 }
 
-/// How another blob's clips reach the character's skeleton.
-enum Driver {
-    Bound(Box<Binding<'static>>),
-    Retargeted(Box<Retargeter<'static>>),
-}
-
 struct LoadedSource {
     blob: Arc<OwnedRig>,
     is_retargeted: bool,
-    driver: Driver,
+    /// Without one, the blob gives no clips.
+    transfer: Option<Transfer>,
 }
 
 /// Numbers the character's own clips first, and then those of each source.
@@ -43,7 +38,7 @@ impl Library {
         let load = |(source, blob): (&ClipSource, &Arc<OwnedRig>)| LoadedSource {
             blob: blob.clone(),
             is_retargeted: source.is_retargeted,
-            driver: driver(source, blob, &own),
+            transfer: transfer(source, blob, &own),
         };
         let sources = character.sources.iter().zip(blobs).map(load).collect();
         let masks = character.mask_joints.iter().map(|joint| mask(own.skeleton(), joint)).collect();
@@ -73,8 +68,12 @@ impl Library {
     }
 
     pub(crate) fn clip_names(&self) -> impl Iterator<Item = &str> {
-        let others = self.sources.iter().map(|source| &source.blob);
+        let others = self.usable_sources().map(|(blob, _)| blob);
         [&self.own].into_iter().chain(others).flat_map(|blob| blob.clips()).map(|clip| clip.name())
+    }
+
+    fn usable_sources(&self) -> impl Iterator<Item = (&Arc<OwnedRig>, &Transfer)> {
+        self.sources.iter().filter_map(|source| Some((&source.blob, source.transfer.as_ref()?)))
     }
 
     pub(crate) fn find_clip(&self, name: &str) -> Option<usize> {
@@ -88,32 +87,31 @@ impl ClipSet for Library {
             return Some(Playable::own(clip));
         }
         number -= self.own.clips().len();
-        for source in &self.sources {
-            if let Some(clip) = source.blob.clip(number) {
-                return Some(match &source.driver {
-                    Driver::Bound(binding) => Playable::bound(clip, binding),
-                    Driver::Retargeted(retargeter) => Playable::retargeted(clip, retargeter),
-                });
+        for (blob, transfer) in self.usable_sources() {
+            if let Some(clip) = blob.clip(number) {
+                return Some(transfer.playable(clip));
             }
-            number -= source.blob.clips().len();
+            number -= blob.clips().len();
         }
         None
     }
 }
 
-fn driver(source: &ClipSource, blob: &OwnedRig, own: &OwnedRig) -> Driver {
+/// Logs each doubt, and why there is no transfer if there is none.
+fn transfer(source: &ClipSource, blob: &OwnedRig, own: &OwnedRig) -> Option<Transfer> {
     let file = source.rig.path().map(ToString::to_string).unwrap_or_default();
-    if source.is_retargeted {
-        match Retargeter::new(ReferencePose::of(blob.rig()), ReferencePose::of(own.rig()), &[]) {
-            Ok(retargeter) => return Driver::Retargeted(Box::new(retargeter)),
-            Err(error) => error!("{file}: its clips are bound, not retargeted: {error}"),
-        }
+    let transfer = if source.is_retargeted {
+        Transfer::retargeted(ReferencePose::of(blob.rig()), ReferencePose::of(own.rig()), &[])
+    } else {
+        Transfer::new(blob.rig(), own.rig(), &[])
+    };
+    let transfer =
+        transfer.inspect_err(|error| error!("{file}: its clips are left out: {error}")).ok()?;
+    for doubt in transfer.doubts() {
+        let about = if doubt.is_about_clip() { "this file" } else { "the character" };
+        warn!("{file}: its clips are retargeted, with a doubt about {about}: {doubt}");
     }
-    let binding = Binding::new(blob.skeleton(), own.skeleton());
-    if binding.unmatched_source_joints().count() == blob.skeleton().joint_count() {
-        warn!("{file}: none of its joints matches the character's, so its clips move nothing");
-    }
-    Driver::Bound(Box::new(binding))
+    Some(transfer)
 }
 
 /// The mask of a joint and its descendants. It is all zeros if there is no such joint.

@@ -12,6 +12,7 @@ use std::path::Path;
 use crate::cli::choose::labels;
 use crate::runtime::retarget::humanoid::Humanoid;
 use crate::runtime::retarget::names::folded;
+use crate::runtime::retarget::verdict::Verdict;
 use crate::runtime::{Binding, Clip, Joint, Rig, Skeleton};
 
 /// For each body that is asked for, the index keeps this many skeletons per name.
@@ -25,14 +26,6 @@ pub(crate) struct Family<'a> {
     /// Those of them that have a skin.
     pub skinned_files: Vec<usize>,
     is_humanoid: bool,
-}
-
-/// What a clip needs to play on a body, from the least to the most.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Verdict {
-    PlaysAsItIs,
-    LacksJoints,
-    NeedsRetargeting,
 }
 
 /// How one clip plays on one family.
@@ -189,13 +182,7 @@ impl<'a> Audit<'a> {
             moved.iter().copied().filter(|&joint| binding.target_of(joint).is_none()),
         );
         let shares_names = missing.len() * 2 <= moved.len();
-        let verdict = if !shares_names || !binding.is_same_body() {
-            Verdict::NeedsRetargeting
-        } else if missing.is_empty() {
-            Verdict::PlaysAsItIs
-        } else {
-            Verdict::LacksJoints
-        };
+        let verdict = binding.verdict(source, target.skeleton, &moved);
         let are_humanoids =
             target.is_humanoid && self.families[self.family_of_file[file]].is_humanoid;
         let bone_length_ratio = binding.bone_length_ratio();

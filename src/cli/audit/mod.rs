@@ -4,5 +4,5 @@ mod clear_texels;
 mod fits;
 mod notes;
 
-pub(crate) use fits::{Audit, Family, Fit, Verdict};
+pub(crate) use fits::{Audit, Family, Fit};
 pub(crate) use notes::{Note, notes};

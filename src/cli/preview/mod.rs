@@ -30,7 +30,7 @@ pub(crate) fn run(args: &PreviewArgs) -> Done {
         }
         Some("svg") => {
             let owned = load::one(&args.input, &args.conversion)?;
-            let posed = pose::pose(owned.rig(), &args.posing, &args.conversion)?;
+            let posed = pose::pose(owned.rig(), &args.input, &args.posing, &args.conversion)?;
             write(
                 svg::draw(
                     owned.rig().skeleton(),

@@ -18,6 +18,7 @@ use crate::runtime::identity::JointIndex;
 use crate::runtime::kernel::lanes::{KernelJob, Lanes};
 use crate::runtime::pose::rest::write_rest;
 use crate::runtime::pose::storage::Pose;
+use crate::runtime::size::BoneSizes;
 use crate::runtime::skeleton::Skeleton;
 
 /// One animation of a rig's skeleton.
@@ -34,6 +35,7 @@ use crate::runtime::skeleton::Skeleton;
 #[derive(Clone, Copy)]
 pub struct Clip<'a> {
     pub(crate) skeleton: Skeleton<'a>,
+    pub(crate) sizes: BoneSizes,
     pub(crate) codec: Codec<'a>,
     pub(crate) events: Option<&'a ArchivedEventsSection<'static>>,
     pub(crate) morphs: Option<&'a ArchivedMorphsSection<'static>>,
@@ -107,7 +109,8 @@ impl<'a> Clip<'a> {
     ///
     /// # Errors
     ///
-    /// [`PoseError::OtherSkeleton`] if the pose is not of the clip's skeleton.
+    /// [`PoseError::OtherSkeleton`] if the pose is not of the clip's skeleton, and
+    /// [`PoseError::OtherSize`] if its skeleton has the same names but a clearly different size.
     #[inline]
     pub fn sample(
         self,
@@ -116,6 +119,7 @@ impl<'a> Clip<'a> {
         pose: &mut Pose<'_>,
     ) -> Result<(), PoseError> {
         pose.identity.expect(self.skeleton.identity())?;
+        pose.sizes.expect(self.sizes)?;
         let (_, time) = self.wrap(time, playback);
         pose.sampled_at = time;
         self.skeleton.kernel.run(SampleJob { clip: &self, time, blocks: pose.blocks_mut() });

@@ -8,6 +8,7 @@ use crate::runtime::pose::storage::Pose;
 use crate::runtime::retarget::binding::Binding;
 use crate::runtime::retarget::retargeter::Retargeter;
 use crate::runtime::rig::Rig;
+use crate::runtime::size::BoneSizes;
 use crate::runtime::skeleton::Skeleton;
 
 /// A clip, with what it needs to play on a character: nothing, a binding or a retargeter.
@@ -43,7 +44,8 @@ impl<'a> Playable<'a> {
     ///
     /// # Errors
     ///
-    /// [`PoseError::OtherSkeleton`] if the clip cannot play on this skeleton and pose.
+    /// [`PoseError::OtherSkeleton`] if the clip cannot play on this skeleton and pose,
+    /// or [`PoseError::OtherSize`] or [`PoseError::OtherBody`] if it would distort the character.
     #[inline]
     pub fn sample(
         self,
@@ -53,7 +55,13 @@ impl<'a> Playable<'a> {
     ) -> Result<(), PoseError> {
         match self.driven.driver {
             Some(driver) => driver.write_all(self.clip(), time, skeleton, pose),
-            None => self.clip().sample(time, Playback::Clamp, pose),
+            None => {
+                // The skeleton tells the size, so characters of several sizes can share scratch poses.
+                self.check(skeleton)?;
+                pose.identity.expect(skeleton.identity())?;
+                pose.sizes = self.clip().sizes;
+                self.clip().sample(time, Playback::Clamp, pose)
+            }
         }
     }
 
@@ -61,7 +69,11 @@ impl<'a> Playable<'a> {
     pub(crate) fn check(self, skeleton: Skeleton<'_>) -> Result<(), PoseError> {
         match self.driven.driver {
             Some(driver) => driver.check(self.clip(), skeleton),
-            None => skeleton.identity().expect(self.clip().skeleton().identity()),
+            None if core::ptr::eq(skeleton.section, self.clip().skeleton.section) => Ok(()),
+            None => {
+                skeleton.identity().expect(self.clip().skeleton().identity())?;
+                BoneSizes::of(skeleton).expect(self.clip().sizes)
+            }
         }
     }
 }

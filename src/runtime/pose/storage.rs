@@ -5,6 +5,7 @@ use crate::runtime::block::PoseBlock;
 use crate::runtime::error::{PoseError, front_mut};
 use crate::runtime::identity::SkeletonIdentity;
 use crate::runtime::kernel::lanes::PortableLanes;
+use crate::runtime::size::BoneSizes;
 use crate::runtime::skeleton::Skeleton;
 use crate::runtime::storage::Storage;
 
@@ -41,6 +42,8 @@ use crate::runtime::storage::Storage;
 pub struct Pose<'s> {
     storage: Storage<'s, PoseBlock>,
     pub(crate) identity: SkeletonIdentity,
+    /// Those of the skeleton that it was made for, or last reset to.
+    pub(crate) sizes: BoneSizes,
     /// The time within the clip that was last sampled into it, for taking that clip's root motion out.
     pub(crate) sampled_at: f32,
 }
@@ -67,7 +70,12 @@ impl<'s> Pose<'s> {
     }
 
     fn filled(skeleton: Skeleton<'_>, storage: Storage<'s, PoseBlock>) -> Self {
-        let mut pose = Self { storage, identity: skeleton.identity(), sampled_at: 0.0 };
+        let mut pose = Self {
+            storage,
+            identity: skeleton.identity(),
+            sizes: BoneSizes::of(skeleton),
+            sampled_at: 0.0,
+        };
         write_portably(skeleton, pose.blocks_mut());
         pose
     }
@@ -75,6 +83,7 @@ impl<'s> Pose<'s> {
     /// Returns every joint to its rest transform.
     pub fn reset(&mut self, skeleton: Skeleton<'_>) -> Result<(), PoseError> {
         self.identity.expect(skeleton.identity())?;
+        self.sizes = BoneSizes::of(skeleton);
         write_portably(skeleton, self.blocks_mut());
         Ok(())
     }

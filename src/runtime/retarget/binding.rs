@@ -9,6 +9,7 @@ use super::bound_sample::BoundSample;
 use super::correction::Correction;
 use super::matching::{JointMap, Matcher, unmatched};
 use super::spaces::SpaceRelation;
+use super::verdict::{BodyComparison, Subject, Verdict};
 use crate::format::records::NO_JOINT;
 use crate::math::{Decomposed, affine_of};
 use crate::runtime::block::{self, PoseBlock};
@@ -25,8 +26,8 @@ use crate::runtime::storage::Storage;
 /// Pairs the joints of a clip file's skeleton (the source) with a character's (the target).
 ///
 /// A bound clip poses the character as it poses its own skeleton, whatever each file's up axis,
-/// unit and armature node. Both files must hold the same body. For another body, use a
-/// [`Retargeter`](crate::Retargeter).
+/// unit and armature node. Both files must hold the same body. Another body is an error, unless you
+/// give pairs or a scale. It needs a [`Retargeter`](crate::Retargeter).
 ///
 /// Joints match by name, then by id, then by SID, but never by a counter. Letter case, blanks,
 /// punctuation and prefixes such as `mixamorig:` do not count. Where names repeat, the joints'
@@ -53,6 +54,9 @@ pub struct Binding<'s> {
     target: SkeletonIdentity,
     relation: SpaceRelation,
     drives_all: bool,
+    is_same_body: bool,
+    /// Whether the bodies are the same, or the caller vouched for them with pairs or a scale.
+    may_play: bool,
 }
 
 #[cfg(feature = "std")]
@@ -78,6 +82,22 @@ impl Binding<'static> {
     ) -> Result<Self, PoseError> {
         let length = Self::needed_for(source.joint_count(), target.joint_count());
         Self::set_up(source, target, pairs, Storage::filled(0, length))
+    }
+
+    /// The verdict on clips that move these joints. The skeletons are those that were bound.
+    pub(crate) fn verdict(
+        &self,
+        source: Skeleton<'_>,
+        target: Skeleton<'_>,
+        moved: &std::collections::BTreeSet<JointIndex>,
+    ) -> Verdict {
+        // A clip also writes the joints that it does not move, so the whole bodies must agree too.
+        if !self.is_same_body {
+            return Verdict::NeedsRetargeting;
+        }
+        let mut moved = moved.iter().filter_map(|&joint| source.joint(joint));
+        BodyComparison::new(source, target, self.map(), &self.relation)
+            .verdict(Subject::Moved(&mut moved))
     }
 }
 
@@ -124,7 +144,9 @@ impl<'s> Binding<'s> {
     ) -> Result<Self, PoseError> {
         let (mut matcher, _) = Matcher::by_names(source, target, &mut storage);
         matcher.add_named_pairs(pairs)?;
-        Ok(Self::from_matches(source, target, storage))
+        let mut binding = Self::from_matches(source, target, storage);
+        binding.may_play |= !pairs.is_empty();
+        Ok(binding)
     }
 
     /// Takes storage that starts with the joint map, and writes the corrections after it.
@@ -146,8 +168,20 @@ impl<'s> Binding<'s> {
             correction_count += 1;
         }
         let drives_all = !map.sources.contains(&NO_JOINT);
+        let verdict =
+            BodyComparison::new(source, target, map, &relation).verdict(Subject::Skeleton);
+        let is_same_body = verdict != Verdict::NeedsRetargeting;
         let (source, target) = (source.identity(), target.identity());
-        Self { storage, correction_count, source, target, relation, drives_all }
+        Self {
+            storage,
+            correction_count,
+            source,
+            target,
+            relation,
+            drives_all,
+            is_same_body,
+            may_play: is_same_body,
+        }
     }
 
     /// The median of a matched bone's length in the target over its length in the source, or
@@ -156,10 +190,10 @@ impl<'s> Binding<'s> {
         self.relation.bone_length_ratio
     }
 
-    /// Whether the matched bones have the same proportions and axes. If not, a bound clip distorts
-    /// the character, and needs a [`Retargeter`](crate::Retargeter). It is false if no joint matches.
+    /// Whether the skeletons share most of their joints, with the same parents, proportions and axes.
+    /// If not, a bound clip would distort the character, and needs a [`Retargeter`](crate::Retargeter).
     pub fn is_same_body(&self) -> bool {
-        self.relation.is_same_body
+        self.is_same_body
     }
 
     /// Sets the factor for the clips' translations, in place of the [ratio](Self::bone_length_ratio).
@@ -172,6 +206,7 @@ impl<'s> Binding<'s> {
             return Err(PoseError::InvalidValue);
         }
         self.relation.change.scale = scale;
+        self.may_play = true;
         Ok(())
     }
 
@@ -196,6 +231,7 @@ impl<'s> Binding<'s> {
     /// # Errors
     ///
     /// [`PoseError::OtherSkeleton`] if the clip is not the source's, or the pose not the target's.
+    /// [`PoseError::OtherBody`] if the bodies differ, and neither pairs nor a scale were given.
     pub fn sample(
         &self,
         clip: Clip<'_>,
@@ -205,6 +241,7 @@ impl<'s> Binding<'s> {
     ) -> Result<(), PoseError> {
         self.source.expect(clip.skeleton().identity())?;
         self.target.expect(pose.identity)?;
+        self.expect_one_body()?;
         let (_, time) = clip.wrap(time, playback);
         pose.sampled_at = time;
         let blocks = pose.blocks_mut();
@@ -214,6 +251,11 @@ impl<'s> Binding<'s> {
             self.correct(&clip, time, blocks);
         }
         Ok(())
+    }
+
+    #[inline]
+    fn expect_one_body(&self) -> Result<(), PoseError> {
+        if self.may_play { Ok(()) } else { Err(PoseError::OtherBody) }
     }
 
     /// Puts right the joints whose parents do not match.
@@ -231,6 +273,7 @@ impl<'s> Binding<'s> {
     /// # Errors
     ///
     /// [`PoseError::OtherSkeleton`] if the clip is not the source's, or the rest not the target's.
+    /// [`PoseError::OtherBody`] as for [`sample`](Self::sample).
     pub fn root_path<'a>(
         &'a self,
         clip: Clip<'a>,
@@ -291,7 +334,8 @@ impl<'s> Binding<'s> {
 impl Driver for Binding<'_> {
     fn check(&self, clip: Clip<'_>, target: Skeleton<'_>) -> Result<(), PoseError> {
         self.source.expect(clip.skeleton().identity())?;
-        self.target.expect(target.identity())
+        self.target.expect(target.identity())?;
+        self.expect_one_body()
     }
 
     fn write_all(
@@ -301,6 +345,7 @@ impl Driver for Binding<'_> {
         target: Skeleton<'_>,
         pose: &mut Pose<'_>,
     ) -> Result<(), PoseError> {
+        self.expect_one_body()?;
         if !self.drives_all {
             pose.reset(target)?;
         }

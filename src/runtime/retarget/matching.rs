@@ -57,6 +57,12 @@ impl<'m> JointMap<'m> {
         Some(JointIndex::new(position as u16, target.fingerprint))
     }
 
+    /// Whether the parents of a source joint and a target joint are a pair, so that both have the bone.
+    pub(crate) fn parents_match(self, from: Joint<'_>, to: Joint<'_>) -> bool {
+        let parents = from.parent().zip(to.parent());
+        parents.is_some_and(|(from, to)| self.source_of(to.position()) == Some(from.position()))
+    }
+
     /// Each source joint with its target joint, in the target's order.
     pub(crate) fn pairs<'a>(
         self,

@@ -19,3 +19,4 @@ pub(crate) mod reference_pose;
 pub(crate) mod retargeter;
 mod sort;
 pub(crate) mod spaces;
+pub(crate) mod verdict;

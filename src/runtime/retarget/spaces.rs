@@ -17,9 +17,8 @@ use crate::runtime::skeleton::{Joint, Skeleton};
 const ALIGNED: f64 = 0.95;
 /// Sizes that differ by less are the same.
 const SAME_SIZE: f64 = 1e-3;
-/// In one body, at least this share of the bones differ by less than this share of their length.
-const AGREEING_BONES: f64 = 0.8;
-const BONE_TOLERANCE: f64 = 0.1;
+/// A bone that is shorter than this share of the typical one is rounding noise.
+const NOISE: f64 = 1e-3;
 /// Bones that fit every turn with a lower cosine have been moved, as by a clip's first frame.
 const LEAST_BONE_FIT: f64 = 0.75;
 /// Turns whose cosines differ by less fit the bones equally well.
@@ -41,10 +40,43 @@ pub(crate) struct SpaceRelation {
     /// G × A: what a root's transform needs beyond that.
     pub at_root: DMat3,
     pub bone_length_ratio: Option<f32>,
-    pub is_same_body: bool,
+    pub noise: NoiseFloor,
 }
 
-fn offset(joint: Joint<'_>) -> DVec3 {
+/// For each skeleton, the length up to which a bone is rounding noise, and has no direction.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct NoiseFloor {
+    pub source: f64,
+    pub target: f64,
+}
+
+impl NoiseFloor {
+    fn new(source: Skeleton<'_>, target: Skeleton<'_>) -> Self {
+        Self { source: NOISE * typical_length(source), target: NOISE * typical_length(target) }
+    }
+
+    fn hides_either(self, from: Joint<'_>, to: Joint<'_>) -> bool {
+        offset(from).length() <= self.source || offset(to).length() <= self.target
+    }
+
+    pub(crate) fn hides_both(self, from: Joint<'_>, to: Joint<'_>) -> bool {
+        offset(from).length() <= self.source && offset(to).length() <= self.target
+    }
+}
+
+/// The mean length of the bones but the longest, which may be a first frame far from the origin.
+#[inline(never)]
+fn typical_length(skeleton: Skeleton<'_>) -> f64 {
+    let (mut sum, mut longest) = (0.0, 0.0_f64);
+    for joint in skeleton.joints().filter(|joint| joint.parent().is_some()) {
+        let length = offset(joint).length();
+        sum += length;
+        longest = longest.max(length);
+    }
+    (sum - longest) / skeleton.joint_count() as f64
+}
+
+pub(crate) fn offset(joint: Joint<'_>) -> DVec3 {
     joint.local_affine().translation
 }
 
@@ -64,7 +96,7 @@ pub(crate) fn agreement(a: DMat3, b: DMat3) -> f64 {
 }
 
 #[inline(never)]
-fn unscaled(matrix: glam::Mat4) -> DMat3 {
+pub(crate) fn unscaled(matrix: glam::Mat4) -> DMat3 {
     let DMat3 { x_axis: x, y_axis: y, z_axis: z } = widen(matrix).matrix3;
     DMat3::from_cols(x.normalize_or_zero(), y.normalize_or_zero(), z.normalize_or_zero())
 }
@@ -90,17 +122,18 @@ impl SpaceRelation {
         let pair_at = |&joint: &u16| {
             map.source_joint(source, joint.into()).zip(target.joint_at(joint.into()))
         };
-        let sorted = matched_bones(map, &pair_at, scratch);
+        let noise = NoiseFloor::new(source, target);
+        let sorted = matched_bones(map, noise, &pair_at, scratch);
         let bones = sorted.iter().filter_map(pair_at);
         let median = sorted.get(sorted.len() / 2).and_then(pair_at);
         let bone_length_ratio = median.map(length_ratio);
         let scale = bone_length_ratio.map_or(1.0, |ratio| rounded_to_one(ratio.into()));
 
         let declared = declared_turn(source, target);
-        let axes = best_joint_axes(bones.clone(), declared);
         let pairs = map.pairs(source, target);
+        let inner_pairs = pairs.clone().filter(|&(from, to)| map.parents_match(from, to));
+        let axes = best_joint_axes(bones, inner_pairs, declared);
         let first_pair = pairs.clone().next();
-        let is_same_body = first_pair.is_some() && bones_agree(bones, axes, scale);
 
         // A clip file's rest pose may be a first frame in which a bone is scaled. So if the bones
         // have one length, only the nodes above them are believed.
@@ -110,7 +143,7 @@ impl SpaceRelation {
             .upright_turn(declared, target.up_axis().direction());
         let at_root = turn * axes.matrix().transpose() * growth;
         let change = AxisChange { axes, scale: scale as f32 };
-        Self { change, at_root, bone_length_ratio, is_same_body }
+        Self { change, at_root, bone_length_ratio, noise }
     }
 }
 
@@ -118,15 +151,16 @@ impl SpaceRelation {
 /// joint together with its parent, so both must match.
 fn matched_bones<'s, 'a>(
     map: JointMap<'_>,
+    noise: NoiseFloor,
     pair_at: &dyn Fn(&u16) -> Option<Pair<'a>>,
     scratch: &'s mut [u16],
 ) -> &'s [u16] {
     let ratio = |joint: &u16| {
         let (from, to) = pair_at(joint)?;
-        let parents_match = map.source_of(to.parent()?.position())? == from.parent()?.position();
+        let is_bone = map.parents_match(from, to) && !noise.hides_either(from, to);
         let ratio = length_ratio((from, to));
         // Positive numbers are in the order of their bits.
-        (parents_match && ratio.is_normal()).then_some(ratio.to_bits())
+        (is_bone && ratio.is_normal()).then_some(ratio.to_bits())
     };
     let bones = (0..map.sources.len() as u16).filter(|joint| ratio(joint).is_some());
     sorted_into(scratch, bones, &mut |a, b| (ratio(a), a).cmp(&(ratio(b), b)))
@@ -135,19 +169,6 @@ fn matched_bones<'s, 'a>(
 #[inline(never)]
 fn length_ratio((from, to): Pair<'_>) -> f32 {
     (offset(to).length() / offset(from).length()) as f32
-}
-
-/// Whether enough of the source's bones, turned and scaled, are the target's.
-fn bones_agree<'a>(
-    bones: impl Iterator<Item = Pair<'a>> + Clone,
-    axes: SignedAxes,
-    scale: f64,
-) -> bool {
-    let agreeing = bones.clone().filter(|&(from, to)| {
-        let changed = axes.matrix() * offset(from) * scale;
-        changed.distance(offset(to)) <= BONE_TOLERANCE * offset(to).length()
-    });
-    agreeing.count() as f64 >= AGREEING_BONES * bones.count() as f64
 }
 
 /// How much more the target joint's ancestors enlarge it than the source joint's do.
@@ -166,8 +187,10 @@ fn rounded_to_one(ratio: f64) -> f64 {
 
 /// The turn that takes the source's bones to the target's, each in its parent's axes. Those do not
 /// depend on the pose. Rest rotations do, so they only decide between turns that the bones allow.
+/// Local rotations count first, since turning the hips changes every world rotation.
 fn best_joint_axes<'a>(
     bones: impl Iterator<Item = Pair<'a>> + Clone,
+    inner_pairs: impl Iterator<Item = Pair<'a>> + Clone,
     declared: DMat3,
 ) -> SignedAxes {
     let direction = |joint| offset(joint).normalize_or_zero();
@@ -179,20 +202,20 @@ fn best_joint_axes<'a>(
     let candidates = SignedAxes::all().filter(|axes| fit.cosine(axes.matrix()) >= best - EQUAL_FIT);
     let chosen = candidates.max_by_key(|axes| {
         let turn = axes.matrix();
-        let equal = bones.clone().map(|bone| equal_rotations(bone, turn, declared));
+        let (mut locals, mut worlds) = (0, 0);
+        for (from, to) in inner_pairs.clone() {
+            locals += usize::from(explains(turn, turn, from.local_matrix(), to.local_matrix()));
+            worlds += usize::from(explains(declared, turn, from.world_matrix(), to.world_matrix()));
+        }
         let smallness = agreement(turn, DMat3::IDENTITY) as i32;
-        (equal.sum::<usize>(), smallness)
+        (locals, worlds, smallness)
     });
     chosen.unwrap_or(SignedAxes::IDENTITY)
 }
 
-/// How many of a pair's rest rotations, the local and the world one, a turn of the axes explains.
-fn equal_rotations((from, to): Pair<'_>, turn: DMat3, declared: DMat3) -> usize {
-    let explains = |outer: DMat3, from, to| {
-        agreement(outer * unscaled(from) * turn.transpose(), unscaled(to)) > SAME_ROTATION
-    };
-    usize::from(explains(turn, from.local_matrix(), to.local_matrix()))
-        + usize::from(explains(declared, from.world_matrix(), to.world_matrix()))
+/// Whether a turn of a joint's own axes, and one of those around it, take one rotation to the other.
+fn explains(outer: DMat3, turn: DMat3, from: glam::Mat4, to: glam::Mat4) -> bool {
+    agreement(outer * unscaled(from) * turn.transpose(), unscaled(to)) > SAME_ROTATION
 }
 
 /// Sums over pairs of points, from which it follows how well any turn takes the first to the second.

@@ -12,6 +12,7 @@ mod playback;
 mod retargeting;
 mod stacks;
 mod timelines;
+mod verdict;
 
 use rigbake::OwnedRig;
 use rigbake::glam::Vec3;

@@ -172,7 +172,7 @@ fn a_failed_match_advises_only_flags_that_were_not_given() {
         ("clip.dae", &animated(&keys("arm/t.Z", "0 1", "0 4"), &arm())),
         ("wheel.dae", &scene(&joint("wheel", ""))),
     ]);
-    project.run("pose wheel.dae --from clip.dae").exits(1).says("--retarget pairs up humanoids");
+    project.run("pose wheel.dae --from clip.dae").exits(1).says("--pair");
     let run = project.run("pose wheel.dae --from clip.dae --retarget").exits(1).says("--pair");
     assert!(!run.stderr.contains("--retarget"), "{}", run.stderr);
 }

@@ -120,7 +120,7 @@ fn fill(
     }
     if let Some((name, rig)) = folder.from {
         store.begin_stage(0.5);
-        let offers = offers::of_file(entries, name, rig);
+        let offers = offers::of_file(entries, name, rig, &mut notes);
         if offers::add(entries, &offers, "Added with --from", density, store) == 0 {
             notes.push(format!("no clip of {name} could be added to any rig"));
         }

@@ -8,8 +8,10 @@ use serde_json::Value;
 use super::entry::Entry;
 use super::motion;
 use super::store::{ItemId, Store};
-use crate::cli::audit::{Audit, Verdict};
-use crate::runtime::{Binding, Clip, Playback, ReferencePose, Retargeter, Rig};
+use crate::cli::audit::Audit;
+use crate::cli::transfer::warnings;
+use crate::runtime::retarget::verdict::Verdict;
+use crate::runtime::{Binding, Clip, Playback, ReferencePose, Retargeter, Rig, Transfer};
 
 /// A longer menu is of no use to anyone.
 const MOST_OFFERS_PER_RIG: usize = 100;
@@ -37,33 +39,32 @@ enum Refusal {
 
 /// Offers every clip of the `--from` file to every rig but its own.
 ///
-/// A clip is retargeted for another body, and for a humanoid whose joints have other names.
+/// A [`Transfer`] chooses whether they are retargeted. Its doubts are added to `notes`, each once.
 pub(super) fn of_file<'a>(
     entries: &[Entry<'a>],
     file_name: &'a str,
     rig: Rig<'a>,
+    notes: &mut Vec<String>,
 ) -> Vec<Vec<Offer<'a>>> {
-    let mut files: Vec<_> = entries.iter().map(|entry| (entry.source, entry.rig)).collect();
-    files.push((Path::new(file_name), rig));
-    let audit = Audit::new(&files);
-    let files_with_other_names = |clip| {
-        let fits = audit.all(entries.len(), clip).into_iter().filter(|fit| !fit.shares_names);
-        fits.flat_map(|fit| &audit.families[fit.family].files).collect::<HashSet<_>>()
-    };
-    let renamed: Vec<_> = rig.clips().map(files_with_other_names).collect();
-
-    let offers = |(file, entry): (usize, &Entry<'_>)| {
+    let mut seen = HashSet::new();
+    let offers = |entry: &Entry<'_>| {
         if is_same_blob(entry.rig, rig) {
             return Vec::new();
         }
-        let is_same_body = Binding::new(rig.skeleton(), entry.rig.skeleton()).is_same_body();
-        let offer = |clip: Clip<'a>| {
-            let needs_retargeting = !is_same_body || renamed[clip.number()].contains(&file);
-            Offer { file_name, rig, clip, needs_retargeting, identity: [0, clip.number()] }
+        let Ok(transfer) = Transfer::new(rig, entry.rig, &[]) else { return Vec::new() };
+        let doubts = warnings(&transfer, Path::new(file_name), entry.source);
+        notes.extend(doubts.filter(|line| seen.insert(line.clone())));
+        let needs_retargeting = transfer.is_retargeted();
+        let offer = |clip: Clip<'a>| Offer {
+            file_name,
+            rig,
+            clip,
+            needs_retargeting,
+            identity: [0, clip.number()],
         };
         rig.clips().map(offer).collect()
     };
-    entries.iter().enumerate().map(offers).collect()
+    entries.iter().map(offers).collect()
 }
 
 /// Unlike paths, the bytes also recognise a file through a link, and a source by its blob.
@@ -177,7 +178,6 @@ fn play(offer: &Offer<'_>, target: Rig<'_>, density: f64) -> Option<Value> {
         .ok()
     } else {
         let binding = Binding::new(rig.skeleton(), skeleton);
-        rig.skeleton().joints().find_map(|joint| binding.target_of(joint.index()))?;
         motion::sampled(skeleton, clip.duration(), frames, |time, pose| {
             binding.sample(clip, time, Playback::Clamp, pose)
         })
