@@ -141,7 +141,7 @@ fn describe(
             (format!("bone length ratio {ratio:.3}"), Some(ratio), None)
         }
         Scale::Travel(factor) => {
-            (format!("retargeted, with travel scale {factor:.3}"), None, Some(factor))
+            (format!("travel scale {factor:.3}; retargeted"), None, Some(factor))
         }
     };
     output::note(format_args!("matched {matched} of {} joints; {shown}", source.joint_count()));

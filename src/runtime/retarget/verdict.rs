@@ -101,11 +101,12 @@ impl<'m, 'a> BodyComparison<'m, 'a> {
         };
         let matched = counts.joints - counts.missing;
         let differing = counts.other_bones + counts.other_axes;
-        let tolerated = (counts.same_bones + differing) / BONES_PER_DIFFERENCE;
+        let measured = counts.same_bones + differing;
         let (shares_enough, tolerated) = if is_whole {
-            (self.shares_a_body(matched, counts.same_bones), tolerated)
+            (self.shares_a_body(matched, counts.same_bones), measured / BONES_PER_DIFFERENCE)
         } else {
-            (matched >= counts.missing, tolerated.max(SHIFTED_JOINTS))
+            // The few bones that a first frame shifts, such as a Biped's thighs, are all moved ones.
+            (matched >= counts.missing, (measured / 2).max(SHIFTED_JOINTS))
         };
         let agrees = counts.other_parents == 0
             && counts.other_axes < LEAST_OTHER_AXES
@@ -122,9 +123,22 @@ impl<'m, 'a> BodyComparison<'m, 'a> {
     /// Whether the matched joints are more than the few names that unrelated rigs share.
     fn shares_a_body(&self, matched: usize, same_bones: usize) -> bool {
         let is_most_of = |skeleton: Skeleton<'_>| matched * 2 > skeleton.joint_count();
-        is_most_of(self.source)
-            || (is_most_of(self.target) && same_bones >= LEAST_BONES)
-            || same_bones >= CONVINCING_BONES
+        match (is_most_of(self.source), is_most_of(self.target)) {
+            _ if same_bones >= CONVINCING_BONES => true,
+            (true, true) => true,
+            // A clip of one limb, or a chain of `Bone01` to `Bone04` that has nothing to do with it.
+            (true, false) => self.has_one_size(),
+            (false, true) => same_bones >= LEAST_BONES,
+            (false, false) => false,
+        }
+    }
+
+    /// Whether the bones are about equally long, as numbers or in the units that the files declare.
+    fn has_one_size(&self) -> bool {
+        let declared = self.source.meters_per_unit() / self.target.meters_per_unit();
+        let is_near =
+            |scale: f32| f64::from(self.change.scale / scale - 1.0).abs() <= BONE_TOLERANCE;
+        is_near(1.0) || is_near(declared)
     }
 
     fn count(&self, joints: &mut dyn Iterator<Item = Joint<'a>>, is_whole: bool) -> GradeCounts {
