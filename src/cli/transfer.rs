@@ -9,6 +9,7 @@ use super::bind_pose;
 use super::choose::{self, labels, listed};
 use super::json;
 use super::output::{self, Done, Failed};
+use crate::diagnostic::Code;
 use crate::diagnostic::text::quoted;
 use crate::runtime::transfer::TransferMethod;
 use crate::runtime::{
@@ -93,8 +94,10 @@ pub(crate) fn warnings(
     clips: &Path,
     body: &Path,
 ) -> impl Iterator<Item = String> {
-    let _ = (transfer, clips, body);
-    std::iter::empty() //STUB
+    transfer.doubts().map(move |doubt| {
+        let file = if doubt.is_about_clip() { clips } else { body };
+        format!("warning[{}]: {}: {doubt}", Code::DoubtfulRetargeting, file.display())
+    })
 }
 
 fn no_match() -> Failed {

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::clip::time::Playback;
 use super::clip::view::Clip;
 use super::error::PoseError;
+use super::humanoid::Doubt;
 use super::player::clip_set::Playable;
 use super::pose::storage::Pose;
 use super::retarget::binding::Binding;
@@ -73,7 +74,14 @@ impl Transfer {
         matches!(self.method, TransferMethod::Retargeted(_))
     }
 
-    //DOUBTS
+    /// What may make a retargeted clip look wrong. A bound clip has no doubts.
+    pub fn doubts(&self) -> impl Iterator<Item = Doubt> {
+        let retargeter = match &self.method {
+            TransferMethod::Bound(_) => None,
+            TransferMethod::Retargeted(retargeter) => Some(retargeter),
+        };
+        retargeter.into_iter().flat_map(|retargeter| retargeter.doubts())
+    }
 
     /// One of the clips, as a [`Player`](crate::Player) takes it.
     pub fn playable<'a>(&'a self, clip: Clip<'a>) -> Playable<'a> {

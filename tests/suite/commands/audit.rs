@@ -176,3 +176,17 @@ fn a_failed_match_advises_only_flags_that_were_not_given() {
     let run = project.run("pose wheel.dae --from clip.dae --retarget").exits(1).says("--pair");
     assert!(!run.stderr.contains("--retarget"), "{}", run.stderr);
 }
+
+#[test]
+fn a_doubt_is_a_warning_that_names_its_file() {
+    let case = |name| crate::support::read(&format!("tests/cases/retargeting/{name}.dae"));
+    let project = Project::with(&[
+        ("clip.dae", &case("02-first-frame-twist/clip")),
+        ("body.dae", &case("13-fits-despite-roll/body")),
+    ]);
+    for command in ["pose body.dae", "preview body.dae -o a.svg", "preview body.dae -o a.html"] {
+        project
+            .ok(&format!("{command} --from clip.dae"))
+            .says("warning[doubtful-retargeting]: clip.dae: ");
+    }
+}
