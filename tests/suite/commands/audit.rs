@@ -180,13 +180,16 @@ fn a_failed_match_advises_only_flags_that_were_not_given() {
 #[test]
 fn a_doubt_is_a_warning_that_names_its_file() {
     let case = |name| crate::support::read(&format!("tests/cases/retargeting/{name}.dae"));
+    let body = case("13-fits-despite-roll/body");
+    let renames = [("UpLeg", "Qa"), ("Leg", "Qb"), ("Foot", "Qc"), ("ToeBase", "Qd")];
+    let without_leg_names = renames.iter().fold(body, |text, (old, new)| text.replace(old, new));
     let project = Project::with(&[
-        ("clip.dae", &case("02-first-frame-twist/clip")),
-        ("body.dae", &case("13-fits-despite-roll/body")),
+        ("clip.dae", &case("13-fits-despite-roll/clip")),
+        ("body.dae", &without_leg_names),
     ]);
     for command in ["pose body.dae", "preview body.dae -o a.svg", "preview body.dae -o a.html"] {
         project
             .ok(&format!("{command} --from clip.dae"))
-            .says("warning[doubtful-retargeting]: clip.dae: ");
+            .says("warning[doubtful-retargeting]: body.dae: ");
     }
 }
