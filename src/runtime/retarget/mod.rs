@@ -24,3 +24,4 @@ mod solve;
 mod sort;
 mod source_pose;
 pub(crate) mod spaces;
+pub(crate) mod verdict;
