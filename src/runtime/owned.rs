@@ -8,6 +8,8 @@ use std::{fmt, fs, io};
 use bytemuck::{Pod, Zeroable};
 use thiserror::Error;
 
+use super::humanoid::part::BodyPart;
+use super::identity::JointIndex;
 use super::kernel::dispatch::Kernel;
 use super::material::Material;
 use super::mesh::Mesh;
@@ -140,6 +142,7 @@ forward! {
     fn as_bytes() -> &[u8];
     fn kernel() -> Kernel;
     fn skeleton() -> Skeleton<'_>;
+    fn find_part(part: BodyPart) -> Option<JointIndex>;
     fn skins() -> impl ExactSizeIterator<Item = Skin<'_>> + Clone;
     fn skin(index: usize) -> Option<Skin<'_>>;
     fn find_skin(name: &str) -> Option<Skin<'_>>;

@@ -8,7 +8,7 @@ use super::plan::{SceneTravel, world_factors_mut};
 use super::reference_pose::ReferencePose;
 use crate::format::humanoid_v1::{FramedJoint, Role, RoleRecord};
 use crate::format::records::NO_JOINT;
-use crate::math::{compose, rotate};
+use crate::math::{compose, rotate, rotation_angle};
 use crate::runtime::humanoid::description::{Description, Parts};
 use crate::runtime::humanoid::figure::{BodyPoints, turn_of};
 use crate::runtime::humanoid::part::{BodyPart, BodySide, limb_bones};
@@ -19,6 +19,8 @@ const SAME_HEIGHT: f32 = 0.01;
 const HIGHEST_PELVIS: f32 = 0.3;
 /// A joint above the chest and this height is part of the neck.
 const LOWEST_NECK: f32 = 0.9;
+/// Two estimates of a limb's twist that differ by fewer degrees are the same.
+const SAME_TWIST: f64 = 5.0;
 /// An anchor is looked for through this many carriers that come later in the skeleton.
 const MOST_CARRIERS: usize = 64;
 
@@ -86,6 +88,10 @@ impl<'d> DescribedBody<'d> {
         }
     }
 
+    fn has_neutral_pose(&self) -> bool {
+        self.description.has_neutral_pose() || self.given_space.is_some()
+    }
+
     fn height(&self, joint: u16) -> f32 {
         self.description.framed(joint.into()).map_or(0.0, |framed| framed.height)
     }
@@ -132,11 +138,12 @@ pub(super) fn pair(
         {
             pairing.drive(joint, namesake);
         }
-        if framed_turn(pairing, joint).is_none() {
+        if framed_turn(pairing, joint).is_some() {
+            prefer_plain_swing(joint, [source, target], poses, pairing);
+        } else {
             pairing.turn_with_anchor(joint, poses);
             // A first frame has its fingers curled in any way, so only their bones can be compared.
-            if !source.description.has_neutral_pose()
-                && source.given_space.is_none()
+            if !source.has_neutral_pose()
                 && let Some(ends) = finger_ends(joint, source, target, pairing)
             {
                 pairing.align(joint, ends, poses);
@@ -187,6 +194,31 @@ fn aim_bending_bones(
             factors.bone = rotate(frame, DVec3::Y).as_vec3().into();
             pairing.edit(joint, &|link| link.aim = end as u16);
         }
+    }
+}
+
+/// Hinges are estimates. Where two nearly agree, a limb just swings from one neutral pose to the
+/// other, so that a body with the source's own shape gets no twist at all.
+fn prefer_plain_swing(
+    joint: usize,
+    [source, target]: [&DescribedBody<'_>; 2],
+    poses: ComparedPoses<'_>,
+    pairing: &mut Pairing<'_>,
+) {
+    let is_own = |part| target.parts.get(part) == Some(joint);
+    let is_hand = BodySide::BOTH.into_iter().any(|side| is_own(BodyPart::Hand(side)));
+    let ends = limb_bones().find(|&[from, _]| is_own(from));
+    let ends = ends.and_then(|[_, to]| Some([source.parts.get(to)?, target.parts.get(to)?]));
+    if !source.has_neutral_pose() || (ends.is_none() && !is_hand) {
+        return;
+    }
+    let framed = pairing.turn(joint);
+    pairing.turn_with_anchor(joint, poses);
+    if let Some(ends) = ends {
+        pairing.align(joint, ends, poses);
+    }
+    if rotation_angle(framed.into(), pairing.turn(joint).into()) > SAME_TWIST.to_radians() {
+        pairing.set_turn(joint, framed);
     }
 }
 
