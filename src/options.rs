@@ -1,16 +1,24 @@
 //! What a user can choose about one conversion.
 
 mod clip_settings;
+mod humanoid;
 mod material_settings;
+mod named_file;
+
+use std::collections::BTreeMap;
 
 use serde::de::{Deserialize, Deserializer, Error};
 
 use crate::diagnostic::Code;
 use crate::diagnostic::text::quoted;
 use crate::math::UpAxis;
+use crate::runtime::BodyPart;
 pub use clip_settings::ClipSettings;
 pub(crate) use clip_settings::EventSetting;
+pub(crate) use humanoid::NeutralMoment;
+pub use humanoid::{ForwardAxis, NeutralPose};
 pub use material_settings::MaterialSettings;
+pub(crate) use named_file::NamedFile;
 
 /// Hands the list of all options to another macro. The setters, the keys of `rigbake.toml` and
 /// the flags are all made from it, so a new option is declared only here.
@@ -34,6 +42,14 @@ macro_rules! with_options {
             all_nodes(keep: bool) as bool;
             /// Chooses the rest pose. By default it is the file's own, unless that wrecks a skin.
             rest_pose(choice: RestPose) as RestPose;
+            /// Describes the skeleton as a humanoid if it is one, which is the default.
+            humanoid(describe: bool) as bool;
+            /// Names the joints of a humanoid's parts. An empty name says that the body has no such part.
+            body_parts(joints: impl Into<BTreeMap<BodyPart, String>>) as BTreeMap<BodyPart, String>;
+            /// Names the pose in which a humanoid stands upright with straight limbs.
+            neutral_pose(pose: NeutralPose) as NeutralPose;
+            /// The axis that a humanoid faces in the file, before any conversion.
+            source_forward(axis: ForwardAxis) as ForwardAxis;
             /// Bakes animation clips, which is the default.
             clips(bake: bool) as bool;
             /// Keeps keys as 32-bit numbers, and drops only those that interpolation reproduces.
@@ -109,7 +125,16 @@ impl Options {
         if let (Some(own), Some(more)) = (&self.allow, &weaker.allow) {
             merged.allow = Some([&own[..], more].concat());
         }
+        // So do body parts, each from the strongest options that name it.
+        if let (Some(own), Some(more)) = (&self.body_parts, &weaker.body_parts) {
+            merged.body_parts = Some(more.clone().into_iter().chain(own.clone()).collect());
+        }
         merged
+    }
+
+    /// The other files that these options name.
+    pub(crate) fn named_files_mut(&mut self) -> impl Iterator<Item = &mut NamedFile> {
+        self.neutral_pose.iter_mut().flat_map(|pose| &mut pose.file)
     }
 
     pub(crate) fn wants_meshes(&self) -> bool {
@@ -142,6 +167,7 @@ impl Options {
                 return Err(format!("each cut needs a name of its own, not {}", quoted(name)));
             }
         }
+        self.neutral_pose.iter().try_for_each(NeutralPose::validate)?;
         self.clip_settings.iter().flatten().try_for_each(ClipSettings::validate)?;
         self.material_settings.iter().flatten().try_for_each(MaterialSettings::validate)?;
         if let Some(code) = self.allow.iter().flatten().find(|code| !code.is_warning()) {

@@ -36,9 +36,10 @@ impl Cascade {
         read: &mut Vec<PathBuf>,
     ) -> Result<Self, Diagnostic> {
         read.push(path.into());
-        let (mut config, root) = (Config::read(path)?, absolute(folder)?);
-        let own_folder = absolute(folder_of(path))?;
-        config.way = relative_to(&root, &own_folder).join(path.file_name().unwrap_or_default());
+        let root = absolute(folder)?;
+        let own_folder = absolute(folder_of(path)).map_err(|error| Diagnostic { path: path.into(), ..error })?;
+        let way = relative_to(&root, &own_folder).join(path.file_name().unwrap_or_default());
+        let config = Config::read(path, way)?;
         let base = if root.starts_with(&own_folder) { own_folder } else { root.clone() };
         Ok(Self { configs: [(base, config)].into(), root })
     }
@@ -63,8 +64,7 @@ impl Cascade {
             let path = spelled.join(CONFIG_NAME);
             if path.symlink_metadata().is_ok() {
                 read.push(path.clone());
-                let mut config = Config::read(&path)?;
-                config.way = relative_to(&root, &base).join(CONFIG_NAME);
+                let config = Config::read(&path, relative_to(&root, &base).join(CONFIG_NAME))?;
                 configs.insert(base, config);
             }
         }
@@ -103,6 +103,19 @@ impl Cascade {
     /// The paths of those configurations, from the input folder.
     pub(crate) fn configs_for(&self, relative: &Path) -> impl Iterator<Item = &Path> {
         self.applying_to(relative).into_iter().map(|(config, _)| config.way.as_path())
+    }
+
+    /// The absolute folder of a configuration, given the way to it from the input folder.
+    pub(crate) fn folder_at(&self, way: &Path) -> PathBuf {
+        let mut folder = self.root.clone();
+        for step in way.components() {
+            if step == Component::ParentDir {
+                folder.pop();
+            } else {
+                folder.push(step);
+            }
+        }
+        folder
     }
 
     pub(crate) fn excludes_folder(&self, relative: &Path) -> bool {

@@ -1,5 +1,6 @@
 //! `rigbake.toml`: conversion options per glob.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -9,7 +10,8 @@ use super::files::read_failed;
 use super::globs::Globs;
 use crate::diagnostic::{Code, Diagnostic, Finding};
 use crate::math::UpAxis;
-use crate::options::{ClipSettings, Cut, MaterialSettings, Options, RestPose, with_options};
+use crate::options::{ClipSettings, Cut, ForwardAxis, MaterialSettings, NeutralPose, Options, RestPose, with_options};
+use crate::runtime::BodyPart;
 
 macro_rules! declare_keys {
     ($($(#[doc = $doc:literal])* $field:ident($argument:ident: $given:ty) as $stored:ty;)*) => {
@@ -70,10 +72,14 @@ pub(crate) struct Config {
 }
 
 impl Config {
-    pub(crate) fn read(path: &Path) -> Result<Self, Diagnostic> {
+    /// `way` is its path from the input folder.
+    pub(crate) fn read(path: &Path, way: PathBuf) -> Result<Self, Diagnostic> {
         let bytes = std::fs::read(path).map_err(|cause| read_failed(path, cause))?;
-        let rules = parse(&bytes, path).map_err(|fault| fault.locate(path, &bytes))?;
-        Ok(Self { way: PathBuf::new(), rules })
+        let mut rules = parse(&bytes, path).map_err(|fault| fault.locate(path, &bytes))?;
+        for file in rules.iter_mut().flat_map(|rule| rule.options.named_files_mut()) {
+            file.config_folder = way.parent().map(Into::into);
+        }
+        Ok(Self { way, rules })
     }
 
     /// Applies the rules that match a path within the configuration's folder, in order.

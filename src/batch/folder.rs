@@ -12,6 +12,7 @@ use super::images::finder::ImageFinder;
 use super::job::{Job, JobContext};
 use super::kinds::Wanted;
 use super::manifest::records::Manifest;
+use super::other_files::FileLibrary;
 use super::output_folder::OutputFolder;
 use super::plan::{Plan, plan};
 use super::report::Report;
@@ -56,7 +57,8 @@ fn run(
     let mut jobs = succession.take_jobs(&mut others.blobs)?;
     let inputs =
         InputFiles::new(plan.sources.iter().map(|source| &source.path).chain(&report.configs));
-    let context = JobContext { batch, finder: &finder, inputs: &inputs };
+    let library = FileLibrary::new(batch, plan, InputFiles::new(jobs.iter().map(|job| &job.blob)));
+let context = JobContext { batch, finder: &finder, library: &library, inputs: &inputs };
 
     let workers = Workers::new(batch.jobs, jobs.len());
     workers.each(jobs.chunks_mut(DECISIONS_AT_ONCE), |jobs| {
@@ -73,7 +75,8 @@ fn run(
     convert_due(&workers, &context, &mut jobs);
 
     report.images = finder.into_inputs();
-    let inputs = inputs.with(&report.images.files);
+    library.report_to(report);
+let inputs = inputs.with(report.images.files.iter().chain(&report.other_files));
     let mut delivery = Delivery { batch, output: &output, inputs: &inputs, others };
     let has_new_records = delivery.deliver(&mut jobs, report);
     let mut saved = Ok(());

@@ -10,6 +10,7 @@ use super::clashes::InputFiles;
 use super::files::{draft_of, holds, publish, write_atomically, write_draft, write_failed};
 use super::images::finder::{FoundImages, ImageFinder};
 use super::manifest::records::{BakeRecord, BlobRecord, ImageUse, Original, WarningRecord};
+use super::other_files::FileLibrary;
 use super::reader::read_whole;
 use super::report::{FileReport, Outcome, promote_warnings};
 use super::settings::Batch;
@@ -25,6 +26,7 @@ use crate::runtime::OwnedRig;
 pub(crate) struct JobContext<'r> {
     pub batch: &'r Batch,
     pub finder: &'r ImageFinder<'r>,
+    pub library: &'r FileLibrary<'r>,
     pub inputs: &'r InputFiles,
 }
 
@@ -85,23 +87,24 @@ impl<'p> Job<'p> {
     pub(crate) fn decide(&mut self, run: &JobContext<'_>) {
         self.is_due = run.batch.is_forced
             || self.record.is_pending
-            || self.refresh_fingerprints().is_none()
+            || self.refresh_fingerprints(run).is_none()
             || !self.find_images_again(run);
         if self.is_due && !self.record.is_pending {
             self.record.found = Stamp::at(&self.blob);
         }
     }
 
-    /// Returns `None` if the settings, the source or the blob have changed.
-    fn refresh_fingerprints(&mut self) -> Option<()> {
+    /// Returns `None` if the settings, the source, another input or the blob have changed.
+    fn refresh_fingerprints(&mut self, run: &JobContext<'_>) -> Option<()> {
         let baked = self.record.baked.as_mut().filter(|baked| baked.settings == self.settings)?;
         let source = baked.source.find_at(&self.source.path)?;
         let blob = match baked.blob {
             Some(written) => Some(written.find_at(&self.blob)?),
             None => None,
         };
-        self.is_refreshed |= (source, blob) != (baked.source, baked.blob);
-        (baked.source, baked.blob) = (source, blob);
+        let inputs = run.library.find_again(self.source, &baked.inputs)?;
+        self.is_refreshed |= (source, blob) != (baked.source, baked.blob) || inputs != baked.inputs;
+        (baked.source, baked.blob, baked.inputs) = (source, blob, inputs);
         Some(())
     }
 
@@ -156,7 +159,8 @@ impl<'p> Job<'p> {
         stamp.let_settle();
         let bytes = &read_whole(&self.source.path).map_err(|error| vec![error])?;
         let mut found = FoundImages::default();
-        let mut converted = self.source.convert(bytes, run.batch.is_strict, &mut |images| {
+        let files = run.library.borrower(self.source);
+let mut converted = self.source.convert(bytes, run.batch.is_strict, &files, &mut |images| {
             if self.source.copies_images() {
                 found = run.finder.find(self.source, bytes, images, &self.record.images);
                 for (image, found) in images.iter_mut().zip(&found.uses) {
@@ -178,6 +182,7 @@ impl<'p> Job<'p> {
             source: FileFingerprint { stamp, hash: xxh3_64(bytes) },
             is_archive,
             settings: self.settings,
+inputs: files.into_inputs(),
             blob: None,
             warnings: converted.warnings.iter().map(WarningRecord::of).collect(),
         };

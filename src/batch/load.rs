@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use super::clashes::InputFiles;
 use super::images::finder::{FoundImages, ImageFinder};
 use super::images::originals::ImagePlace;
 use super::kinds::{Wanted, is_blob, is_source};
+use super::other_files::FileLibrary;
 use super::plan::{Plan, plan};
 use super::reader::read_whole;
 use super::report::{FileReport, Outcome, Report};
@@ -30,6 +32,7 @@ struct Loader<'l> {
     batch: &'l Batch,
     plan: &'l Plan,
     wanted: Wanted,
+library: FileLibrary<'l>,
     source_images: ImageFinder<'l>,
     blob_images: ImageFinder<'l>,
 }
@@ -52,6 +55,7 @@ pub(crate) fn load(batch: &Batch, wanted: Wanted) -> (Report, Vec<Option<LoadedR
         batch,
         plan: &plan,
         wanted,
+library: FileLibrary::new(batch, &plan, InputFiles::new([])),
         source_images: ImageFinder::of_originals(&plan, None),
         blob_images: ImageFinder::of_any_image(&plan),
     };
@@ -63,6 +67,7 @@ pub(crate) fn load(batch: &Batch, wanted: Wanted) -> (Report, Vec<Option<LoadedR
     });
     let rigs;
     (report.files, rigs) = results.into_iter().flatten().unzip();
+loader.library.report_to(&mut report);
     report.images = loader.source_images.into_inputs();
     report.images.files.extend(loader.blob_images.into_inputs().files);
     (report, rigs)
@@ -88,7 +93,8 @@ impl Loader<'_> {
             let warnings = if source.options.wants_meshes() { found.warnings } else { Vec::new() };
             return Ok((source.report(Outcome::Unchanged, warnings), Some(rig)));
         }
-        let converted = source.convert(bytes, self.batch.is_strict, &mut |images| {
+        let files = self.library.borrower(source);
+let converted = source.convert(bytes, self.batch.is_strict, &files, &mut |images| {
             if self.batch.checks_images {
                 found = self.source_images.find(source, bytes, images, &[]);
             }

@@ -26,12 +26,14 @@ pub(crate) mod kinds;
 #[cfg(feature = "cli")]
 pub(crate) mod load;
 pub(crate) mod manifest;
+mod other_files;
 mod output_folder;
 pub(crate) mod plan;
 mod reader;
 mod report;
 mod revision;
 mod settings;
+mod side_files;
 mod single;
 mod source;
 mod stamp;
@@ -45,7 +47,7 @@ pub use settings::Batch;
 
 pub use crate::convert::{Converted, convert};
 pub use crate::diagnostic::{Code, Diagnostic, Location, Severity};
-pub use crate::options::{ClipSettings, Cut, MaterialSettings, Options, RestPose};
+pub use crate::options::{ClipSettings, Cut, ForwardAxis, MaterialSettings, NeutralPose, Options, RestPose};
 
 impl Batch {
     /// Brings a folder of blobs up to date: `INPUT/a/b.dae` becomes `folder/a/b.rig`.

@@ -7,6 +7,9 @@ use std::path::PathBuf;
 use crate::diagnostic::text::counted;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 
+pub(super) const NO_SKELETON: &str = "the file has no skeleton: no node is a joint, no skin binds one and no channel moves one; \
+                                      the all-nodes option keeps plain nodes";
+
 /// What became of one source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -50,9 +53,7 @@ impl FileReport {
     /// Makes an error of a source that was skipped.
     pub(crate) fn require_skeleton(&mut self) {
         if self.outcome == Outcome::Skipped {
-            let message = "the file has no skeleton: no node is a joint, no skin binds one and no channel moves one; \
-                           the all-nodes option keeps plain nodes";
-            self.diagnostics.push(Diagnostic::error(Code::NoSkeleton, &self.source, message));
+            self.diagnostics.push(Diagnostic::error(Code::NoSkeleton, &self.source, NO_SKELETON));
             self.outcome = Outcome::Failed;
         }
     }
@@ -72,6 +73,8 @@ pub struct Report {
     pub general: Vec<Diagnostic>,
     /// The `rigbake.toml` files that were read.
     pub configs: Vec<PathBuf>,
+    /// The other files that conversions read, or looked for.
+    pub(crate) other_files: BTreeSet<PathBuf>,
     /// The images that the run looked at.
     pub(crate) images: ImageInputs,
     /// Whether `max-influences` is set, but only for sources whose meshes are not baked.
@@ -92,7 +95,8 @@ impl Report {
     /// Every file that the run has read.
     #[cfg(feature = "cli")]
     pub(crate) fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
-        self.files.iter().map(|file| &file.source).chain(&self.configs).chain(&self.images.files)
+        let sources = self.files.iter().map(|file| &file.source);
+sources.chain(&self.configs).chain(&self.other_files).chain(&self.images.files)
     }
 
     /// Every diagnostic, the general ones first.

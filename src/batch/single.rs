@@ -9,6 +9,7 @@ use super::images::finder::ImageFinder;
 use super::job::{Job, JobContext};
 use super::kinds::Wanted;
 use super::manifest::records::{BlobRecord, Manifest, RecordedPath};
+use super::other_files::FileLibrary;
 use super::output_folder::OutputFolder;
 use super::plan::{Plan, plan};
 use super::report::Report;
@@ -37,11 +38,13 @@ fn run(batch: &Batch, blob: &Path, report: &mut Report) -> Result<(), Diagnostic
     let record = BlobRecord { path, is_named: true, ..BlobRecord::default() };
     let mut job = Job::new(source, blob.into(), settings_hash(&source.options), record);
     let inputs = InputFiles::new(report.configs.iter().chain([&source.path]));
+let library = FileLibrary::new(batch, &plan, InputFiles::new([&job.blob]));
     if source.copies_images() {
-        bake_with_images(batch, &plan, &mut job, inputs, report)?;
+        bake_with_images(batch, &plan, &library, &mut job, inputs, report)?;
     } else {
         let finder = ImageFinder::of_originals(&plan, None);
-        job.convert(&JobContext { batch, finder: &finder, inputs: &inputs });
+        job.convert(&JobContext { batch, finder: &finder, library: &library, inputs: &inputs });
+library.report_to(report);
     }
     let mut file = job.into_report(batch.is_strict);
     file.require_skeleton();
@@ -53,6 +56,7 @@ fn run(batch: &Batch, blob: &Path, report: &mut Report) -> Result<(), Diagnostic
 fn bake_with_images(
     batch: &Batch,
     plan: &Plan,
+library: &FileLibrary<'_>,
     job: &mut Job<'_>,
     inputs: InputFiles,
     report: &mut Report,
@@ -61,9 +65,10 @@ fn bake_with_images(
     let output = OutputFolder::create(folder_of(&blob), plan)?;
     let finder =
         ImageFinder::of_originals(plan, Some((&output, &Manifest::read(&output.canonical)?)));
-    job.convert(&JobContext { batch, finder: &finder, inputs: &inputs });
+    job.convert(&JobContext { batch, finder: &finder, library, inputs: &inputs });
+library.report_to(report);
     report.images = finder.into_inputs();
-    let inputs = inputs.with(&report.images.files);
+    let inputs = inputs.with(report.images.files.iter().chain(&report.other_files));
     if job.images.is_some()
         && let Err(error) = inputs.check(&blob)
     {

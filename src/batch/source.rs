@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::report::{FileReport, Outcome, has_error, promote_warnings};
-use crate::convert::{Converted, NamedImage, convert_with_images};
+use crate::convert::{Converted, NamedImage, OtherFiles, convert_with};
 use crate::diagnostic::Diagnostic;
 use crate::options::Options;
 
@@ -29,9 +29,10 @@ impl SourceFile {
         &self,
         bytes: &[u8],
         is_strict: bool,
+files: &dyn OtherFiles,
         on_images: &mut dyn FnMut(&mut [NamedImage]),
     ) -> Result<Converted, Vec<Diagnostic>> {
-        let converted = convert_with_images(bytes, &self.path, &self.options, on_images)
+        let converted = convert_with(bytes, &self.path, &self.options, files, on_images)
             .map_err(|error| vec![error])?;
         if is_strict && !converted.warnings.is_empty() {
             return Err(promote_warnings(converted.warnings, true));

@@ -226,9 +226,10 @@ fn tell_cargo(folder: &Path, out_dir: &Path, report: &Report) {
         let is_within = path.strip_prefix(folder).is_ok_and(|way| !way.starts_with(".."));
         !is_within && !fs::canonicalize(path).is_ok_and(|path| out_dir.starts_with(path))
     };
-    let images = report.images.files.iter().chain(&report.images.folders).filter(needs_watching);
+    let images = report.images.files.iter().chain(&report.images.folders);
+let others = report.other_files.iter().chain(images).filter(needs_watching);
     for path in
-        [folder].into_iter().chain(report.configs.iter().chain(images).map(PathBuf::as_path))
+        [folder].into_iter().chain(report.configs.iter().chain(others).map(PathBuf::as_path))
     {
         println!("cargo::rerun-if-changed={}", nearest_printable(path));
     }

@@ -1,6 +1,7 @@
 //! Finds the clip, skin or joint that an argument names, or says what there is.
 
 use super::output::{self, Done};
+pub(crate) use crate::diagnostic::text::listed;
 use crate::diagnostic::text::quoted;
 use crate::runtime::{Clip, Joint, JointIndex, Rig, Skeleton, Skin};
 
@@ -47,16 +48,6 @@ fn choose<'n, T>(
             listed(&names.collect::<Vec<_>>())
         ))
     })
-}
-
-/// The first few names, for a message.
-pub(crate) fn listed(names: &[&str]) -> String {
-    const SHOWN: usize = 12;
-    match names.split_at_checked(SHOWN) {
-        _ if names.is_empty() => "none".into(),
-        Some((shown, more @ [_, ..])) => format!("{} and {} more", shown.join(", "), more.len()),
-        _ => names.join(", "),
-    }
 }
 
 pub(crate) fn labels<'a>(

@@ -1,13 +1,16 @@
 //! The flag of each conversion option.
 
+use std::collections::BTreeMap;
+
 use clap::builder::ValueParser;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 
 use crate::diagnostic::Code;
 use crate::math::UpAxis;
 use crate::options::{
-    ClipSettings, Cut, MaterialSettings, Options, RestPose, is_positive, with_options,
+    ClipSettings, Cut, ForwardAxis, MaterialSettings, NeutralPose, Options, RestPose, is_positive, with_options,
 };
+use crate::runtime::BodyPart;
 
 /// The options that the command line sets.
 #[derive(Clone, Default, PartialEq)]
@@ -73,6 +76,16 @@ impl FlagValue for RestPose {
     }
 }
 
+impl FlagValue for ForwardAxis {
+    fn parser() -> Option<ValueParser> {
+        Some(Self::named.into())
+    }
+
+    fn declare(flag: Arg) -> Vec<Arg> {
+        vec![flag.allow_hyphen_values(true).value_parser(Self::parser())]
+    }
+}
+
 impl FlagValue for f64 {
     fn parser() -> Option<ValueParser> {
         let positive = |text: &str| {
@@ -97,6 +110,8 @@ impl FlagValue for String {
     }
 }
 
+impl FlagValue for BTreeMap<BodyPart, String> {}
+impl FlagValue for NeutralPose {}
 impl FlagValue for Vec<Cut> {}
 impl FlagValue for Vec<ClipSettings> {}
 impl FlagValue for Vec<MaterialSettings> {}

@@ -44,6 +44,9 @@ pub(crate) fn run(args: &BakeArgs, mut bake: impl FnMut() -> Report) -> Done {
             // A file that has gone since the bake was seen going.
             let _ = interests.add(file, &mut watchers);
         }
+        for file in report.other_files.iter().filter(|file| !file.exists()) {
+            let _ = interests.add_missing(file, &mut watchers);
+        }
         for folder in &report.images.folders {
             let _ = interests.add_image_folder(folder, &mut watchers);
         }
@@ -85,7 +88,7 @@ impl Watchers {
 struct Interests {
     /// The input folders.
     trees: Vec<PathBuf>,
-    /// Every input, source, configuration and image, and each link on the way to them.
+    /// Every file that a bake has read or missed, and each link on the way to them.
     files: BTreeSet<PathBuf>,
     /// The folders in which a new image, or a new folder, could be a material's.
     image_folders: BTreeSet<PathBuf>,
@@ -106,6 +109,18 @@ impl Interests {
                 }
             }
             self.files.insert(link);
+        }
+        Ok(())
+    }
+
+    /// Watches the nearest folder that exists, for the file or the next folder on the way to it.
+    fn add_missing(&mut self, file: &Path, watchers: &mut Watchers) -> notify::Result<()> {
+        let file = absolute(file)?;
+        let folder = file.ancestors().find(|folder| folder.is_dir());
+        if let Some(folder) = folder.filter(|_| !self.is_in_tree(&file)) {
+            let real_folder = real_path(folder)?;
+            watchers.files.watch(&real_folder, RecursiveMode::NonRecursive)?;
+            self.files.insert(real_folder.join(file.strip_prefix(folder).unwrap_or(&file)));
         }
         Ok(())
     }

@@ -12,7 +12,7 @@ impl Scene {
     /// A scene that is empty, past a limit or not finite is an error.
     pub fn to_blob(&self) -> Result<Vec<u8>, Diagnostic> {
         let blob = model(self)
-            .and_then(|model| to_blob(&model, &Options::new(), &mut Warnings::default()));
+            .and_then(|model| to_blob(&model, &Options::new(), None, &mut Warnings::default()));
         blob.map_err(|fault| fault.locate("scene".as_ref(), &[]))
     }
 }

@@ -1,10 +1,12 @@
 //! One source's bytes to one blob's bytes: import, prepare, then encode.
 
 mod from_scene;
+mod other_files;
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
+use std::sync::Arc;
 
 use crate::diagnostic::{Code, Diagnostic, Finding, Severity, Warnings};
 use crate::encode::assemble::to_blob;
@@ -13,8 +15,11 @@ use crate::images::written_path::WrittenPath;
 use crate::import::{Importer, ReadRequest};
 use crate::math::UpAxis;
 use crate::model::Model;
-use crate::options::Options;
+use crate::options::{NeutralMoment, Options};
 use crate::prepare::{choose_joints, prepare};
+use crate::runtime::OwnedRig;
+use other_files::NoFiles;
+pub(crate) use other_files::OtherFiles;
 
 /// What became of a source that could be read.
 #[derive(Clone, Debug)]
@@ -52,12 +57,14 @@ pub(crate) struct SourceSpace {
 /// # Errors
 ///
 /// If an option is wrong, or the source is not in its format, is broken beyond repair or is past a limit.
+/// Also if an option names another file, which only a [`Batch`](crate::batch::Batch) reads.
 pub fn convert(
     source: &[u8],
     path: impl AsRef<Path>,
     options: &Options,
 ) -> Result<Converted, Diagnostic> {
-    convert_with_images(source, path.as_ref(), options, &mut |_| {})
+    let path = path.as_ref();
+convert_with(source, path, options, &NoFiles(path), &mut |_| {})
 }
 
 /// An image that a source's materials name.
@@ -70,14 +77,16 @@ pub(crate) struct NamedImage {
     pub embedded: Option<u64>,
 }
 
-/// Converts a source, and shows the caller its images, whose stored paths the caller may change.
-pub(crate) fn convert_with_images(
+/// Converts a source. It asks the caller for other files, and shows it the images, whose stored
+/// paths the caller may change.
+pub(crate) fn convert_with(
     source: &[u8],
     path: &Path,
     options: &Options,
+files: &dyn OtherFiles,
     on_images: &mut dyn FnMut(&mut [NamedImage]),
 ) -> Result<Converted, Diagnostic> {
-    guarded(path, || run(source, path, options, on_images))
+    guarded(path, || run(source, path, options, files, on_images))
 }
 
 /// Replaces the path of each texture by the one to store.
@@ -117,6 +126,7 @@ fn run(
     source: &[u8],
     path: &Path,
     options: &Options,
+files: &dyn OtherFiles,
     on_images: &mut dyn FnMut(&mut [NamedImage]),
 ) -> Result<Converted, Diagnostic> {
     let mut warnings = Warnings::about(path);
@@ -133,6 +143,7 @@ fn run(
         wants_up_axis: options.source_up.is_none(),
         wants_unit: options.source_unit.is_none(),
         choose_joints: &|outline| choose_joints(outline, options),
+side_file: &|written| files.side_file(written),
     };
     let mut model = importer.read(&request, &mut warnings).map_err(located)?;
     model.validate().map_err(located)?;
@@ -144,7 +155,9 @@ fn run(
     if !model.joints.is_empty() {
         prepare(&mut model, options, &mut warnings).map_err(located)?;
         name_images(&mut model, on_images);
-        blob = Some(to_blob(&model, options, &mut warnings).map_err(located)?);
+        let posed = neutral_rig(source, path, options, files)?;
+        let posed = posed.as_deref().map(OwnedRig::rig);
+        blob = Some(to_blob(&model, options, posed, &mut warnings).map_err(located)?);
     }
     let locate = |(warning, count): &(Finding, usize)| Diagnostic {
         severity: Severity::Warning,
@@ -153,6 +166,32 @@ fn run(
     };
     let reported = warnings.firsts.iter().filter(|(warning, _)| !options.allows(warning.code));
     Ok(Converted { blob, warnings: reported.map(locate).collect(), source_space })
+}
+
+/// The rig that holds the neutral pose, unless the blob itself will.
+fn neutral_rig(
+    source: &[u8],
+    path: &Path,
+    options: &Options,
+    files: &dyn OtherFiles,
+) -> Result<Option<Arc<OwnedRig>>, Diagnostic> {
+    let Some(pose) = options.neutral_pose.as_ref().filter(|_| options.humanoid != Some(false))
+    else {
+        return Ok(None);
+    };
+    if let Some(file) = &pose.file
+        && let Some(rig) = files.rig(file)?
+    {
+        return Ok(Some(rig));
+    }
+    if options.clips != Some(false) || !matches!(pose.moment, NeutralMoment::Clip { .. }) {
+        return Ok(None);
+    }
+    // The pose is in a clip that the blob leaves out.
+    let with_clips = options.clone().clips(true).meshes(false).humanoid(false);
+    let blob = run(source, path, &with_clips, files, &mut |_| {})?.blob;
+    let rig = blob.map(OwnedRig::from_bytes).transpose();
+    Ok(rig.map_err(|cause| Diagnostic::error(Code::Internal, path, cause))?.map(Arc::new))
 }
 
 #[cfg(test)]

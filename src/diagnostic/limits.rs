@@ -14,6 +14,7 @@ const fn limit(most: usize, what: &'static str) -> Limit {
 }
 
 pub(crate) const FILE_BYTES: Limit = limit(1 << 30, "bytes in a file");
+pub(crate) const FILE_CHAIN: Limit = limit(16, "files that each need the next");
 pub(crate) const INFLATED_BYTES: Limit = limit(1 << 28, "bytes inflated from a .zae");
 pub(crate) const ENTITY_BYTES: Limit = limit(1 << 20, "bytes expanded from entities");
 pub(crate) const XML_DEPTH: Limit = limit(16_384, "levels of nested elements");

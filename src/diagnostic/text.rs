@@ -42,3 +42,13 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
     };
     format!("{count} {noun}{ending}")
 }
+
+/// The first few names, for a message.
+pub(crate) fn listed(names: &[&str]) -> String {
+    const SHOWN: usize = 12;
+    match names.split_at_checked(SHOWN) {
+        _ if names.is_empty() => "none".into(),
+        Some((shown, more @ [_, ..])) => format!("{} and {} more", shown.join(", "), more.len()),
+        _ => names.join(", "),
+    }
+}

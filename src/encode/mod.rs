@@ -11,6 +11,7 @@ mod looks;
 mod materials;
 mod meshes;
 mod morphs;
+mod neutral_pose;
 mod root_motion;
 mod skeleton;
 mod skins;

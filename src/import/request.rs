@@ -12,4 +12,7 @@ pub(crate) struct ReadRequest<'r> {
     pub wants_up_axis: bool,
     pub wants_unit: bool,
     pub choose_joints: &'r dyn Fn(&Outline<'_>) -> Result<JointChoice, Finding>,
+    /// The bytes of a file that the source names, by a path without URL escapes.
+    #[expect(dead_code, reason = "COLLADA and BVH have no side files")]
+    pub side_file: &'r (dyn Fn(&str) -> Result<Vec<u8>, Finding> + Sync),
 }

@@ -10,7 +10,8 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 use glam::DAffine3;
 
-use crate::math::invert;
+use crate::math::{invert, widen};
+use crate::runtime::{Joint, Rig, Skin};
 
 /// How far above a joint the next joint of its skin is looked for. It keeps the search linear.
 const MOST_JOINTS_BETWEEN: usize = 16;
@@ -102,4 +103,19 @@ pub(crate) fn bind_locals(
         worlds.push(parent_world * *local);
     }
     locals
+}
+
+/// Like [`bind_locals`], for a rig that is baked already.
+pub(crate) fn bind_locals_of(rig: Rig<'_>) -> Vec<DAffine3> {
+    let skeleton = rig.skeleton();
+    let parent = |joint: Joint<'_>| Some(joint.parent()?.index().get());
+    let parents: Vec<_> = skeleton.joints().map(parent).collect();
+    let bound_joints = |skin: Skin<'_>| {
+        let slots = skin.slots();
+        let bound = slots.filter_map(|slot| Some((slot.joint?.get(), widen(slot.inverse_bind))));
+        BoundJoints::new(bound, &parents)
+    };
+    let skins: Vec<_> = rig.skins().map(bound_joints).collect();
+    let rest: Vec<_> = skeleton.joints().map(|joint| widen(joint.local_matrix())).collect();
+    bind_locals(&skins, &parents, &rest)
 }

@@ -25,7 +25,7 @@ mod whole;
 
 pub(crate) use adjustment::Seam;
 pub(crate) use animation::{Channel, RawClip, RawEvent, RootMotionChoice};
-pub(crate) use bind_pose::{BoundJoints, bind_locals};
+pub(crate) use bind_pose::{BoundJoints, bind_locals, bind_locals_of};
 pub(crate) use curve::{Curve, Handles, Interpolation, KeyKind, Side, differ};
 pub(crate) use element::{Element, ElementKind, from_rows, is_transposed, product, turn_about};
 pub(crate) use extrapolation::Behavior;

@@ -1,5 +1,5 @@
 //! What a manifest holds. A change to these types needs a new `VERSION` in `store.rs`, and a reader
-//! of the old one in `released.rs`.
+//! of the old one in `released.rs` if a release wrote it.
 
 use std::path::{Component, Path};
 
@@ -44,9 +44,22 @@ pub(crate) struct BakeRecord {
     pub is_archive: bool,
     /// A hash of the tool's version and of the options, which the configurations went into.
     pub settings: u64,
+    /// The other files that the conversion read, or looked for.
+    pub inputs: Vec<InputRecord>,
     /// `None` for a source without a skeleton.
     pub blob: Option<FileFingerprint>,
     pub warnings: Vec<WarningRecord>,
+}
+
+/// A file that a source or an option names.
+#[derive(Clone, PartialEq, Archive, Serialize, Deserialize)]
+pub(crate) struct InputRecord {
+    /// Relative to the blob's root.
+    pub path: RecordedPath,
+    /// `None` for a file that could not be read.
+    pub content: Option<FileFingerprint>,
+    /// The hash of its own options, if it was converted.
+    pub settings: Option<u64>,
 }
 
 /// An image that a blob's materials name, and where it was found.

@@ -17,7 +17,7 @@ use crate::diagnostic::{Code, Diagnostic};
 
 pub(crate) const MANIFEST_NAME: &str = ".rigbake-manifest";
 const SIGNATURE: &[u8] = b"rigbake manifest";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 impl Manifest {
     /// Whether a file with this name makes its folder an output folder that may hold copies.
@@ -55,6 +55,9 @@ impl Manifest {
         if version > VERSION {
             let message = "a later release of rigbake baked this folder: update rigbake, or choose another output folder";
             return Err(Diagnostic::error(Code::OutputClash, path, message));
+        }
+        if version < VERSION {
+            return Ok(None);
         }
         Ok(rkyv::from_bytes::<Self, Failure>(&archive).ok())
     }

@@ -81,6 +81,13 @@ pub(crate) fn write(
     Ok(written)
 }
 
+/// Writes one clip, which holds the rest pose.
+pub(super) fn write_still(writer: &mut BlobWriter) -> Result<(), Finding> {
+    let mut section = ClipsWriter::default();
+    section.add(&RawClip::default(), &BakedClip::at_rest(0.0))?;
+    section.write(writer)
+}
+
 /// Gives `None` for a clip that drives no joint and no morph weight.
 fn bake(
     model: &Model,

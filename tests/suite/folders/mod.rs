@@ -5,6 +5,7 @@ mod build_script;
 mod config;
 mod incremental;
 mod links;
+mod other_files;
 mod outputs;
 mod walking;
 

@@ -1,0 +1,37 @@
+//! How a conversion gets at files other than its source. It opens none itself, so its caller knows
+//! every input of the blob.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::diagnostic::text::{printable_path, quoted};
+use crate::diagnostic::{Code, Diagnostic, Finding};
+use crate::options::NamedFile;
+use crate::runtime::OwnedRig;
+
+/// What a conversion may ask of its caller, from any thread.
+pub(crate) trait OtherFiles: Sync {
+    /// The bytes of a file that the source names, by a path with `/` between its folders.
+    fn side_file(&self, written: &str) -> Result<Vec<u8>, Finding>;
+
+    /// A file that an option names: a blob, or a source baked losslessly with its own settings.
+    /// It is `None` if that file is the source itself, as under a rule for a whole folder.
+    fn rig(&self, file: &NamedFile) -> Result<Option<Arc<OwnedRig>>, Diagnostic>;
+}
+
+/// The caller of a conversion in memory, with the path that labels its source.
+pub(super) struct NoFiles<'p>(pub &'p Path);
+
+const CURE: &str = "`convert` opens no file: bake the source with a `Batch`";
+
+impl OtherFiles for NoFiles<'_> {
+    fn side_file(&self, written: &str) -> Result<Vec<u8>, Finding> {
+        let message = format!("it needs the file {}, and {CURE}", quoted(written));
+        Err(Finding::new(Code::ReadFailed, None, message))
+    }
+
+    fn rig(&self, file: &NamedFile) -> Result<Option<Arc<OwnedRig>>, Diagnostic> {
+        let message = format!("an option names {}, and {CURE}", printable_path(&file.path));
+        Err(Diagnostic::error(Code::ReadFailed, self.0, message))
+    }
+}
