@@ -8,10 +8,12 @@ use crate::format::plain::Plain;
 use crate::format::rest_pose_v1::{REPLACED, RestPoseSection};
 use crate::model::Model;
 use crate::options::Options;
+use crate::runtime::Rig;
 
 pub(crate) fn to_blob(
     model: &Model,
     options: &Options,
+    posed: Option<Rig<'_>>,
     warnings: &mut Warnings,
 ) -> Result<Vec<u8>, Finding> {
     let skeleton = OrderedSkeleton::new(model)?;
