@@ -12,7 +12,7 @@ use serde::de::{Deserialize, Deserializer, Error};
 use crate::diagnostic::Code;
 use crate::diagnostic::text::quoted;
 use crate::math::UpAxis;
-use crate::runtime::BodyPart;
+use crate::runtime::humanoid::BodyPart;
 pub use clip_settings::ClipSettings;
 pub(crate) use clip_settings::EventSetting;
 pub(crate) use humanoid::NeutralMoment;

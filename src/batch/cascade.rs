@@ -37,7 +37,8 @@ impl Cascade {
     ) -> Result<Self, Diagnostic> {
         read.push(path.into());
         let root = absolute(folder)?;
-        let own_folder = absolute(folder_of(path)).map_err(|error| Diagnostic { path: path.into(), ..error })?;
+        let own_folder =
+            absolute(folder_of(path)).map_err(|error| Diagnostic { path: path.into(), ..error })?;
         let way = relative_to(&root, &own_folder).join(path.file_name().unwrap_or_default());
         let config = Config::read(path, way)?;
         let base = if root.starts_with(&own_folder) { own_folder } else { root.clone() };

@@ -10,8 +10,10 @@ use super::files::read_failed;
 use super::globs::Globs;
 use crate::diagnostic::{Code, Diagnostic, Finding};
 use crate::math::UpAxis;
-use crate::options::{ClipSettings, Cut, ForwardAxis, MaterialSettings, NeutralPose, Options, RestPose, with_options};
-use crate::runtime::BodyPart;
+use crate::options::{
+    ClipSettings, Cut, ForwardAxis, MaterialSettings, NeutralPose, Options, RestPose, with_options,
+};
+use crate::runtime::humanoid::BodyPart;
 
 macro_rules! declare_keys {
     ($($(#[doc = $doc:literal])* $field:ident($argument:ident: $given:ty) as $stored:ty;)*) => {

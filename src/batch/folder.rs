@@ -58,7 +58,7 @@ fn run(
     let inputs =
         InputFiles::new(plan.sources.iter().map(|source| &source.path).chain(&report.configs));
     let library = FileLibrary::new(batch, plan, InputFiles::new(jobs.iter().map(|job| &job.blob)));
-let context = JobContext { batch, finder: &finder, library: &library, inputs: &inputs };
+    let context = JobContext { batch, finder: &finder, library: &library, inputs: &inputs };
 
     let workers = Workers::new(batch.jobs, jobs.len());
     workers.each(jobs.chunks_mut(DECISIONS_AT_ONCE), |jobs| {
@@ -76,7 +76,7 @@ let context = JobContext { batch, finder: &finder, library: &library, inputs: &i
 
     report.images = finder.into_inputs();
     library.report_to(report);
-let inputs = inputs.with(report.images.files.iter().chain(&report.other_files));
+    let inputs = inputs.with(report.images.files.iter().chain(&report.other_files));
     let mut delivery = Delivery { batch, output: &output, inputs: &inputs, others };
     let has_new_records = delivery.deliver(&mut jobs, report);
     let mut saved = Ok(());

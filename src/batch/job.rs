@@ -160,14 +160,15 @@ impl<'p> Job<'p> {
         let bytes = &read_whole(&self.source.path).map_err(|error| vec![error])?;
         let mut found = FoundImages::default();
         let files = run.library.borrower(self.source);
-let mut converted = self.source.convert(bytes, run.batch.is_strict, &files, &mut |images| {
-            if self.source.copies_images() {
-                found = run.finder.find(self.source, bytes, images, &self.record.images);
-                for (image, found) in images.iter_mut().zip(&found.uses) {
-                    image.stored.clone_from(&found.stored_path);
+        let mut converted =
+            self.source.convert(bytes, run.batch.is_strict, &files, &mut |images| {
+                if self.source.copies_images() {
+                    found = run.finder.find(self.source, bytes, images, &self.record.images);
+                    for (image, found) in images.iter_mut().zip(&found.uses) {
+                        image.stored.clone_from(&found.stored_path);
+                    }
                 }
-            }
-        })?;
+            })?;
         let is_archive = is_archive(bytes);
         if is_archive && !run.batch.is_strict {
             // Its images are not looked for again, so their warnings are recorded with the others.
@@ -182,7 +183,7 @@ let mut converted = self.source.convert(bytes, run.batch.is_strict, &files, &mut
             source: FileFingerprint { stamp, hash: xxh3_64(bytes) },
             is_archive,
             settings: self.settings,
-inputs: files.into_inputs(),
+            inputs: files.into_inputs(),
             blob: None,
             warnings: converted.warnings.iter().map(WarningRecord::of).collect(),
         };

@@ -32,7 +32,7 @@ struct Loader<'l> {
     batch: &'l Batch,
     plan: &'l Plan,
     wanted: Wanted,
-library: FileLibrary<'l>,
+    library: FileLibrary<'l>,
     source_images: ImageFinder<'l>,
     blob_images: ImageFinder<'l>,
 }
@@ -55,7 +55,7 @@ pub(crate) fn load(batch: &Batch, wanted: Wanted) -> (Report, Vec<Option<LoadedR
         batch,
         plan: &plan,
         wanted,
-library: FileLibrary::new(batch, &plan, InputFiles::new([])),
+        library: FileLibrary::new(batch, &plan, InputFiles::new([])),
         source_images: ImageFinder::of_originals(&plan, None),
         blob_images: ImageFinder::of_any_image(&plan),
     };
@@ -67,7 +67,7 @@ library: FileLibrary::new(batch, &plan, InputFiles::new([])),
     });
     let rigs;
     (report.files, rigs) = results.into_iter().flatten().unzip();
-loader.library.report_to(&mut report);
+    loader.library.report_to(&mut report);
     report.images = loader.source_images.into_inputs();
     report.images.files.extend(loader.blob_images.into_inputs().files);
     (report, rigs)
@@ -94,7 +94,7 @@ impl Loader<'_> {
             return Ok((source.report(Outcome::Unchanged, warnings), Some(rig)));
         }
         let files = self.library.borrower(source);
-let converted = source.convert(bytes, self.batch.is_strict, &files, &mut |images| {
+        let converted = source.convert(bytes, self.batch.is_strict, &files, &mut |images| {
             if self.batch.checks_images {
                 found = self.source_images.find(source, bytes, images, &[]);
             }

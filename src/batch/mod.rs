@@ -47,7 +47,9 @@ pub use settings::Batch;
 
 pub use crate::convert::{Converted, convert};
 pub use crate::diagnostic::{Code, Diagnostic, Location, Severity};
-pub use crate::options::{ClipSettings, Cut, ForwardAxis, MaterialSettings, NeutralPose, Options, RestPose};
+pub use crate::options::{
+    ClipSettings, Cut, ForwardAxis, MaterialSettings, NeutralPose, Options, RestPose,
+};
 
 impl Batch {
     /// Brings a folder of blobs up to date: `INPUT/a/b.dae` becomes `folder/a/b.rig`.

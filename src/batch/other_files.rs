@@ -241,7 +241,11 @@ impl Borrower<'_> {
         if !blob.starts_with(&MAGIC) && !is_blob(file) {
             settings = self.library.settings_of(self.root, file)?;
             let recorded = RecordedPath::of(file);
-            inner.note([InputRecord { path: recorded, content: None, settings: Some(settings.hash) }]);
+            inner.note([InputRecord {
+                path: recorded,
+                content: None,
+                settings: Some(settings.hash),
+            }]);
             inner.cascade = &settings.cascade;
             let converted = convert_with(&blob, &path, &settings.options, &inner, &mut |_| {})?;
             blob = converted
@@ -283,7 +287,8 @@ impl OtherFiles for Borrower<'_> {
             None => {}
         }
         // A rig that needs one of the files on the way here is loaded anew, which reports the cycle.
-        let is_on_way = |input: &InputRecord| self.position_in_chain(input.path.as_path()).is_some();
+        let is_on_way =
+            |input: &InputRecord| self.position_in_chain(input.path.as_path()).is_some();
         let known = locked(&self.library.rigs).get(&key).cloned();
         let known = known.filter(|lent| !lent.inputs.iter().any(is_on_way));
         let lent = known.map_or_else(|| self.load(&key.1), Ok).map_err(|mut error| {

@@ -96,7 +96,7 @@ impl Report {
     #[cfg(feature = "cli")]
     pub(crate) fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
         let sources = self.files.iter().map(|file| &file.source);
-sources.chain(&self.configs).chain(&self.other_files).chain(&self.images.files)
+        sources.chain(&self.configs).chain(&self.other_files).chain(&self.images.files)
     }
 
     /// Every diagnostic, the general ones first.

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use super::files::{folder_of, real_path};
 use crate::images::written_path::{PathAnchor, split};
 
-const OUTSIDE: &str = "it lies outside the input folder: move it there, or put a rigbake.toml in a folder above both";
+const OUTSIDE: &str =
+    "it lies outside the input folder: move it there, or put a rigbake.toml in a folder above both";
 
 /// The absolute path of a side file, which need not exist. `source` and `bounds` are absolute.
 pub(super) fn locate_side_file(

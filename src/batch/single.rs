@@ -38,13 +38,13 @@ fn run(batch: &Batch, blob: &Path, report: &mut Report) -> Result<(), Diagnostic
     let record = BlobRecord { path, is_named: true, ..BlobRecord::default() };
     let mut job = Job::new(source, blob.into(), settings_hash(&source.options), record);
     let inputs = InputFiles::new(report.configs.iter().chain([&source.path]));
-let library = FileLibrary::new(batch, &plan, InputFiles::new([&job.blob]));
+    let library = FileLibrary::new(batch, &plan, InputFiles::new([&job.blob]));
     if source.copies_images() {
         bake_with_images(batch, &plan, &library, &mut job, inputs, report)?;
     } else {
         let finder = ImageFinder::of_originals(&plan, None);
         job.convert(&JobContext { batch, finder: &finder, library: &library, inputs: &inputs });
-library.report_to(report);
+        library.report_to(report);
     }
     let mut file = job.into_report(batch.is_strict);
     file.require_skeleton();
@@ -56,7 +56,7 @@ library.report_to(report);
 fn bake_with_images(
     batch: &Batch,
     plan: &Plan,
-library: &FileLibrary<'_>,
+    library: &FileLibrary<'_>,
     job: &mut Job<'_>,
     inputs: InputFiles,
     report: &mut Report,
@@ -66,7 +66,7 @@ library: &FileLibrary<'_>,
     let finder =
         ImageFinder::of_originals(plan, Some((&output, &Manifest::read(&output.canonical)?)));
     job.convert(&JobContext { batch, finder: &finder, library, inputs: &inputs });
-library.report_to(report);
+    library.report_to(report);
     report.images = finder.into_inputs();
     let inputs = inputs.with(report.images.files.iter().chain(&report.other_files));
     if job.images.is_some()

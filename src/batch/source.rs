@@ -29,7 +29,7 @@ impl SourceFile {
         &self,
         bytes: &[u8],
         is_strict: bool,
-files: &dyn OtherFiles,
+        files: &dyn OtherFiles,
         on_images: &mut dyn FnMut(&mut [NamedImage]),
     ) -> Result<Converted, Vec<Diagnostic>> {
         let converted = convert_with(bytes, &self.path, &self.options, files, on_images)

@@ -8,9 +8,10 @@ use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use crate::diagnostic::Code;
 use crate::math::UpAxis;
 use crate::options::{
-    ClipSettings, Cut, ForwardAxis, MaterialSettings, NeutralPose, Options, RestPose, is_positive, with_options,
+    ClipSettings, Cut, ForwardAxis, MaterialSettings, NeutralPose, Options, RestPose, is_positive,
+    with_options,
 };
-use crate::runtime::BodyPart;
+use crate::runtime::humanoid::BodyPart;
 
 /// The options that the command line sets.
 #[derive(Clone, Default, PartialEq)]

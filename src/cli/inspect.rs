@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::args::InspectArgs;
+use super::inspect_humanoid::{humanoid_json, humanoid_lines};
 use super::inspect_materials::{material_json, material_line};
 use super::output::{self, Done};
 use super::{json, load};
@@ -26,6 +27,11 @@ pub(crate) fn run(args: &InspectArgs) -> Done {
     }
     lines.push(String::new());
     lines.extend(tree(rig.skeleton()));
+    let humanoid = humanoid_lines(rig);
+    if !humanoid.is_empty() {
+        lines.push(String::new());
+        lines.extend(humanoid);
+    }
     if rig.skins().len() + rig.clips().len() + rig.meshes().len() > 0 {
         lines.push(String::new());
     }
@@ -217,6 +223,7 @@ fn rig_json(rig: Rig<'_>) -> Value {
         "meters_per_unit": json::number(skeleton.meters_per_unit()),
         "is_rest_pose_replaced": rig.is_rest_pose_replaced(),
         "joints": skeleton.joints().map(joint).collect::<Value>(),
+        "humanoid": humanoid_json(rig),
         "morphs": rig.morphs().names().zip(rig.morphs().default_weights()).map(morph).collect::<Value>(),
         "skins": rig.skins().map(skin).collect::<Value>(),
         "clips": rig.clips().map(json::clip).collect::<Value>(),

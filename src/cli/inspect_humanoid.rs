@@ -52,7 +52,9 @@ fn axis_name(direction: [f32; 3]) -> String {
 fn role_words(role: &RoleRecord) -> String {
     let [up, forward] = [role.up, role.forward].map(axis_name);
     let RoleRecord { leg_length, ankle_height, .. } = role;
-    format!("up {up}, forward {forward}; leg length {leg_length:.3}, ankle height {ankle_height:.3}")
+    format!(
+        "up {up}, forward {forward}; leg length {leg_length:.3}, ankle height {ankle_height:.3}"
+    )
 }
 
 pub(super) fn humanoid_lines(rig: Rig<'_>) -> Vec<String> {
@@ -76,7 +78,9 @@ pub(super) fn humanoid_lines(rig: Rig<'_>) -> Vec<String> {
     });
     match lines {
         Some(lines) => lines,
-        None if rig.skeleton().humanoid.is_some() => vec!["no humanoid, as its settings say".into()],
+        None if rig.skeleton().humanoid.is_some() => {
+            vec!["no humanoid, as its settings say".into()]
+        }
         None => Vec::new(),
     }
 }
@@ -91,8 +95,7 @@ pub(super) fn humanoid_json(rig: Rig<'_>) -> Option<Value> {
         })
     };
     let part = |(part, joint): (BodyPart, usize)| (part.to_string(), joint.into());
-    let doubt =
-        |doubt: Doubt| json!({ "text": doubt.to_string(), "is_about_clips": doubt.is_about_clip() });
+    let doubt = |doubt: Doubt| json!({ "text": doubt.to_string(), "is_about_clips": doubt.is_about_clip() });
     with_description(rig, |description| {
         json!({
             "parts": parts(description).map(part).collect::<Map<_, _>>(),

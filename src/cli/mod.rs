@@ -9,6 +9,7 @@ mod choose;
 mod depfile;
 mod flags;
 mod inspect;
+mod inspect_humanoid;
 mod inspect_materials;
 mod json;
 mod load;

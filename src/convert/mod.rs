@@ -64,7 +64,7 @@ pub fn convert(
     options: &Options,
 ) -> Result<Converted, Diagnostic> {
     let path = path.as_ref();
-convert_with(source, path, options, &NoFiles(path), &mut |_| {})
+    convert_with(source, path, options, &NoFiles(path), &mut |_| {})
 }
 
 /// An image that a source's materials name.
@@ -83,7 +83,7 @@ pub(crate) fn convert_with(
     source: &[u8],
     path: &Path,
     options: &Options,
-files: &dyn OtherFiles,
+    files: &dyn OtherFiles,
     on_images: &mut dyn FnMut(&mut [NamedImage]),
 ) -> Result<Converted, Diagnostic> {
     guarded(path, || run(source, path, options, files, on_images))
@@ -126,7 +126,7 @@ fn run(
     source: &[u8],
     path: &Path,
     options: &Options,
-files: &dyn OtherFiles,
+    files: &dyn OtherFiles,
     on_images: &mut dyn FnMut(&mut [NamedImage]),
 ) -> Result<Converted, Diagnostic> {
     let mut warnings = Warnings::about(path);
@@ -143,7 +143,7 @@ files: &dyn OtherFiles,
         wants_up_axis: options.source_up.is_none(),
         wants_unit: options.source_unit.is_none(),
         choose_joints: &|outline| choose_joints(outline, options),
-side_file: &|written| files.side_file(written),
+        side_file: &|written| files.side_file(written),
     };
     let mut model = importer.read(&request, &mut warnings).map_err(located)?;
     model.validate().map_err(located)?;

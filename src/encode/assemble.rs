@@ -26,7 +26,7 @@ pub(crate) fn to_blob(
         skins::write(model, &skeleton, &mut writer)?;
     }
     let baked_clips = clip::write(model, &skeleton, options, warnings, &mut writer)?;
-    humanoid::write(&Default::default(), &mut writer)?;
+    humanoid::write(model, options, posed, &mut writer)?;
     root_motion::write(&baked_clips, &mut writer)?;
     events::write(&baked_clips, &mut writer)?;
     let baked_meshes = meshes::write(model, &skeleton, options, warnings, &mut writer)?;

@@ -1,21 +1,98 @@
-//! The section that describes a humanoid.
+//! The section that describes a humanoid, with the user's corrections.
 
+use bytemuck::Zeroable;
+
+use super::neutral_pose;
 use super::writer::{BlobWriter, plain};
-use crate::diagnostic::Finding;
-use crate::format::humanoid_v1::HumanoidSection;
+use crate::diagnostic::text::{listed, quoted};
+use crate::diagnostic::{Code, Finding};
+use crate::format::humanoid_v1::{HumanoidFacts, HumanoidSection, NOT_HUMANOID};
 use crate::format::plain::Plain;
+use crate::model::Model;
+use crate::options::Options;
+use crate::runtime::humanoid::BodyPart;
 use crate::runtime::humanoid::describe::{Corrections, OwnedDescription, describe};
+use crate::runtime::{Joint, Rig, Skeleton};
 
 /// Writes the section, if the skeleton, skins and clips that the writer holds are a humanoid's.
-pub(crate) fn write(corrections: &Corrections, writer: &mut BlobWriter) -> Result<(), Finding> {
-    let Some(OwnedDescription { facts, framed, joints }) =
-        writer.view(|rig| Ok(describe(rig, corrections)))?
-    else {
-        return Ok(());
-    };
-    writer.add(&HumanoidSection {
-        facts: Plain(facts),
-        framed: plain(&framed),
-        joints: plain(&joints),
+/// `posed` has the neutral pose that the options name, unless the writer has.
+pub(crate) fn write(
+    model: &Model,
+    options: &Options,
+    posed: Option<Rig<'_>>,
+    writer: &mut BlobWriter,
+) -> Result<(), Finding> {
+    if options.humanoid == Some(false) {
+        return write_refusal(writer);
+    }
+    let description = writer.view(|rig| {
+        let mut corrections = parts_and_forward(model, options, rig.skeleton())?;
+        if let Some(pose) = &options.neutral_pose {
+            corrections.neutral = Some(neutral_pose::world_matrices(pose, rig, posed)?);
+        }
+        Ok(describe(rig, &corrections))
+    })?;
+    let is_corrected = options.body_parts.as_ref().is_some_and(|parts| !parts.is_empty())
+        || options.neutral_pose.is_some()
+        || options.source_forward.is_some();
+    match description {
+        Some(description) => write_description(&description, writer),
+        None if is_corrected => {
+            let message = "the settings correct a humanoid, but none was found: name both upper arms, \
+                           forearms, thighs and shins in `body-parts`, or set `humanoid = false`";
+            Err(Finding::new(Code::BadOption, None, message))
+        }
+        None => Ok(()),
+    }
+}
+
+/// Like [`write`], for a trial blob with one clip, which may lack that of the neutral pose.
+pub(super) fn write_for_trial(
+    model: &Model,
+    options: &Options,
+    writer: &mut BlobWriter,
+) -> Result<(), Finding> {
+    if options.humanoid == Some(false) {
+        return write_refusal(writer);
+    }
+    let description = writer
+        .view(|rig| Ok(describe(rig, &parts_and_forward(model, options, rig.skeleton())?)))?;
+    description.map_or(Ok(()), |description| write_description(&description, writer))
+}
+
+fn write_description(found: &OwnedDescription, writer: &mut BlobWriter) -> Result<(), Finding> {
+    let (framed, joints) = (plain(&found.framed), plain(&found.joints));
+    writer.add(&HumanoidSection { facts: Plain(found.facts), framed, joints })
+}
+
+/// Without a section, the runtime would look for a humanoid itself.
+fn write_refusal(writer: &mut BlobWriter) -> Result<(), Finding> {
+    let facts = Plain(HumanoidFacts { flags: NOT_HUMANOID, ..Zeroable::zeroed() });
+    writer.add(&HumanoidSection { facts, framed: &[], joints: &[] })
+}
+
+fn parts_and_forward(
+    model: &Model,
+    options: &Options,
+    skeleton: Skeleton<'_>,
+) -> Result<Corrections, Finding> {
+    let mut parts = Vec::new();
+    for (&part, name) in options.body_parts.iter().flatten() {
+        let joint = if name.is_empty() { None } else { Some(joint_of(part, name, skeleton)?) };
+        parts.push((part, joint));
+    }
+    let forward = options.source_forward.map(|axis| model.space.direction(axis.direction()));
+    Ok(Corrections { parts, neutral: None, forward })
+}
+
+fn joint_of(part: BodyPart, name: &str, skeleton: Skeleton<'_>) -> Result<usize, Finding> {
+    skeleton.find_loosely(name).map(|joint| joint.get()).ok_or_else(|| {
+        let joints = listed(&Vec::from_iter(skeleton.joints().map(Joint::label)));
+        let message = format!(
+            "`body-parts` gives {} as {part}, but there is no such joint; the rig has: {joints} \
+             (`rigbake inspect --no-humanoid` shows all)",
+            quoted(name)
+        );
+        Finding::new(Code::BadOption, None, message)
     })
 }

@@ -9,7 +9,7 @@ use serde::de::{Deserialize, Deserializer, Error, MapAccess, Unexpected, Visitor
 
 use super::named_file::NamedFile;
 use crate::diagnostic::text::quoted;
-use crate::runtime::BodyPart;
+use crate::runtime::humanoid::BodyPart;
 
 /// The pose in which a humanoid stands upright with straight limbs, as in a T or an A.
 ///
@@ -30,7 +30,10 @@ pub(crate) enum NeutralMoment {
     Rest,
     Bind,
     /// Without a name, the file's only clip is meant.
-    Clip { name: Option<String>, time: f64 },
+    Clip {
+        name: Option<String>,
+        time: f64,
+    },
 }
 
 impl NeutralPose {

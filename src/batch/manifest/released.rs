@@ -158,7 +158,7 @@ fn blob_record(old: OldBlob) -> BlobRecord {
             source: state.source.into(),
             is_archive: false,
             settings: 0,
-inputs: Vec::new(),
+            inputs: Vec::new(),
             blob: state.blob.map(Into::into),
             warnings: Vec::new(),
         }),

@@ -62,7 +62,7 @@ pub(crate) fn write(
     let mut section = ClipsWriter::default();
     let mut written = Vec::new();
     for clip in &model.clips {
-        match bake(model, ClipJob { skeleton, clip, bound, allowance }, warnings) {
+        match bake(model, ClipJob { skeleton, clip, bound, allowance }, options, warnings) {
             Ok(Some((clip, baked))) => {
                 if baked.error.ratio_to(baked.bound) > 1.0 {
                     warnings
@@ -93,6 +93,7 @@ pub(super) fn write_still(writer: &mut BlobWriter) -> Result<(), Finding> {
 fn bake(
     model: &Model,
     job: ClipJob<'_>,
+    options: &Options,
     warnings: &mut Warnings,
 ) -> Result<Option<(RawClip, BakedClip)>, Finding> {
     let ClipJob { skeleton, clip, .. } = job;
@@ -114,7 +115,7 @@ fn bake(
     if !model.skins.is_empty() {
         skins::write(model, skeleton, &mut trial)?;
     }
-    humanoid::write(&Default::default(), &mut trial)?;
+    humanoid::write_for_trial(model, options, &mut trial)?;
     let is_changed = trial.view(|rig| {
         let (bound, motions) = (baked.bound, &mut motions);
         let baked = rig.clip(0).expect("a clip was just written");

@@ -25,7 +25,7 @@ impl BodySide {
 
 /// A part of a humanoid. Its joint stands where the part begins, so the shin's is the knee.
 /// It displays as `rigbake.toml` names it, such as `left-hand` or `right-index-2`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum BodyPart {
     /// What holds the legs.

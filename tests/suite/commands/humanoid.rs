@@ -42,7 +42,10 @@ fn inspect_prints_the_description_and_its_doubts() {
     text.says("neutral pose: the bind pose").says("left-hand: #25 LeftHand").lacks("doubt");
     project.ok("inspect crane.dae").lacks("humanoid");
     let plain = described("");
-    assert_eq!((&plain["parts"]["left-hand"], &plain["neutral_pose"]), (&25.into(), &"bind".into()));
+    assert_eq!(
+        (&plain["parts"]["left-hand"], &plain["neutral_pose"]),
+        (&25.into(), &"bind".into())
+    );
 
     let lying = project.ok("inspect hero.dae --source-up x");
     lying.says("doubt").says("set `source-up`");
@@ -53,7 +56,8 @@ fn parts_are_corrected_and_rules_add_up() {
     let project = project("body-parts = { neck = 'Head', head = '' }");
     let rules = project.text("rigbake.toml");
     project.write("rigbake.toml", format!("body-parts = {{ left-toes = '', neck = '' }}\n{rules}"));
-    let text = project.ok("inspect hero.dae").lacks("  head:").lacks("left-toes").says("right-toes");
+    let text =
+        project.ok("inspect hero.dae").lacks("  head:").lacks("left-toes").says("right-toes");
     assert!(text.stdout.lines().any(|line| line.starts_with("  neck:") && line.ends_with("Head")));
 }
 

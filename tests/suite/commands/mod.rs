@@ -2,5 +2,6 @@
 
 mod audit;
 mod browser;
+mod humanoid;
 mod preview;
 mod printing;

@@ -83,7 +83,9 @@ fn a_file_may_name_itself_but_a_cycle_is_an_error() {
     let back = "[[files]]\nglob = 'a.dae'\nneutral-pose = { file = 'b.dae' }";
     project.write("in/rigbake.toml", for_all.to_owned() + back);
     let failed = project.run(BAKE).exits(1).says("2 failed");
-    failed.says(&"in/a.dae needs in/b.dae needs in/a.dae".replace('/', std::path::MAIN_SEPARATOR_STR));
+    failed.says(
+        &"in/a.dae needs in/b.dae needs in/a.dae".replace('/', std::path::MAIN_SEPARATOR_STR),
+    );
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod bytes;
 mod clips;
 mod clips_v1;
 mod clips_v2;
+mod humanoid;
 mod looks;
 mod meshes;
 mod morphs;
@@ -48,6 +49,7 @@ fn check(rig: &OwnedRig, seen: &mut Seen) {
     assert_eq!(clip_count, rig.clips().len());
     clips::check_events(rig, seen);
     motion::check(rig, seen);
+    humanoid::check(rig, seen);
     morphs::check(rig, seen);
     meshes::check_meshes(rig, seen);
     meshes::check_materials(rig, seen);
@@ -104,6 +106,8 @@ fn the_page_alone_is_enough_to_read_a_blob() {
     let with_meshes = Options::new().meshes(true);
     let fresh = [
         (sample_text("characters/maya/crane"), Options::new()),
+        (sample_text("characters/humanoid"), Options::new()),
+        (sample_text("clips/wave"), Options::new().humanoid(false)),
         (long_take(), Options::new()),
         (long_take(), Options::new().lossless(true)),
         (long_strip(), with_meshes.clone()),
