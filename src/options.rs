@@ -141,6 +141,10 @@ impl Options {
         self.meshes.or(self.copy_images) == Some(true)
     }
 
+    pub(crate) fn wanted_neutral_pose(&self) -> Option<&NeutralPose> {
+        if self.humanoid == Some(false) { None } else { self.neutral_pose.as_ref() }
+    }
+
     pub(crate) fn allows(&self, code: Code) -> bool {
         self.allow.iter().flatten().any(|&allowed| allowed == code)
     }

@@ -175,8 +175,7 @@ fn neutral_rig(
     options: &Options,
     files: &dyn OtherFiles,
 ) -> Result<Option<Arc<OwnedRig>>, Diagnostic> {
-    let Some(pose) = options.neutral_pose.as_ref().filter(|_| options.humanoid != Some(false))
-    else {
+    let Some(pose) = options.wanted_neutral_pose() else {
         return Ok(None);
     };
     if let Some(file) = &pose.file

@@ -2,7 +2,9 @@
 
 use super::skeleton::OrderedSkeleton;
 use super::writer::BlobWriter;
-use super::{clip, events, humanoid, looks, materials, meshes, morphs, root_motion, skins};
+use super::{
+    clip, events, humanoid, looks, materials, meshes, morphs, neutral_pose, root_motion, skins,
+};
 use crate::diagnostic::{Finding, Warnings};
 use crate::format::plain::Plain;
 use crate::format::rest_pose_v1::{REPLACED, RestPoseSection};
@@ -10,6 +12,7 @@ use crate::model::Model;
 use crate::options::Options;
 use crate::runtime::Rig;
 
+/// `posed` is the rig that holds the neutral pose, unless this blob does.
 pub(crate) fn to_blob(
     model: &Model,
     options: &Options,
@@ -26,7 +29,9 @@ pub(crate) fn to_blob(
         skins::write(model, &skeleton, &mut writer)?;
     }
     let baked_clips = clip::write(model, &skeleton, options, warnings, &mut writer)?;
-    humanoid::write(model, options, posed, &mut writer)?;
+    let view = |pose| writer.view(|rig| neutral_pose::world_matrices(pose, rig, posed));
+    let neutral = options.wanted_neutral_pose().map(view).transpose()?;
+    humanoid::write(model, options, neutral, &mut writer)?;
     root_motion::write(&baked_clips, &mut writer)?;
     events::write(&baked_clips, &mut writer)?;
     let baked_meshes = meshes::write(model, &skeleton, options, warnings, &mut writer)?;

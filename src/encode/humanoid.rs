@@ -1,8 +1,8 @@
 //! The section that describes a humanoid, with the user's corrections.
 
 use bytemuck::Zeroable;
+use glam::DAffine3;
 
-use super::neutral_pose;
 use super::writer::{BlobWriter, plain};
 use crate::diagnostic::text::{listed, quoted};
 use crate::diagnostic::{Code, Finding};
@@ -12,25 +12,22 @@ use crate::model::Model;
 use crate::options::Options;
 use crate::runtime::humanoid::BodyPart;
 use crate::runtime::humanoid::describe::{Corrections, OwnedDescription, describe};
-use crate::runtime::{Joint, Rig, Skeleton};
+use crate::runtime::{Joint, Skeleton};
 
 /// Writes the section, if the skeleton, skins and clips that the writer holds are a humanoid's.
-/// `posed` has the neutral pose that the options name, unless the writer has.
+/// `neutral` has the world matrices of the neutral pose that the options name.
 pub(crate) fn write(
     model: &Model,
     options: &Options,
-    posed: Option<Rig<'_>>,
+    neutral: Option<Vec<DAffine3>>,
     writer: &mut BlobWriter,
 ) -> Result<(), Finding> {
     if options.humanoid == Some(false) {
         return write_refusal(writer);
     }
     let description = writer.view(|rig| {
-        let mut corrections = parts_and_forward(model, options, rig.skeleton())?;
-        if let Some(pose) = &options.neutral_pose {
-            corrections.neutral = Some(neutral_pose::world_matrices(pose, rig, posed)?);
-        }
-        Ok(describe(rig, &corrections))
+        let corrections = parts_and_forward(model, options, rig.skeleton())?;
+        Ok(describe(rig, &Corrections { neutral, ..corrections }))
     })?;
     let is_corrected = options.body_parts.as_ref().is_some_and(|parts| !parts.is_empty())
         || options.neutral_pose.is_some()

@@ -47,8 +47,14 @@ fn inspect_prints_the_description_and_its_doubts() {
         (&25.into(), &"bind".into())
     );
 
-    let lying = project.ok("inspect hero.dae --source-up x");
-    lying.says("doubt").says("set `source-up`");
+    let crossed = "[body-parts]\n\
+        left-upper-arm = 'RightArm'\nleft-forearm = 'RightForeArm'\nleft-hand = 'RightHand'\n\
+        right-upper-arm = 'LeftArm'\nright-forearm = 'LeftForeArm'\nright-hand = 'LeftHand'";
+    project.write("rigbake.toml", crossed);
+    let text = project.ok("inspect hero.dae").says("doubt: the left arm and the left leg");
+    text.says("name them in `body-parts`");
+    let json = project.ok("inspect hero.dae --json").json();
+    assert_eq!(json["humanoid"]["doubts"][0]["is_about_clips"], false);
 }
 
 #[test]
@@ -77,7 +83,9 @@ fn forward_is_converted_with_the_axes() {
 #[test]
 fn the_neutral_pose_is_the_one_that_is_named() {
     let hero = bake(sample_text("characters/humanoid"));
-    let hands = |rig: &OwnedRig| ["RightHand", "LeftFoot"].map(|name| index(rig, name).get());
+    let hands = |rig: &OwnedRig| {
+        ["RightHand", "LeftFoot"].map(|name| rig.skeleton().find_loosely(name).unwrap().get())
+    };
     let span = |places: Vec<Vec3>| places[hands(&hero)[0]].distance(places[hands(&hero)[1]]);
     let played = |rig: &OwnedRig, time| {
         let [hand, foot] = hands(rig).map(|joint| origin(play(rig, 0, time)[joint]));
