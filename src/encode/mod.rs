@@ -12,6 +12,7 @@ mod looks;
 mod materials;
 mod meshes;
 mod morphs;
+mod neutral_pose;
 mod root_motion;
 mod skeleton;
 mod skins;
