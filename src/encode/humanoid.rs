@@ -6,7 +6,7 @@ use glam::DAffine3;
 use super::writer::{BlobWriter, plain};
 use crate::diagnostic::text::{listed, quoted};
 use crate::diagnostic::{Code, Finding};
-use crate::format::humanoid_v1::{HumanoidFacts, HumanoidSection, NOT_HUMANOID};
+use crate::format::humanoid_v1::{HumanoidFacts, HumanoidSection, NOT_HUMANOID, RoleRecord};
 use crate::format::plain::Plain;
 use crate::model::Model;
 use crate::options::Options;
@@ -27,20 +27,53 @@ pub(crate) fn write(
     }
     let description = writer.view(|rig| {
         let corrections = parts_and_forward(model, options, rig.skeleton())?;
-        Ok(describe(rig, &Corrections { neutral, ..corrections }))
+        let corrections = Corrections { neutral, ..corrections };
+        let description = describe(rig, &corrections);
+        description.as_ref().map_or(Ok(()), |it| check(it, &corrections, rig.skeleton()))?;
+        Ok(description)
     })?;
     let is_corrected = options.body_parts.as_ref().is_some_and(|parts| !parts.is_empty())
+        || options.humanoid == Some(true)
         || options.neutral_pose.is_some()
         || options.source_forward.is_some();
     match description {
         Some(description) => write_description(&description, writer),
         None if is_corrected => {
-            let message = "the settings correct a humanoid, but none was found: name both upper arms, \
+            let message = "the settings are for a humanoid, but none was found: name both upper arms, \
                            forearms, thighs and shins in `body-parts`, or set `humanoid = false`";
             Err(Finding::new(Code::BadOption, None, message))
         }
         None => Ok(()),
     }
+}
+
+/// Refuses corrections that cannot hold.
+fn check(
+    found: &OwnedDescription,
+    given: &Corrections,
+    skeleton: Skeleton<'_>,
+) -> Result<(), Finding> {
+    let wrong = |message: String| Err(Finding::new(Code::BadOption, None, message));
+    let parts = found.view().parts();
+    let is_trunk = |part| matches!(part, BodyPart::Hips | BodyPart::Chest | BodyPart::Neck);
+    for &(part, joint) in &given.parts {
+        let is_rival = |&other: &BodyPart| other != part && !(is_trunk(part) && is_trunk(other));
+        if let Some(joint) = joint.and_then(|joint| skeleton.joint_at(joint))
+            && let Some(other) =
+                BodyPart::all().filter(is_rival).find(|&it| parts.get(it) == Some(joint.position()))
+        {
+            let name = quoted(joint.label());
+            return wrong(format!(
+                "`body-parts` gives {name} as {part}, but that is {other} too; give {other} another joint, or \"\""
+            ));
+        }
+    }
+    let is_upwards =
+        |role: &RoleRecord| given.forward.is_some_and(|it| it.as_vec3().dot(role.up.into()) != 0.0);
+    if found.facts.roles.iter().all(is_upwards) {
+        return wrong("`source-forward` names the axis that the figure stands along".into());
+    }
+    Ok(())
 }
 
 /// Like [`write`], for a trial blob with one clip, which may lack that of the neutral pose.

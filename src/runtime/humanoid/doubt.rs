@@ -65,7 +65,7 @@ impl fmt::Display for Doubt {
             DoubtKind::UnnamedLegs => "no name confirms the legs, which were found by their shape; name them in `body-parts`",
             DoubtKind::UnnamedArms => "no name confirms the arms, which were found by their shape; name them in `body-parts`",
             DoubtKind::CrossedSides => "the left arm and the left leg are on different sides; name them in `body-parts`",
-            DoubtKind::BackwardToes => "the toes point backwards, so left and right may be misnamed; name the legs in `body-parts`",
+            DoubtKind::BackwardToes => "the toes point backwards, so left and right may be misnamed; name both thighs and upper arms in `body-parts`",
             DoubtKind::NoStandingPose => "the body stands upright in none of its poses; give one as `neutral-pose`",
             DoubtKind::TrunkBesideLegs => "the trunk is not above the legs, so it may walk on four; set `humanoid = false`, or give a `neutral-pose`",
             DoubtKind::NeverUpright => "the clips never stand along the declared up axis; if that is wrong, set `source-up`",

@@ -37,15 +37,14 @@ pub(super) fn unpair_above_body(matcher: &mut Matcher<'_, '_>) -> Option<()> {
     Some(())
 }
 
-/// A target joint's world matrix in the reference pose, moved to where its topmost matched ancestor
-/// rests. A bind pose can stand in another space than its scene.
+/// From the space of a rig's reference pose into its scene, by where its first matched joint rests.
+/// A bind pose can stand in another space.
 #[inline(never)]
-pub(super) fn standing(target: &ReferencePose<'_>, map: JointMap<'_>, joint: usize) -> DAffine3 {
-    let lineage = target.skeleton.joint_at(joint).into_iter().flat_map(Joint::lineage);
-    let top = lineage.filter(|link| map.source_of(link.position()).is_some()).last();
-    let into_scene =
-        top.and_then(|top| Some(compose(&top.world_affine(), &invert(&target.world(top))?)));
-    compose(&into_scene.unwrap_or(DAffine3::IDENTITY), &target.world_at(joint))
+pub(super) fn into_scene(target: &ReferencePose<'_>, map: JointMap<'_>) -> DAffine3 {
+    let first = target.skeleton.joints().find(|joint| map.source_of(joint.position()).is_some());
+    let change =
+        first.and_then(|it| Some(compose(&it.world_affine(), &invert(&target.world(it))?)));
+    change.unwrap_or(DAffine3::IDENTITY)
 }
 
 #[inline(never)]
@@ -54,9 +53,10 @@ pub(super) fn pair(
     map: JointMap<'_>,
     pairing: &mut Pairing<'_>,
 ) -> SceneTravel {
+    let into_scene = into_scene(target, map);
     let declared = declared_turn(source.skeleton, target.skeleton);
     let (source_world, target_world) =
-        (|joint| source.world_at(joint), |joint| standing(target, map, joint));
+        (|joint| source.world_at(joint), |joint| compose(&into_scene, &target.world_at(joint)));
     let points = |from, to| (source_world(from).translation, target_world(to).translation);
     let facing = proper_rotation(centered_fit(map, &points).best_turn(declared, &|_| true));
     let poses = ComparedPoses { source: &source_world, target: &target_world, facing };

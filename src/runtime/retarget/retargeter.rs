@@ -16,7 +16,7 @@ use super::solve::Solver;
 use super::source_pose::{self, MOST_KEPT, SourcePose, SourceWorld};
 use super::{by_names, by_parts, schedule};
 use crate::format::humanoid_v1::Role;
-use crate::math::proper_rotation;
+use crate::math::{compose, proper_rotation};
 use crate::runtime::block::{self, PoseBlock};
 use crate::runtime::clip::driver::{Driven, Driver};
 use crate::runtime::clip::time::Playback;
@@ -181,7 +181,8 @@ impl<'s> Retargeter<'s> {
         } else {
             by_names::unpair_above_body(&mut matcher).ok_or(PoseError::NoMatch)?;
             travel = by_names::pair(poses, matcher.map(), &mut pairing);
-            let standing = |joint| by_names::standing(target, matcher.map(), joint);
+            let into_scene = by_names::into_scene(target, matcher.map());
+            let standing = |joint| compose(&into_scene, &target.world_at(joint));
             schedule::write_reference(target.skeleton, tables_mut.links, &standing, &mut runs);
             // One of two bodies that is not found to be a humanoid may well be one.
             let is_doubtful = pairs.is_empty() && descriptions.iter().any(Option::is_some);

@@ -134,6 +134,46 @@ fn parts_are_the_skinned_bones_and_not_their_controls_or_props() {
 }
 
 #[test]
+fn a_bipeds_hips_are_its_pelvis_and_its_chest_is_below_its_neck() {
+    use crate::support::dae::{joint, scene};
+
+    let at = |name: &str, place: &str, inside: &str| {
+        joint(name, &format!("<translate>{place}</translate>{inside}"))
+    };
+    let limb = |[upper, middle, end]: [&str; 3], start: &str, step: &str| {
+        let side = |side: &str, sign: &str| {
+            let part = |name: &str, place: &str, inside: &str| {
+                at(&format!("{side}_{name}"), &format!("{sign}{place}"), inside)
+            };
+            part(upper, start, &part(middle, step, &part(end, step, "")))
+        };
+        side("L", "") + &side("R", "-")
+    };
+    let neck =
+        at("Head", "0 0.1 0", "") + &limb(["UpperArm", "Forearm", "Hand"], "0.2 0 0", "0.3 0 0");
+    let spine = at("Spine1", "0 0.2 0", &at("Neck", "0 0.2 0", &neck))
+        + &limb(["Thigh", "Calf", "Foot"], "0.1 -0.15 0", "0 -0.45 0");
+    let biped = bake(scene(&at("Pelvis", "0 1 0", &at("Spine", "0 0.15 0", &spine))));
+    for (part, name) in [(Hips, "Pelvis"), (Chest, "Spine1"), (Neck, "Neck")] {
+        assert_eq!(biped.find_part(part), Some(index(&biped, name)));
+    }
+
+    // The thighs follow the source's hips, however its spine turns.
+    let source = bake(sample_text("clips/run"));
+    let [from, to] = [&source, &biped].map(|rig| ReferencePose::of(rig.rig()));
+    let (retargeter, mut pose) =
+        (Retargeter::new(from, to, &[]).unwrap(), Pose::rest(biped.skeleton()));
+    retargeter.sample(source.clip(0).unwrap(), 0.0, Playback::Clamp, &mut pose).unwrap();
+    let across = |rig: &OwnedRig, world: Vec<Mat4>| {
+        let [left, right] =
+            [Left, Right].map(|side| origin(world[rig.find_part(Thigh(side)).unwrap().get()]));
+        (left - right).normalize().x
+    };
+    let posed = across(&biped, world(biped.skeleton(), &pose));
+    assert!((posed - across(&source, play(&source, 0, 0.0))).abs() < 1e-4);
+}
+
+#[test]
 fn a_twisted_first_frame_leaves_the_leg_untwisted() {
     let [plain, twisted] = ["00-control", "02-first-frame-twist"].map(Posed::of);
     for name in ["thigh.R", "shin.R", "thigh.L", "shin.L"] {

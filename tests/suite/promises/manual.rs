@@ -252,7 +252,10 @@ fn the_manual_names_every_json_field() {
     fn assert_named(value: &serde_json::Value, page: &str) {
         for (key, value) in value.as_object().into_iter().flatten() {
             assert!(page.contains(&format!("`{key}`")), "{key} is not documented");
-            assert_named(value, page);
+            // A humanoid's parts are data, which the page on assets lists.
+            if !(key == "parts" && value.is_object()) {
+                assert_named(value, page);
+            }
         }
         value.as_array().into_iter().flatten().for_each(|item| assert_named(item, page));
     }

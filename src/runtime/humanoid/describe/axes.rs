@@ -47,7 +47,7 @@ pub(super) struct AxisSearch<'s> {
 }
 
 impl AxisSearch<'_> {
-    /// A body's up is the axis that it stands along. A clip keeps the declared one unless a skinned
+    /// A body's up is the axis that it stands along. A clip keeps the declared one unless the
     /// rest pose confirms another, since swimmers lie down.
     pub(super) fn up(&self, doubts: &mut u16) -> DVec3 {
         let uprights = self.clips.iter().flatten().map(|frame| frame.points.upright());
@@ -57,13 +57,25 @@ impl AxisSearch<'_> {
             return self.declared_up;
         }
         let seen = nearest_axis(uprights.sum());
-        if self.is_body || (self.is_skinned && self.rests_along(seen)) {
+        if self.is_body || (self.is_rest_pose_its_own() && self.rests_along(seen)) {
             return seen;
         }
         if !self.rests_along(self.declared_up) {
             *doubts |= DoubtKind::NeverUpright.bit();
         }
         self.declared_up
+    }
+
+    /// A rest pose that is only the first frame confirms nothing.
+    fn is_rest_pose_its_own(&self) -> bool {
+        const SAME_PLACE: f64 = 0.02;
+
+        let least = SAME_PLACE * self.rest.points.leg_length();
+        let differs = |frame: &PosedBody<'_>| {
+            let mut ankles = frame.points.ankles.iter().zip(self.rest.points.ankles);
+            ankles.any(|(own, at_rest)| own.distance(at_rest) > least)
+        };
+        self.is_skinned || self.clips.iter().filter_map(|frames| frames.first()).all(differs)
     }
 
     fn rests_along(&self, up: DVec3) -> bool {

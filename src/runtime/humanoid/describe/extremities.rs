@@ -67,13 +67,21 @@ fn fingers(
         if names[first].is_control || (chain.len() < usize::from(FINGER_JOINTS) && !is_named) {
             return None;
         }
-        if names[first].has_any(&PALM_WORDS) && chain.len() > 1 && number_of(chain[1]) != Some(0) {
+        let is_spacer = |&second: &usize| {
+            names[second].text == names[first].text
+                || (names[first].has_any(&PALM_WORDS) && number_of(second) != Some(0))
+        };
+        if chain.get(1).is_some_and(is_spacer) {
             chain.remove(0);
         }
         Some(chain)
     };
-    let mut chains: Vec<_> =
-        tree.children(palm).take(MOST_BRANCHES).filter_map(finger_from).collect();
+    // A bone of the palm can fork into two fingers.
+    let starts = tree.children(palm).flat_map(|child| {
+        let forks = tree.children(child).filter(|&it| !tree.is_leaf(it)).nth(1).is_some();
+        if forks { tree.children(child).collect() } else { vec![child] }
+    });
+    let mut chains: Vec<_> = starts.take(MOST_BRANCHES).filter_map(finger_from).collect();
     if chains.len() < 2 {
         return Vec::new();
     }

@@ -81,7 +81,7 @@ pub(super) fn settle_sides(
     tree: &JointTree<'_>,
     names: &[JointName],
     worlds: &[DAffine3],
-    is_bind_pose: bool,
+    checks_toes: bool,
 ) -> u16 {
     let body = PosedBody::new(parts, worlds);
     let (points, up) = (body.points, body.points.upright());
@@ -116,7 +116,7 @@ pub(super) fn settle_sides(
     let facing = leftwards(points.thighs).cross(up);
     if leftwards(points.thighs).dot(leftwards(points.arms)) < 0.0 {
         doubts |= DoubtKind::CrossedSides.bit();
-    } else if is_bind_pose && front.is_some_and(|front| angle(facing, front) > BACKWARD) {
+    } else if checks_toes && front.is_some_and(|front| angle(facing, front) > BACKWARD) {
         doubts |= DoubtKind::BackwardToes.bit();
     }
     doubts

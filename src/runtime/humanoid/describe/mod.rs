@@ -23,4 +23,6 @@ mod steps;
 mod tree;
 mod trunk;
 
-pub(crate) use steps::{Corrections, OwnedDescription, describe, describe_skeleton, guess};
+#[cfg(feature = "bake")]
+pub(crate) use steps::describe;
+pub(crate) use steps::{Corrections, OwnedDescription, describe_skeleton, guess};

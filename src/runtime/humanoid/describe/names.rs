@@ -114,6 +114,10 @@ impl JointName {
         if self.is_control { worth - CONTROL } else { worth }
     }
 
+    pub(super) fn is_pelvis(&self) -> bool {
+        self.side.is_none() && self.has_any(&["hip", "pelvis"])
+    }
+
     pub(super) fn has_any(&self, words: &[&str]) -> bool {
         words.iter().any(|word| self.text.contains(word))
     }

@@ -4,6 +4,7 @@ use glam::{DAffine3, DQuat, DVec3};
 
 use super::axes::{AxisSearch, UPRIGHT};
 use super::frames::FrameSearch;
+use super::names::JointName;
 use super::posed::{PosedBody, percentile};
 use super::tree::JointTree;
 use crate::format::humanoid_v1::{NeutralSource, Role, RoleRecord};
@@ -27,6 +28,7 @@ const ANKLE_HEIGHTS: std::ops::Range<f64> = -0.02..0.6;
 /// What both roles have in common.
 pub(super) struct RoleSearch<'s> {
     pub tree: &'s JointTree<'s>,
+    pub names: &'s [JointName],
     pub parts: &'s Parts,
     /// Each joint of the trunk with its height, from the bottom up. It is not empty.
     pub trunk: &'s [(usize, f64)],
@@ -160,9 +162,12 @@ impl<'s> RoleSearch<'s> {
             };
             held.into_iter().map(spread).sum()
         };
+        let is_pelvis = |joint: usize| !are_arms && self.names[joint].is_pelvis();
         let margin = 1e-3 * scene[0].points.leg_length();
         match above.next() {
             Some((next, _)) if scene.len() > 1 && wobble(next) < wobble(nearest) - margin => next,
+            // A single pose shows no motion, so there the name decides.
+            Some((next, _)) if scene.len() == 1 && is_pelvis(next) && !is_pelvis(nearest) => next,
             _ => nearest,
         }
     }

@@ -34,6 +34,9 @@ const MOST_FRAMES: usize = 128;
 /// A very large skeleton gets fewer frames, so that they hold no more than this many matrices.
 const MOST_MATRICES: usize = 200_000;
 
+/// Clips whose legs have less than this share of their length at rest tell nothing.
+const COLLAPSED: f32 = 1e-3;
+
 /// What the user says, in place of a guess.
 #[derive(Default)]
 pub(crate) struct Corrections {
@@ -88,25 +91,27 @@ pub(crate) fn describe_skeleton(
     // Every machine must come to the same description.
     let rig = rig.map(|rig| rig.with_kernel(Kernel::Portable));
     let tree = &JointTree::new(skeleton, rig);
-    let names = &read_names(skeleton, corrections);
+    let names = &read_names(tree, corrections);
     let rest: Vec<_> = skeleton.world_matrices().iter().copied().map(widen).collect();
     let bind = rig.and_then(|rig| bind_pose::of(rig, tree, &rest));
     let first_frame = rig.and_then(|rig| frames_of(rig.clip(0)?, 1).pop());
-    let poses = KnownPoses {
+    let mut poses = KnownPoses {
         given: corrections.neutral.as_deref(),
         bind: bind.as_deref(),
         rest: &rest,
         first_frame: first_frame.as_deref(),
     };
 
-    let mut limbs = limbs::find(tree, names, poses.shape());
-    corrections.apply(&mut limbs);
-    let mut long_bones =
-        BodySide::BOTH.into_iter().flat_map(|side| LimbKind::BOTH.map(|it| it.parts(side)));
-    if !long_bones.all(|[upper, middle, _]| limbs.get(upper).and(limbs.get(middle)).is_some()) {
-        return None;
+    // A first frame can collapse every bone.
+    let mut found = find_limbs(tree, names, poses.shape(), corrections);
+    if found.is_none() && poses.first_frame.take().is_some() {
+        found = find_limbs(tree, names, poses.shape(), corrections);
     }
-    let doubts = limbs::settle_sides(&mut limbs, tree, names, poses.shape(), bind.is_some());
+    let mut limbs = found?;
+    let are_sides_given = corrections.forward.is_some()
+        || corrections.joint_of(BodyPart::Thigh(BodySide::Left)).is_some();
+    let checks_toes = bind.is_some() && !are_sides_given;
+    let doubts = limbs::settle_sides(&mut limbs, tree, names, poses.shape(), checks_toes);
     let (neutral_source, neutral) = poses.neutral(&limbs);
     let shape =
         poses.first_frame.filter(|_| neutral_source == NeutralSource::Missing).unwrap_or(neutral);
@@ -115,6 +120,7 @@ pub(crate) fn describe_skeleton(
 
     let roles = RoleSearch {
         tree,
+        names,
         parts: &parts,
         trunk: &trunk,
         rest: &rest,
@@ -130,23 +136,49 @@ pub(crate) fn describe_skeleton(
     let frames: Vec<Vec<_>> =
         frames.iter().map(|clip| clip.iter().map(|it| &it[..]).collect()).collect();
     let clips = (!frames.is_empty()).then(|| roles.describe(Role::Clips, &frames));
-    let mut description =
-        collect(&roles, names, [&body, clips.as_ref().unwrap_or(&body)], corrections);
+    let mut description = collect(&roles, [&body, clips.as_ref().unwrap_or(&body)], corrections);
     description.facts.roles.iter_mut().for_each(|role| role.doubts |= doubts);
     is_finite(&description).then_some(description)
 }
 
-/// A joint that the user names as part of a limb is as good as named so.
-fn read_names(skeleton: Skeleton<'_>, corrections: &Corrections) -> Vec<JointName> {
-    let mut names = names::read(skeleton);
+/// The limbs, if all four have their two long bones. One that the user does not correct is found as
+/// if none were, since the search pairs left and right.
+fn find_limbs(
+    tree: &JointTree<'_>,
+    names: &[JointName],
+    shape: &[DAffine3],
+    corrections: &Corrections,
+) -> Option<Parts> {
+    let mut limbs = limbs::find(tree, names, shape);
+    let each_limb =
+        || BodySide::BOTH.into_iter().flat_map(|side| LimbKind::BOTH.map(|it| it.parts(side)));
+    if !corrections.parts.is_empty() {
+        let plain = limbs::find(tree, &names::read(tree.skeleton), shape);
+        for limb @ [upper, ..] in each_limb() {
+            let is_corrected = limb.into_iter().any(|part| corrections.joint_of(part).is_some());
+            if plain.get(upper).is_some() && (!is_corrected || limbs.get(upper).is_none()) {
+                limb.into_iter().for_each(|part| limbs.set(part, plain.get(part)));
+            }
+        }
+        corrections.apply(&mut limbs);
+    }
+    each_limb()
+        .all(|[upper, middle, _]| limbs.get(upper).and(limbs.get(middle)).is_some())
+        .then_some(limbs)
+}
+
+/// A joint that the user names as part of a limb is as good as named so, and gives its side to all below it.
+fn read_names(tree: &JointTree<'_>, corrections: &Corrections) -> Vec<JointName> {
+    let mut names = names::read(tree.skeleton);
     for side in BodySide::BOTH {
         for kind in LimbKind::BOTH {
             for (position, part) in kind.parts(side).into_iter().enumerate() {
-                if let Some(name) =
-                    corrections.joint_of(part).and_then(|joint| names.get_mut(joint))
-                {
-                    (name.side, name.given_as) = (Some(side), Some((kind, position)));
-                }
+                let Some(joint) = corrections.joint_of(part) else { continue };
+                names[joint].given_as = Some((kind, position));
+                [joint]
+                    .into_iter()
+                    .chain(tree.descendants(joint))
+                    .for_each(|it| names[it].side = Some(side));
             }
         }
     }
@@ -174,24 +206,24 @@ fn other_parts(
 
 fn collect(
     search: &RoleSearch<'_>,
-    names: &[JointName],
     [body, clips]: [&DescribedRole<'_>; 2],
     corrections: &Corrections,
 ) -> OwnedDescription {
-    let (tree, mut parts) = (search.tree, *search.parts);
+    let (tree, names, mut parts) = (search.tree, search.names, *search.parts);
     let trunk: Vec<_> = search.trunk.iter().map(|&(joint, _)| joint).collect();
     let (pelvis, chest) = (body.record.pelvis.into(), body.record.chest.into());
     let anatomy =
         Anatomy { tree, parts: search.parts, neutral: body.neutral, trunk: &trunk, pelvis, chest };
     // A Biped's thighs hang from its spine, but a game that asks for the hips means the pelvis.
     let carriers = anatomy.carriers();
-    let mut near_pelvis = [pelvis].into_iter().chain(tree.ancestors(pelvis)).take(3);
-    let named = near_pelvis.find(|&it| {
-        names[it].has_any(&["hip", "pelvis"]) && (it == anatomy.top() || carriers[it].is_some())
-    });
+    let mut near_pelvis = [pelvis].into_iter().chain(tree.ancestors(pelvis)).take(2);
+    let named = near_pelvis.find(|&joint| names[joint].is_pelvis() && trunk.contains(&joint));
     parts.set(BodyPart::Hips, named.or(Some(pelvis)));
-    parts.set(BodyPart::Chest, Some(chest));
-    parts.set(BodyPart::Neck, trunk.iter().copied().skip_while(|&joint| joint != chest).nth(1));
+    // Its arms hang from its neck, too.
+    let holder = trunk.iter().position(|&joint| joint == chest).unwrap_or_default();
+    let chest = if holder > 0 && names[chest].has_any(&["neck"]) { holder - 1 } else { holder };
+    parts.set(BodyPart::Chest, trunk.get(chest).copied());
+    parts.set(BodyPart::Neck, trunk.get(chest + 1).copied());
     corrections.apply(&mut parts);
 
     let stored = |frame: DQuat| (glam::Vec4::from(frame.as_quat()) + 0.0).to_array();

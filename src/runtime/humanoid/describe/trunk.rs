@@ -42,8 +42,12 @@ impl TrunkSearch<'_> {
                 && !limbs.iter().any(|&limb| tree.are_in_line(limb, joint))
         };
         let free = (0..tree.count()).filter(is_free);
+        // A head whose mesh is in another file is in no skin, but its name is plain.
         let is_named = |&joint: &usize| {
-            names[joint].text.contains("head") && (tree.holds_skinned(joint) || !tree.has_skin)
+            let name = &names[joint];
+            let is_bone = tree.holds_skinned(joint) || !tree.has_skin;
+            name.text.contains("head")
+                && (is_bone || (tree.is_typed(joint) && name.text.len() <= "mhead".len()))
         };
         // Among equals the first is the highest in the tree, since joints are breadth first.
         let plainness =
@@ -90,7 +94,14 @@ impl TrunkSearch<'_> {
             let holds_any = holds_both(joint, BodyPart::Thigh)
                 || holds_both(joint, BodyPart::UpperArm)
                 || holds(joint, BodyPart::Head);
-            holds_any && lowest_holding_all.is_none_or(|root| !tree.is_above(joint, root))
+            // A Biped's thighs hang from its spine, so its pelvis is above what holds all.
+            let is_outside = |root| {
+                tree.is_above(joint, root)
+                    && !(tree.parent(root) == Some(joint)
+                        && names[joint].is_pelvis()
+                        && !names[root].is_pelvis())
+            };
+            holds_any && !lowest_holding_all.is_some_and(is_outside)
         };
         let shared: Vec<_> = (0..tree.count()).filter(is_shared).collect();
 
