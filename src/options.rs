@@ -4,6 +4,7 @@ mod clip_settings;
 mod humanoid;
 mod material_settings;
 mod named_file;
+mod source_format;
 
 use std::collections::BTreeMap;
 
@@ -19,6 +20,7 @@ pub(crate) use humanoid::NeutralMoment;
 pub use humanoid::{ForwardAxis, NeutralPose};
 pub use material_settings::MaterialSettings;
 pub(crate) use named_file::NamedFile;
+pub use source_format::SourceFormat;
 
 /// Hands the list of all options to another macro. The setters, the keys of `rigbake.toml` and
 /// the flags are all made from it, so a new option is declared only here.

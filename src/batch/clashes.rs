@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::files::real_path;
-use super::kinds::{is_config, is_source};
+use super::kinds::is_config;
 use super::source::SourceFile;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::images::names::is_image;
-use crate::import::is_bvh;
+use crate::options::SourceFormat;
 
 /// The sources that would write one output on a file system that ignores letter case, or whose
 /// blob would stand where another's folder must.
@@ -76,10 +76,9 @@ impl InputFiles {
         let Some(target) = real_path(output).ok().filter(|target| target.is_file()) else {
             return Ok(());
         };
-        if is_source(&target)
+        if SourceFormat::of(&target).is_some()
             || is_config(&target)
             || is_image(&target)
-            || is_bvh(&target)
             || self.contains(&target)
         {
             let message = format!("this output would replace the input {}", target.display());

@@ -41,10 +41,10 @@ pub(crate) struct SourceSpace {
     pub meters_per_unit: f64,
 }
 
-/// Converts the bytes of a `.dae`, `.zae` or `.bvh` in memory.
+/// Converts the bytes of a source of any format in memory.
 ///
-/// `path` is never opened. It labels the diagnostics, its stem names an undeclared clip, and the
-/// extension `.bvh` chooses that format.
+/// `path` is never opened. It labels the diagnostics, its stem names an undeclared clip, and its
+/// extension chooses the format.
 ///
 /// ```
 /// let source = std::fs::read("samples/characters/humanoid.dae")?;
@@ -57,7 +57,7 @@ pub(crate) struct SourceSpace {
 /// # Errors
 ///
 /// If an option is wrong, or the source is not in its format, is broken beyond repair or is past a limit.
-/// Also if an option names another file, which only a [`Batch`](crate::batch::Batch) reads.
+/// Also if the source or an option names another file, which only a [`Batch`](crate::batch::Batch) reads.
 pub fn convert(
     source: &[u8],
     path: impl AsRef<Path>,
@@ -133,9 +133,8 @@ fn run(
     options.validate().map_err(|cause| Diagnostic::error(Code::BadOption, path, cause))?;
     let importer =
         Importer::open(source, path, &mut warnings).map_err(|fault| fault.locate(path, &[]))?;
-    let text = importer.text();
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-    let located = |fault: Finding| fault.locate(path, text);
+    let located = |fault: Finding| importer.locate(&fault, path);
     let request = ReadRequest {
         stem: &stem,
         wants_clips: options.clips != Some(false),
@@ -144,6 +143,7 @@ fn run(
         wants_unit: options.source_unit.is_none(),
         choose_joints: &|outline| choose_joints(outline, options),
         side_file: &|written| files.side_file(written),
+        places: &importer.places,
     };
     let mut model = importer.read(&request, &mut warnings).map_err(located)?;
     model.validate().map_err(located)?;
@@ -162,7 +162,7 @@ fn run(
     let locate = |(warning, count): &(Finding, usize)| Diagnostic {
         severity: Severity::Warning,
         count: *count,
-        ..warning.locate(path, text)
+        ..importer.locate(warning, path)
     };
     let reported = warnings.firsts.iter().filter(|(warning, _)| !options.allows(warning.code));
     Ok(Converted { blob, warnings: reported.map(locate).collect(), source_space })

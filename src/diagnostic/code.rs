@@ -58,6 +58,8 @@ codes! {
     Warning NoSources = "no-sources",
     /// A fault in rigbake itself.
     Error Internal = "internal",
+    /// The file's format needs a Cargo feature that is off.
+    Error MissingFeature = "missing-feature",
     /// The file is empty.
     Error EmptyFile = "empty-file",
     /// The file is a Git LFS pointer.

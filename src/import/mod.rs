@@ -3,7 +3,12 @@
 mod bvh;
 mod collada;
 mod encoding;
+#[cfg(feature = "fbx")]
+mod fbx;
 mod git_lfs;
+#[cfg(feature = "gltf")]
+mod gltf;
+mod places;
 mod request;
 
 use std::borrow::Cow;
@@ -11,31 +16,53 @@ use std::path::Path;
 
 use foldhash::HashMap;
 
-use crate::diagnostic::{Finding, Warnings, limits};
+use crate::diagnostic::{Code, Diagnostic, Finding, Warnings, limits};
 use crate::model::Model;
+use crate::options::SourceFormat;
 pub(crate) use collada::text::archive::{Zae, is_archive};
 pub(crate) use git_lfs::GIT_LFS_POINTER;
-pub(crate) use request::ReadRequest;
+use places::NamedPlaces;
+pub(crate) use request::{ReadRequest, SideFiles};
 
-pub(crate) fn is_bvh(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bvh"))
+/// What a file's first bytes say, else its extension. Any other file is taken for COLLADA.
+fn format_of(file: &[u8], path: &Path) -> SourceFormat {
+    if file.starts_with(b"glTF") {
+        SourceFormat::Gltf
+    } else if file.starts_with(b"Kaydara FBX Binary") {
+        SourceFormat::Fbx
+    } else {
+        SourceFormat::of(path).unwrap_or(SourceFormat::Collada)
+    }
 }
 
-/// The bytes of the images that a source holds in its own text, by their hashes.
-pub(crate) fn embedded_images(file: &[u8]) -> Result<HashMap<u64, Vec<u8>>, Finding> {
-    collada::embedded_images(&collada::text::decode(file, &mut Warnings::default())?)
+/// The bytes of the images that a source holds itself, by their hashes.
+pub(crate) fn embedded_images(
+    file: &[u8],
+    path: &Path,
+    #[cfg_attr(not(any(feature = "gltf", feature = "fbx")), expect(unused_variables))]
+    side_file: SideFiles<'_>,
+) -> Result<HashMap<u64, Vec<u8>>, Finding> {
+    match format_of(file, path) {
+        #[cfg(feature = "gltf")]
+        SourceFormat::Gltf => gltf::embedded_images(file, side_file),
+        #[cfg(feature = "fbx")]
+        SourceFormat::Fbx => fbx::embedded_images(file, side_file),
+        _ => collada::embedded_images(&collada::text::decode(file, &mut Warnings::default())?),
+    }
 }
 
 type ReadFunction = fn(&[u8], &ReadRequest<'_>, &mut Warnings) -> Result<Model, Finding>;
 
 /// A source whose container has been opened, and whose text has been decoded.
 pub(crate) struct Importer<'a> {
-    text: Cow<'a, [u8]>,
+    bytes: Cow<'a, [u8]>,
+    /// Whether the places of findings are offsets in those bytes. If not, they are named.
+    has_lines: bool,
+    pub places: NamedPlaces,
     read: ReadFunction,
 }
 
 impl<'a> Importer<'a> {
-    /// A file is BVH if its extension says so, and else COLLADA.
     pub(crate) fn open(
         file: &'a [u8],
         path: &Path,
@@ -43,15 +70,39 @@ impl<'a> Importer<'a> {
     ) -> Result<Self, Finding> {
         limits::FILE_BYTES.check(file.len(), None)?;
         git_lfs::refuse_pointer(file)?;
-        if is_bvh(path) {
-            return Ok(Self { text: encoding::to_utf8(file, warnings)?, read: bvh::read });
-        }
-        Ok(Self { text: collada::text::decode(file, warnings)?, read: collada::read })
+        let format = format_of(file, path);
+        let (bytes, read): (_, ReadFunction) = match format {
+            SourceFormat::Collada => (collada::text::decode(file, warnings)?, collada::read),
+            SourceFormat::Bvh => (encoding::to_utf8(file, warnings)?, bvh::read),
+            _ if file.is_empty() => {
+                return Err(Finding::new(Code::EmptyFile, None, "the file is empty"));
+            }
+            #[cfg(feature = "gltf")]
+            SourceFormat::Gltf => (file.into(), gltf::read),
+            #[cfg(feature = "fbx")]
+            SourceFormat::Fbx => (file.into(), fbx::read),
+            #[cfg(not(all(feature = "gltf", feature = "fbx")))]
+            _ => {
+                let feature = if format == SourceFormat::Fbx { "fbx" } else { "gltf" };
+                let message =
+                    format!("reading this file needs rigbake's Cargo feature `{feature}`");
+                return Err(Finding::new(Code::MissingFeature, None, message));
+            }
+        };
+        let has_lines = matches!(format, SourceFormat::Collada | SourceFormat::Bvh);
+        Ok(Self { bytes, has_lines, places: NamedPlaces::default(), read })
     }
 
-    /// The text in which the places of findings are offsets.
-    pub(crate) fn text(&self) -> &[u8] {
-        &self.text
+    /// The diagnostic, with its line or with the name of its place.
+    pub(crate) fn locate(&self, finding: &Finding, path: &Path) -> Diagnostic {
+        if self.has_lines {
+            return finding.locate(path, &self.bytes);
+        }
+        let mut unplaced = finding.clone();
+        if let Some(name) = self.places.name(unplaced.place.take()) {
+            unplaced.message = format!("at {name}: {}", finding.message);
+        }
+        unplaced.locate(path, &[])
     }
 
     /// A model without joints means that the source has no skeleton.
@@ -60,6 +111,6 @@ impl<'a> Importer<'a> {
         request: &ReadRequest<'_>,
         warnings: &mut Warnings,
     ) -> Result<Model, Finding> {
-        (self.read)(&self.text, request, warnings)
+        (self.read)(&self.bytes, request, warnings)
     }
 }

@@ -1,5 +1,6 @@
 //! What a reader is asked for. It never sees the user's options.
 
+use super::places::NamedPlaces;
 use crate::diagnostic::Finding;
 use crate::model::{JointChoice, Outline};
 
@@ -12,7 +13,15 @@ pub(crate) struct ReadRequest<'r> {
     pub wants_up_axis: bool,
     pub wants_unit: bool,
     pub choose_joints: &'r dyn Fn(&Outline<'_>) -> Result<JointChoice, Finding>,
-    /// The bytes of a file that the source names, by a path without URL escapes.
     #[expect(dead_code, reason = "COLLADA and BVH have no side files")]
-    pub side_file: &'r (dyn Fn(&str) -> Result<Vec<u8>, Finding> + Sync),
+    pub side_file: SideFiles<'r>,
+    /// For a format without lines, where the places of its findings come from.
+    #[cfg_attr(
+        not(any(feature = "gltf", feature = "fbx")),
+        expect(dead_code, reason = "only those name places")
+    )]
+    pub places: &'r NamedPlaces,
 }
+
+/// Gives the bytes of a file that the source names, by a path without URL escapes.
+pub(crate) type SideFiles<'s> = &'s (dyn Fn(&str) -> Result<Vec<u8>, Finding> + Sync);

@@ -29,6 +29,8 @@ pub(crate) struct RawClip {
     pub is_timeline: bool,
     /// Whether the file declares it only by its times, as a stretch of the timeline.
     pub is_range: bool,
+    /// Whether it is a clip even if it moves no joint.
+    pub is_kept_if_still: bool,
     pub is_looping: bool,
     pub events: Vec<RawEvent>,
     pub root_motion: RootMotionChoice,

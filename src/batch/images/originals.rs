@@ -64,7 +64,7 @@ impl OriginalReader {
     fn read_embedded(&mut self, source: &Path, hash: u64) -> Result<Vec<u8>, Diagnostic> {
         let images = match self.embedded.take().filter(|(file, _)| file == source) {
             Some((_, images)) => images,
-            None => embedded_images(&read_whole(source)?)
+            None => embedded_images(&read_whole(source)?, source, &|_| Ok(Vec::new()))
                 .map_err(|fault| read_failed(source, fault.message))?,
         };
         let (_, images) = self.embedded.insert((source.into(), images));

@@ -161,7 +161,8 @@ fn bake_motions(
         motions.retain(|motion| overflowing.binary_search(&motion.joint).is_err());
     }
     let has_morphs = clip.channels.iter().any(|&it| model.drives_morph(&model.channels[it]));
-    Ok(has_morphs.then(|| BakedClip::at_rest((clip.end - clip.start) as f32)))
+    Ok((has_morphs || clip.is_kept_if_still)
+        .then(|| BakedClip::at_rest((clip.end - clip.start) as f32)))
 }
 
 /// The motion of each joint that the clip drives, in the skeleton's order.

@@ -136,6 +136,7 @@ pub(crate) fn describe_skeleton(
     let frames: Vec<Vec<_>> =
         frames.iter().map(|clip| clip.iter().map(|it| &it[..]).collect()).collect();
     let clips = (!frames.is_empty()).then(|| roles.describe(Role::Clips, &frames));
+    let clips = clips.filter(|clips| clips.record.leg_length > COLLAPSED * body.record.leg_length);
     let mut description = collect(&roles, [&body, clips.as_ref().unwrap_or(&body)], corrections);
     description.facts.roles.iter_mut().for_each(|role| role.doubts |= doubts);
     is_finite(&description).then_some(description)
