@@ -15,7 +15,8 @@ libfuzzer_sys::fuzz_target!(|source: &[u8]| {
         _ => Options::new(),
     };
     let options = options.meshes(true);
-    match convert(source, "fuzz.dae", &options).map(|converted| converted.blob) {
+    let name = if source.starts_with(b"HIERARCHY") { "fuzz.bvh" } else { "fuzz.dae" };
+    match convert(source, name, &options).map(|converted| converted.blob) {
         Ok(Some(blob)) => exercise::everything(OwnedRig::from_bytes(blob).unwrap().rig()),
         Ok(None) => {}
         Err(error) => assert_ne!(error.code, Code::Internal, "{error}"),

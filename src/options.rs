@@ -4,6 +4,7 @@ mod clip_settings;
 mod humanoid;
 mod material_settings;
 mod named_file;
+mod one_or_more;
 mod source_format;
 
 use std::collections::BTreeMap;
@@ -20,7 +21,9 @@ pub(crate) use humanoid::NeutralMoment;
 pub use humanoid::{ForwardAxis, NeutralPose};
 pub use material_settings::MaterialSettings;
 pub(crate) use named_file::NamedFile;
-pub use source_format::SourceFormat;
+pub(crate) use one_or_more::OneOrMore;
+pub use source_format::Formats;
+pub(crate) use source_format::SourceFormat;
 
 /// Hands the list of all options to another macro. The setters, the keys of `rigbake.toml` and
 /// the flags are all made from it, so a new option is declared only here.
@@ -29,6 +32,8 @@ pub use source_format::SourceFormat;
 macro_rules! with_options {
     ($callback:ident) => {
         $callback! {
+            /// The formats that a folder gives: all, or a list of collada, gltf, fbx and bvh. The default is collada.
+            formats(formats: Formats) as Formats;
             /// Converts to this up axis. By default the file's own is kept and recorded.
             up(axis: UpAxis) as UpAxis;
             /// Converts the unit to metres. By default the file's own is kept and recorded.

@@ -22,7 +22,7 @@ use std::time::Instant;
 use std::{env, fs};
 
 use common::{collada, creature, median, scaled};
-use rigbake::batch::Batch;
+use rigbake::batch::{Batch, Formats};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -103,6 +103,9 @@ fn folder(input: &Path) -> Result<()> {
     let output = tempfile::tempdir()?;
     let report = Batch::new().input(input).bake_into(&output);
     let files: Vec<_> = report.files.iter().map(|file| file.source.clone()).collect();
+    if files.is_empty() {
+        return Ok(());
+    }
     let bytes: u64 = files.iter().filter_map(|file| Some(file.metadata().ok()?.len())).sum();
     println!("{} files, {:.1} MB", files.len(), bytes as f64 / 1e6);
 
@@ -140,6 +143,34 @@ fn folder(input: &Path) -> Result<()> {
         blobs as f64 / sources as f64
     );
     clips::report(&report)
+}
+
+/// A row for each other format that the folder has.
+fn other_formats(input: &Path) -> Result<()> {
+    for (name, formats) in [("gltf", Formats::GLTF), ("fbx", Formats::FBX), ("bvh", Formats::BVH)] {
+        let batch = Batch::new().input(input).options(rigbake::Options::new().formats(formats));
+        let report = batch.bake_into(tempfile::tempdir()?);
+        let files: Vec<_> = report.files.into_iter().map(|file| file.source).collect();
+        if files.is_empty() {
+            continue;
+        }
+        println!("{} files of {name}", files.len());
+        let run = |more| bake_afresh(input, &["-j1", "--formats", name, more]);
+        let importer = assimp(&files).ok();
+        let own: [Contender<'_>; 3] = [
+            ("--no-clips -j 1", &|| run("--no-clips")),
+            ("with clips -j 1", &|| run("--clips")),
+            ("--meshes -j 1", &|| run("--meshes")),
+        ];
+        let theirs = importer.iter().map(|run| ("assimp", run as &dyn Fn() -> _));
+        let ratios = [
+            ("--no-clips against assimp", 3, 0),
+            ("with clips against assimp", 3, 1),
+            ("--meshes against assimp", 3, 2),
+        ];
+        race(5, &Vec::from_iter(own.into_iter().chain(theirs)), &ratios)?;
+    }
+    Ok(())
 }
 
 fn generated(files: usize, joints: usize, frames: usize) -> Result<tempfile::TempDir> {
@@ -181,7 +212,7 @@ fn scaling() -> Result<()> {
 
 fn main() -> Result<()> {
     match env::args_os().skip(1).find(|argument| argument != "--bench") {
-        Some(input) => folder(Path::new(&input)),
+        Some(input) => other_formats(input.as_ref()).and_then(|()| folder(input.as_ref())),
         None => scaling().and_then(|()| large::run()),
     }
 }

@@ -17,11 +17,13 @@ pub(crate) fn clashes(sources: &[SourceFile]) -> Vec<Diagnostic> {
     let folded: Vec<Vec<u8>> = sources.iter().map(|source| fold(&source.blob)).collect();
     let mut owners: HashMap<&[u8], &SourceFile> = HashMap::with_capacity(sources.len());
     let clash = |source: &SourceFile, other: &SourceFile| {
+        let differ_in_format = SourceFormat::of(&source.path) != SourceFormat::of(&other.path);
+        let cure = if differ_in_format { ", or leave its format out of `formats`" } else { "" };
         let (blob, other) = (other.blob.display(), other.path.display());
         Diagnostic::error(
             Code::OutputClash,
             &source.path,
-            format!("its output clashes with {blob} from {other}: rename or exclude one"),
+            format!("its output clashes with {blob} from {other}: rename or exclude one{cure}"),
         )
     };
     let mut found: Vec<_> = sources

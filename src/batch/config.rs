@@ -11,7 +11,8 @@ use super::globs::Globs;
 use crate::diagnostic::{Code, Diagnostic, Finding};
 use crate::math::UpAxis;
 use crate::options::{
-    ClipSettings, Cut, ForwardAxis, MaterialSettings, NeutralPose, Options, RestPose, with_options,
+    ClipSettings, Cut, Formats, ForwardAxis, MaterialSettings, NeutralPose, OneOrMore, Options,
+    RestPose, with_options,
 };
 use crate::runtime::humanoid::BodyPart;
 
@@ -41,22 +42,6 @@ macro_rules! declare_keys {
     };
 }
 with_options!(declare_keys);
-
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "expected a string, or a list of strings")]
-enum OneOrMore {
-    One(String),
-    More(Vec<String>),
-}
-
-impl OneOrMore {
-    fn as_slice(&self) -> &[String] {
-        match self {
-            Self::One(only) => std::slice::from_ref(only),
-            Self::More(all) => all,
-        }
-    }
-}
 
 struct Rule {
     /// `None` for the keys at the top of the file, which apply to everything.

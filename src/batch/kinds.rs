@@ -1,7 +1,8 @@
 //! What a file is, by its name.
 
-use std::ffi::OsStr;
 use std::path::Path;
+
+use crate::options::SourceFormat;
 
 /// Which files of a folder to take.
 #[derive(Clone, Copy, PartialEq)]
@@ -22,15 +23,13 @@ pub(crate) fn is_blob(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("rig"))
 }
 
+/// Whether a file has any of the formats that can be read.
 pub(crate) fn is_source(path: &Path) -> bool {
     // macOS leaves a `._name` beside each file that it copies to another file system, and Emacs
     // a `.#name` beside each file that is being edited.
     let name = path.file_name().unwrap_or_default().as_encoded_bytes();
     let is_litter = name.starts_with(b"._") || name.starts_with(b".#");
-    let is_collada = |extension: &OsStr| {
-        extension.eq_ignore_ascii_case("dae") || extension.eq_ignore_ascii_case("zae")
-    };
-    path.extension().is_some_and(is_collada) && !is_litter
+    SourceFormat::of(path).is_some() && !is_litter
 }
 
 pub(crate) fn is_config(path: &Path) -> bool {

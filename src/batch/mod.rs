@@ -48,7 +48,7 @@ pub use settings::Batch;
 pub use crate::convert::{Converted, convert};
 pub use crate::diagnostic::{Code, Diagnostic, Location, Severity};
 pub use crate::options::{
-    ClipSettings, Cut, ForwardAxis, MaterialSettings, NeutralPose, Options, RestPose,
+    ClipSettings, Cut, Formats, ForwardAxis, MaterialSettings, NeutralPose, Options, RestPose,
 };
 
 impl Batch {

@@ -16,7 +16,7 @@ use super::settings::Batch;
 use super::source::SourceFile;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::images::names::is_hidden;
-use crate::options::Options;
+use crate::options::{Formats, Options, SourceFormat};
 
 /// An input folder, or the folder of a file that was given directly.
 pub(crate) struct InputFolder {
@@ -130,6 +130,8 @@ pub(crate) fn plan(batch: &Batch, wanted: Wanted, report: &mut Report) -> Result
     {
         let message = if roots.iter().any(|root| root.has_sources) {
             "no file was chosen; globs are relative to the input folder"
+        } else if !report.passed_over.is_empty() {
+            "no file has one of the chosen formats; `--formats all` takes glTF, FBX and BVH too"
         } else if wanted != Wanted::Sources {
             "no .dae, .zae or .rig file was found"
         } else {
@@ -166,13 +168,21 @@ impl Planner<'_> {
             None => Cascade::found(folder, &configured, &mut self.report.configs)?,
         };
 
-        let found_sources = files.iter().any(|(path, _)| is_source(path));
+        let mut found_sources = false;
         let mut excluded = HashSet::new();
         for (path, relative) in files {
             let (configured, is_excluded) = cascade.options_for(&relative);
             let is_chosen = !is_excluded
                 && (self.include.is_empty() || self.include.is_match(&relative))
                 && !self.exclude.is_match(&relative);
+            let mut options = self.batch.options.over(&configured);
+            // The formats only choose files, so a blob does not depend on them.
+            let formats = options.formats.take().unwrap_or(Formats::COLLADA);
+            if is_folder && SourceFormat::of(&path).is_some_and(|format| !formats.has(format)) {
+                self.report.passed_over.extend(is_chosen.then_some(path));
+                continue;
+            }
+            found_sources |= is_source(&path);
             // A file that is named outright is wanted, whatever the globs say.
             if is_folder && !is_chosen {
                 if is_excluded {
@@ -180,7 +190,6 @@ impl Planner<'_> {
                 }
                 continue;
             }
-            let mut options = self.batch.options.over(&configured);
             for (_, allowance) in
                 self.allowances.iter().filter(|(globs, _)| globs.is_match(&relative))
             {

@@ -75,6 +75,8 @@ pub struct Report {
     pub configs: Vec<PathBuf>,
     /// The other files that conversions read, or looked for.
     pub(crate) other_files: BTreeSet<PathBuf>,
+    /// The files in input folders whose formats were not asked for.
+    pub(crate) passed_over: Vec<PathBuf>,
     /// The images that the run looked at.
     pub(crate) images: ImageInputs,
     /// Whether `max-influences` is set, but only for sources whose meshes are not baked.
@@ -97,6 +99,16 @@ impl Report {
     pub(crate) fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
         let sources = self.files.iter().map(|file| &file.source);
         sources.chain(&self.configs).chain(&self.other_files).chain(&self.images.files)
+    }
+
+    /// Tells how many files were left out for their format, and serve no other file either.
+    pub(crate) fn passed_over_note(&self) -> Option<String> {
+        let is_unused =
+            |path: &&PathBuf| !self.other_files.contains(path.strip_prefix(".").unwrap_or(path));
+        let count = self.passed_over.iter().filter(is_unused).count();
+        (count > 0).then(|| {
+            format!("{} passed over, which `formats` can add", counted(count, "other file"))
+        })
     }
 
     /// Every diagnostic, the general ones first.
@@ -125,7 +137,8 @@ impl fmt::Display for Report {
             counted(count(Severity::Error), "error"),
             counted(count(Severity::Warning), "warning"),
         );
-        write!(f, "{} removed; {errors}, {warnings}", self.removed.len())
+        write!(f, "{} removed; {errors}, {warnings}", self.removed.len())?;
+        self.passed_over_note().map_or(Ok(()), |note| write!(f, "; {note}"))
     }
 }
 

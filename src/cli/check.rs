@@ -23,6 +23,7 @@ pub(crate) fn run(args: &CheckArgs) -> Done {
     let batch = args.selection.apply(args.conversion.batch(&args.inputs));
     let (report, rigs) = Batch { checks_images: true, ..batch }.load(Wanted::Both);
     let done = output::diagnostics(&report);
+    report.passed_over_note().into_iter().for_each(output::note);
     let loaded = report.files.iter().zip(&rigs);
     let loaded = loaded.filter_map(|(file, rig)| Some((file.source.as_path(), rig.as_ref()?)));
     let files: Vec<_> = loaded.clone().map(|(path, rig)| (path, rig.owned.rig())).collect();

@@ -8,8 +8,8 @@ use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use crate::diagnostic::Code;
 use crate::math::UpAxis;
 use crate::options::{
-    ClipSettings, Cut, ForwardAxis, MaterialSettings, NeutralPose, Options, RestPose, is_positive,
-    with_options,
+    ClipSettings, Cut, Formats, ForwardAxis, MaterialSettings, NeutralPose, Options, RestPose,
+    is_positive, with_options,
 };
 use crate::runtime::humanoid::BodyPart;
 
@@ -84,6 +84,12 @@ impl FlagValue for ForwardAxis {
 
     fn declare(flag: Arg) -> Vec<Arg> {
         vec![flag.allow_hyphen_values(true).value_parser(Self::parser())]
+    }
+}
+
+impl FlagValue for Formats {
+    fn parser() -> Option<ValueParser> {
+        Some(Self::named.into())
     }
 }
 

@@ -50,6 +50,7 @@ pub(crate) fn run(args: &PreviewArgs) -> Done {
             let batch = args.selection.apply(args.conversion.batch([&args.input]));
             let (report, rigs) = Batch { checks_images: true, ..batch }.load(Wanted::Both);
             let done = output::diagnostics(&report);
+            report.passed_over_note().into_iter().for_each(output::note);
             if done.is_ok() || !report.files.is_empty() {
                 let folder = page::Folder {
                     title: &title,

@@ -3,6 +3,7 @@
 mod accidents;
 mod build_script;
 mod config;
+mod formats;
 mod incremental;
 mod links;
 mod other_files;
