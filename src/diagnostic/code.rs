@@ -72,6 +72,8 @@ codes! {
     Error BadEncoding = "bad-encoding",
     /// A BVH file does not have that format's structure.
     Error BadBvh = "bad-bvh",
+    /// A glTF file does not have the structure of glTF 2.0.
+    Error BadGltf = "bad-gltf",
     /// The file is cut short.
     Error Truncated = "truncated",
     /// The XML is broken beyond a safe repair.
@@ -112,6 +114,8 @@ codes! {
     Warning SceneAsset = "scene-asset",
     /// A reference leads into another file.
     Warning ExternalReference = "external-reference",
+    /// A glTF file needs an extension that rigbake does not read.
+    Warning UnreadExtension = "unread-extension",
     /// A reference leads nowhere.
     Warning MissingReference = "missing-reference",
     /// A joint holds an element that COLLADA does not allow there.

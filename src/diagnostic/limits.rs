@@ -41,6 +41,9 @@ pub(crate) const MORPH_SAMPLES: Limit = limit(16_000_000, "samples of all morph 
 // Past one of these, only a face or a mesh is lost.
 pub(crate) const MESHES: Limit = limit(65_535, "rigid meshes");
 pub(crate) const MESH_VALUES: Limit = limit(400_000_000, "numbers in all meshes");
+#[cfg(feature = "gltf")]
+pub(crate) const GLTF_NUMBERS: Limit =
+    limit(64_000_000, "numbers in a glTF file's skins, meshes or clips, beyond four per byte");
 pub(crate) const MESH_BYTES: Limit = limit(1 << 30, "bytes of meshes in a blob");
 pub(crate) const MESH_SLOTS: Limit = limit(65_535, "slots in a mesh's skin");
 pub(crate) const MORPH_WEIGHTS: Limit = limit(65_535, "morph weights");

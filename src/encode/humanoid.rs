@@ -3,6 +3,7 @@
 use bytemuck::Zeroable;
 use glam::DAffine3;
 
+use super::skeleton::breadth_first;
 use super::writer::{BlobWriter, plain};
 use crate::diagnostic::text::{listed, quoted};
 use crate::diagnostic::{Code, Finding};
@@ -12,7 +13,7 @@ use crate::model::Model;
 use crate::options::Options;
 use crate::runtime::humanoid::BodyPart;
 use crate::runtime::humanoid::describe::{Corrections, OwnedDescription, describe};
-use crate::runtime::{Joint, Skeleton};
+use crate::runtime::{Joint, Rig, Skeleton};
 
 /// Writes the section, if the skeleton, skins and clips that the writer holds are a humanoid's.
 /// `neutral` has the world matrices of the neutral pose that the options name.
@@ -28,6 +29,9 @@ pub(crate) fn write(
     let description = writer.view(|rig| {
         let corrections = parts_and_forward(model, options, rig.skeleton())?;
         let corrections = Corrections { neutral, ..corrections };
+        if let Some(description) = as_declared(model, rig, &corrections) {
+            return Ok(Some(description));
+        }
         let description = describe(rig, &corrections);
         description.as_ref().map_or(Ok(()), |it| check(it, &corrections, rig.skeleton()))?;
         Ok(description)
@@ -45,6 +49,27 @@ pub(crate) fn write(
         }
         None => Ok(()),
     }
+}
+
+/// The description by what the source declares, under the user's corrections. A declaration that
+/// cannot hold gives none, and is no error.
+fn as_declared(model: &Model, rig: Rig<'_>, given: &Corrections) -> Option<OwnedDescription> {
+    let declared = model.declared_humanoid.as_ref()?;
+    let order = breadth_first(&model.joints);
+    let mut parts = Vec::new();
+    for &(part, joint) in &declared.parts {
+        let position = order.iter().position(|&other| Some(other) == joint);
+        let overrules = |&(other_part, other): &(BodyPart, Option<usize>)| {
+            other_part == part || (other.is_some() && other == position)
+        };
+        if !given.parts.iter().any(overrules) {
+            parts.push((part, position));
+        }
+    }
+    parts.extend(&given.parts);
+    let forward = given.forward.or(Some(model.space.direction(declared.forward)));
+    let all = Corrections { parts, forward, neutral: given.neutral.clone() };
+    describe(rig, &all).filter(|found| check(found, &all, rig.skeleton()).is_ok())
 }
 
 /// Refuses corrections that cannot hold.
@@ -85,8 +110,10 @@ pub(super) fn write_for_trial(
     if options.humanoid == Some(false) {
         return write_refusal(writer);
     }
-    let description = writer
-        .view(|rig| Ok(describe(rig, &parts_and_forward(model, options, rig.skeleton())?)))?;
+    let description = writer.view(|rig| {
+        let corrections = parts_and_forward(model, options, rig.skeleton())?;
+        Ok(as_declared(model, rig, &corrections).or_else(|| describe(rig, &corrections)))
+    })?;
     description.map_or(Ok(()), |description| write_description(&description, writer))
 }
 

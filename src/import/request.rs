@@ -13,7 +13,7 @@ pub(crate) struct ReadRequest<'r> {
     pub wants_up_axis: bool,
     pub wants_unit: bool,
     pub choose_joints: &'r dyn Fn(&Outline<'_>) -> Result<JointChoice, Finding>,
-    #[expect(dead_code, reason = "COLLADA and BVH have no side files")]
+    #[cfg_attr(not(feature = "gltf"), expect(dead_code, reason = "only glTF has side files"))]
     pub side_file: SideFiles<'r>,
     /// For a format without lines, where the places of its findings come from.
     #[cfg_attr(

@@ -30,7 +30,8 @@ pub(crate) enum KeyKind {
     /// Each value runs on its own.
     #[default]
     Numbers,
-    /// A quaternion, which turns the short way at an even pace.
+    /// A quaternion, which turns the short way at an even pace. On a Bézier segment its numbers
+    /// run on their own, and are then normalised.
     Rotation,
     /// A whole matrix, which blends as a translation, a rotation and a scale.
     Matrix,

@@ -1,8 +1,8 @@
 //! Follows one curve through time, and writes its values into the element that it drives.
 
-use glam::{DMat4, DQuat};
+use glam::{DMat4, DQuat, DVec4};
 
-use super::curve::{Curve, CurveSegment, KeyKind, Side};
+use super::curve::{Curve, CurveSegment, Interpolation, KeyKind, Side};
 use super::element::from_rows;
 use crate::math::Decomposed;
 
@@ -41,8 +41,14 @@ impl<'m> CurvePlayer<'m> {
         self.keys_passed = curve.keys_passed(time, side, self.keys_passed);
         let (key, progress) = curve.position(time, self.keys_passed);
         let is_between_keys = progress != 0.0 && progress != 1.0;
+        let is_eased = curve.interpolations[key] == Interpolation::Bezier;
         match curve.kind {
             KeyKind::Matrix if is_between_keys => *values = self.blend_matrices(key, progress),
+            KeyKind::Rotation if is_between_keys && is_eased => {
+                curve.evaluate((key, progress), values);
+                let blend = DVec4::from_slice(values).try_normalize();
+                blend.unwrap_or(DVec4::from_slice(curve.key(key))).write_to_slice(values);
+            }
             KeyKind::Rotation if is_between_keys => {
                 let [from, to] = [key, key + 1].map(|key| DQuat::from_slice(curve.key(key)));
                 slerp(from, to * 1.0_f64.copysign(from.dot(to)), progress).write_to_slice(values);

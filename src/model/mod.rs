@@ -37,6 +37,8 @@ pub(crate) use outline::{JointChoice, Outline, OutlineNode};
 pub(crate) use polygons::{
     AttributeInput, CornerLayout, FaceList, FaceShape, HoledPolygon, PolygonMesh,
 };
+#[cfg(feature = "gltf")]
+pub(crate) use skeleton::DeclaredHumanoid;
 pub(crate) use skeleton::{NodeNames, RawJoint, RawSkin, RawSlot};
 pub(crate) use space::SpaceChange;
 #[cfg(feature = "cli")]

@@ -16,6 +16,9 @@ pub(crate) struct PointOffsets {
     pub weight: usize,
     /// One for each point of the mesh. All are finite.
     pub offsets: Vec<[f32; 3]>,
+    /// What is added to each point's normal, if the source says so. A point past the list keeps its
+    /// normal. Without a list, normals turn with the surface.
+    pub normals: Option<Vec<[f32; 3]>>,
 }
 
 /// A target of welded vertices. It lists only those that it changes, in ascending order.

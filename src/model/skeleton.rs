@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use glam::DAffine3;
+use glam::{DAffine3, DVec3};
 
 use crate::diagnostic::Place;
+use crate::runtime::humanoid::BodyPart;
 
 /// The three strings that can identify a node.
 #[derive(Clone, Copy, Default)]
@@ -31,6 +32,14 @@ pub(crate) struct RawJoint {
     pub is_typed_joint: bool,
     pub stack: usize,
     pub place: Place,
+}
+
+/// What a source itself says of its humanoid. It can be wrong.
+pub(crate) struct DeclaredHumanoid {
+    /// A part's joint, or that the body lacks it.
+    pub parts: Vec<(BodyPart, Option<usize>)>,
+    /// In the source's space.
+    pub forward: DVec3,
 }
 
 pub(crate) struct RawSkin {

@@ -5,7 +5,7 @@ use glam::DAffine3;
 use super::animation::{Channel, RawClip};
 use super::element::{Element, ElementKind, product};
 use super::mesh::RawMeshes;
-use super::skeleton::{RawJoint, RawSkin};
+use super::skeleton::{DeclaredHumanoid, RawJoint, RawSkin};
 use super::space::SpaceChange;
 use crate::math::UpAxis;
 
@@ -26,6 +26,7 @@ pub(crate) struct Model {
     pub channels: Vec<Channel>,
     pub clips: Vec<RawClip>,
     pub surfaces: RawMeshes,
+    pub declared_humanoid: Option<DeclaredHumanoid>,
 }
 
 impl Model {

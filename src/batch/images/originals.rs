@@ -1,14 +1,16 @@
 //! Reads original images, from files, from archives and from the text of sources.
 
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, absolute};
 
 use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::batch::files::read_failed;
+use crate::batch::cascade::CONFIG_NAME;
+use crate::batch::files::{folder_of, read_failed};
 use crate::batch::manifest::records::Original;
 use crate::batch::reader::read_whole;
-use crate::diagnostic::{Diagnostic, Finding};
+use crate::batch::side_files::locate_side_file;
+use crate::diagnostic::{Code, Diagnostic, Finding};
 use crate::import::{GIT_LFS_POINTER, Zae, embedded_images};
 
 /// Where the bytes of an image are.
@@ -16,6 +18,8 @@ use crate::import::{GIT_LFS_POINTER, Zae, embedded_images};
 pub(crate) struct ImagePlace {
     pub file: PathBuf,
     pub part: FilePart,
+    /// For an embedded image, which may lie in a side file of its source.
+    input_folder: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -28,18 +32,35 @@ pub(crate) enum FilePart {
 }
 
 impl ImagePlace {
+    /// Reads a side file of the source. A folder with settings widens the bounds, as in baking.
+    fn side_file(&self, written: &str) -> Result<Vec<u8>, Finding> {
+        let fault = |cause: &str| Finding::new(Code::ReadFailed, None, cause);
+        let absolute = |path: &Path| absolute(path).map_err(|cause| fault(&cause.to_string()));
+        let root = absolute(self.input_folder.as_deref().unwrap_or(folder_of(&self.file)))?;
+        let is_bound = |folder: &&Path| *folder == root || folder.join(CONFIG_NAME).is_file();
+        let bounds: Vec<_> = root.ancestors().filter(is_bound).map(PathBuf::from).collect();
+        let file = locate_side_file(&absolute(&self.file)?, written, &bounds).map_err(fault)?;
+        read_whole(&file).map_err(|error| fault(&error.message))
+    }
+
     /// `source` is relative to the input folder `root`.
     pub(crate) fn of(original: &Original, root: &Path, source: &Path) -> Option<Self> {
         match original {
-            Original::File { path, .. } => {
-                Some(Self { file: root.join(path.as_path()), part: FilePart::Whole })
-            }
-            Original::Packed { entry, .. } => {
-                Some(Self { file: root.join(source), part: FilePart::Entry(*entry) })
-            }
-            Original::Embedded { hash } => {
-                Some(Self { file: root.join(source), part: FilePart::Embedded(*hash) })
-            }
+            Original::File { path, .. } => Some(Self {
+                file: root.join(path.as_path()),
+                part: FilePart::Whole,
+                input_folder: None,
+            }),
+            Original::Packed { entry, .. } => Some(Self {
+                file: root.join(source),
+                part: FilePart::Entry(*entry),
+                input_folder: None,
+            }),
+            Original::Embedded { hash } => Some(Self {
+                file: root.join(source),
+                part: FilePart::Embedded(*hash),
+                input_folder: Some(root.into()),
+            }),
             Original::Missing | Original::Unusable => None,
         }
     }
@@ -57,15 +78,18 @@ impl OriginalReader {
         match place.part {
             FilePart::Whole => read_whole(&place.file),
             FilePart::Entry(entry) => self.read_entry(place, entry),
-            FilePart::Embedded(hash) => self.read_embedded(&place.file, hash),
+            FilePart::Embedded(hash) => self.read_embedded(place, hash),
         }
     }
 
-    fn read_embedded(&mut self, source: &Path, hash: u64) -> Result<Vec<u8>, Diagnostic> {
+    fn read_embedded(&mut self, place: &ImagePlace, hash: u64) -> Result<Vec<u8>, Diagnostic> {
+        let source = &place.file;
         let images = match self.embedded.take().filter(|(file, _)| file == source) {
             Some((_, images)) => images,
-            None => embedded_images(&read_whole(source)?, source, &|_| Ok(Vec::new()))
-                .map_err(|fault| read_failed(source, fault.message))?,
+            None => {
+                embedded_images(&read_whole(source)?, source, &|written| place.side_file(written))
+                    .map_err(|fault| read_failed(source, fault.message))?
+            }
         };
         let (_, images) = self.embedded.insert((source.into(), images));
         images.get(&hash).cloned().ok_or_else(|| read_failed(source, "it no longer holds an image"))

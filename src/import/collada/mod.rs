@@ -194,5 +194,6 @@ fn model(document: &Document<'_>, request: &ReadRequest<'_>) -> Result<Model, Fi
         channels: found.channels,
         clips,
         surfaces,
+        declared_humanoid: None,
     })
 }

@@ -1,6 +1,7 @@
 //! Turns offsets of points into sparse offsets of welded vertices, with their normals.
 //!
-//! A target's normals follow its surface. Vertices of one point that have the same normal form a
+//! Unless the source gives them, a target's normals follow its surface.
+//! Vertices of one point that have the same normal form a
 //! smooth patch, also across a seam of the texture. The artist's normal turns as the summed normal
 //! of its patch's triangles does. So hard edges stay hard, and edited normals stay edited.
 
@@ -24,11 +25,17 @@ pub(super) fn attach(
     let patches = patches(geometry);
     let at_rest = patch_normals(geometry, &patches, |_| DVec3::ZERO);
     let sparse = |target: &PointOffsets| {
-        let morphed = patch_normals(geometry, &patches, |point| wide(target.offsets[point]));
+        let morphed = match target.normals {
+            Some(_) => Vec::new(),
+            None => patch_normals(geometry, &patches, |point| wide(target.offsets[point])),
+        };
         let mut sparse = VertexOffsets { weight: target.weight, ..VertexOffsets::default() };
         for (vertex, (&point, &patch)) in geometry.vertex_points.iter().zip(&patches).enumerate() {
             let (offset, normal) = (target.offsets[point as usize], normal_of(geometry, vertex));
-            let change = turned(normal, at_rest[patch], morphed[patch]) - normal;
+            let change = match &target.normals {
+                Some(given) => given.get(point as usize).copied().map_or(DVec3::ZERO, wide),
+                None => turned(normal, at_rest[patch], morphed[patch]) - normal,
+            };
             if offset != [0.0; 3] || change.length() > LEAST_NORMAL_CHANGE {
                 sparse.vertices.push(vertex as u32);
                 sparse.positions.push(offset);

@@ -6,11 +6,11 @@ use crate::support::*;
 
 /// Each layer with the rank of its column, and the crates that no other layer may name.
 const LAYERS: [(&str, usize, &[&str]); 15] = [
-    ("cli", 0, &["clap", "serde_json", "notify", "indicatif"]),
+    ("cli", 0, &["clap", "notify", "indicatif"]),
     ("build", 0, &[]),
     ("batch", 1, &["walkdir", "rayon", "toml"]),
     ("convert", 2, &[]),
-    ("import", 3, &["roxmltree", "zip", "encoding_rs"]),
+    ("import", 3, &["roxmltree", "zip", "encoding_rs", "meshoptimizer_rs"]),
     ("prepare", 3, &[]),
     ("encode", 3, &[]),
     ("model", 4, &[]),

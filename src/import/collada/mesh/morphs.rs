@@ -175,7 +175,11 @@ impl MorphWeights {
             let name: Arc<str> = weight_name(id, own_name).into();
             array.push([Some(&*name), Some(id), own_name].into_iter().flatten());
             match shape.and_then(|shape| offsets(document, morph, &shape, mesh, is_relative)) {
-                Ok(offsets) => mesh.targets.push(PointOffsets { weight: first + index, offsets }),
+                Ok(offsets) => mesh.targets.push(PointOffsets {
+                    weight: first + index,
+                    offsets,
+                    normals: None,
+                }),
                 Err(fault) => document.warn_at(Code::BadMorph, fault.place, || {
                     format!("the morph target {} was left out: {}", quoted(id), fault.message)
                 }),
