@@ -20,6 +20,8 @@ pub(crate) const ENTITY_BYTES: Limit = limit(1 << 20, "bytes expanded from entit
 pub(crate) const XML_DEPTH: Limit = limit(16_384, "levels of nested elements");
 pub(crate) const XML_NODES: Limit = limit(16_000_000, "elements and attributes read");
 pub(crate) const ATTRIBUTES: Limit = limit(64, "attributes on one element");
+#[cfg(feature = "gltf")]
+pub(crate) const JSON_MEMBERS: Limit = limit(1_024, "members of a JSON object that is read");
 pub(crate) const VALUES: Limit =
     limit(36_000_000, "numbers and names in one array, or in all beyond one per byte of the file");
 pub(crate) const SCENE_NODES: Limit = limit(1_000_000, "nodes and references after instancing");

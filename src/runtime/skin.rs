@@ -70,7 +70,7 @@ impl<'a> Skin<'a> {
         self.text(self.record.node_name)
     }
 
-    /// That node's world matrix. Palettes do not include it.
+    /// That node's world matrix. Palettes do not include it. For glTF it is the identity.
     pub fn node_world(self) -> Mat4 {
         Mat4::from_cols_array(&self.record.node_world.0)
     }

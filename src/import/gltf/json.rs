@@ -67,7 +67,11 @@ impl<'j> JsonObject<'j> {
     pub(super) fn parse(text: &'j str, pointer: String) -> Parsed<Self> {
         let (code, message) =
             match serde_json::Deserializer::from_str(text).deserialize_map(MembersVisitor) {
-                Ok(members) => return Ok(Self { pointer, members }),
+                Ok(members) => {
+                    let object = Self { pointer, members };
+                    object.check(limits::JSON_MEMBERS, object.members.len())?;
+                    return Ok(object);
+                }
                 Err(_) if !pointer.is_empty() => (Code::BadGltf, "expected an object".into()),
                 Err(cause) if cause.is_eof() => (Code::Truncated, "the JSON is cut short".into()),
                 Err(cause) => (Code::BadGltf, format!("this is not the JSON of glTF: {cause}")),
