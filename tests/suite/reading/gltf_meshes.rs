@@ -180,3 +180,25 @@ fn a_hidden_node_hides_its_mesh() {
     let file = GltfFile::arm().with("/nodes/2/extensions/KHR_node_visibility/visible", false);
     assert!(mesh(&file.bake(&[])).is_hidden());
 }
+
+#[test]
+fn compressed_and_quantised_positions_are_decoded() {
+    use meshoptimizer_rs::{Workspace, codec};
+
+    // Three signed bytes and one of padding for each vertex.
+    let quantised = [0, 0, 0, 0, 127, 0, 0, 0, 0, 128, 0, 0];
+    let workspace = &mut Workspace::default();
+    let packed =
+        codec::encode_vertex_buffer(&quantised, 3, 4, Default::default(), workspace).unwrap();
+    let mut file = GltfFile::arm();
+    let extension = json!({ "buffer": 0, "byteOffset": file.buffer.len(), "byteLength": packed.len(), "count": 3, "byteStride": 4, "mode": "ATTRIBUTES" });
+    file.view(&packed);
+    let view = json!({ "buffer": 1, "byteLength": 12, "byteStride": 4, "extensions": { "EXT_meshopt_compression": extension } });
+    let file = file
+        .with("/bufferViews/0", view)
+        .with("/accessors/0/componentType", 5120)
+        .with("/accessors/0/normalized", true);
+    assert_eq!(mesh(&file.bake(&[])).positions(), [[0.0; 3], [1.0, 0.0, 0.0], [0.0, -1.0, 0.0]]);
+    file.with("/bufferViews/0/extensions/EXT_meshopt_compression/byteLength", 5)
+        .bake(&[Code::MeshDropped]);
+}
