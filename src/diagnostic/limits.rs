@@ -20,6 +20,8 @@ pub(crate) const ENTITY_BYTES: Limit = limit(1 << 20, "bytes expanded from entit
 pub(crate) const XML_DEPTH: Limit = limit(16_384, "levels of nested elements");
 pub(crate) const XML_NODES: Limit = limit(16_000_000, "elements and attributes read");
 pub(crate) const ATTRIBUTES: Limit = limit(64, "attributes on one element");
+#[cfg(feature = "gltf")]
+pub(crate) const JSON_MEMBERS: Limit = limit(1_024, "members of a JSON object that is read");
 pub(crate) const VALUES: Limit =
     limit(36_000_000, "numbers and names in one array, or in all beyond one per byte of the file");
 pub(crate) const SCENE_NODES: Limit = limit(1_000_000, "nodes and references after instancing");
@@ -41,6 +43,9 @@ pub(crate) const MORPH_SAMPLES: Limit = limit(16_000_000, "samples of all morph 
 // Past one of these, only a face or a mesh is lost.
 pub(crate) const MESHES: Limit = limit(65_535, "rigid meshes");
 pub(crate) const MESH_VALUES: Limit = limit(400_000_000, "numbers in all meshes");
+#[cfg(feature = "gltf")]
+pub(crate) const GLTF_NUMBERS: Limit =
+    limit(64_000_000, "numbers in a glTF file's skins, meshes or clips, beyond four per byte");
 pub(crate) const MESH_BYTES: Limit = limit(1 << 30, "bytes of meshes in a blob");
 pub(crate) const MESH_SLOTS: Limit = limit(65_535, "slots in a mesh's skin");
 pub(crate) const MORPH_WEIGHTS: Limit = limit(65_535, "morph weights");
