@@ -197,4 +197,5 @@ def main() -> None:
     export(clips / "wave.dae", 2)
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -76,6 +76,8 @@ codes! {
     Error Truncated = "truncated",
     /// The XML is broken beyond a safe repair.
     Error BadXml = "bad-xml",
+    /// An FBX file is damaged, or is none.
+    Error BadFbx = "bad-fbx",
     /// A `.zae` is damaged, or does not say which document to read.
     Error BadArchive = "bad-archive",
     /// Text stands where a number should.
@@ -106,6 +108,8 @@ codes! {
     Warning RepairedEncoding = "repaired-encoding",
     /// The XML was not well formed, and was repaired.
     Warning RepairedXml = "repaired-xml",
+    /// An FBX file has an unknown version, or two objects with one id.
+    Warning DoubtfulFbx = "doubtful-fbx",
     /// Numbers have decimal commas.
     Warning DecimalComma = "decimal-comma",
     /// The scene declares another up axis or unit than its file.

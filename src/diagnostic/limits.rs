@@ -49,6 +49,18 @@ pub(crate) const POLYGON_CORNERS: Limit = limit(4_096, "corners of a polygon");
 pub(crate) const MATERIALS: Limit = limit(65_535, "materials");
 pub(crate) const INFLUENCES: Limit = limit(64, "influences on a vertex");
 
+// FBX. Past the last two, only a take is lost.
+#[cfg(feature = "fbx")]
+pub(crate) const FBX_MEMORY: Limit =
+    limit(1 << 28, "bytes of memory to parse an FBX file, beyond 64 per byte of the file");
+#[cfg(feature = "fbx")]
+pub(crate) const FBX_DEPTH: Limit = limit(4_096, "levels of nested FBX nodes");
+#[cfg(feature = "fbx")]
+pub(crate) const FBX_LAYERS: Limit = limit(256, "layers in an FBX take");
+#[cfg(feature = "fbx")]
+pub(crate) const FBX_KEYS: Limit =
+    limit(8_000_000, "keys sampled from all FBX takes, beyond 32 per key of the file");
+
 // What the commands show. Placing one mesh many times costs a blob little, and them much.
 #[cfg(feature = "cli")]
 pub(crate) const POSED_ELEMENTS: Limit = limit(20_000_000, "vertices and triangles to print");

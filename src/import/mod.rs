@@ -2,6 +2,7 @@
 
 mod bvh;
 mod collada;
+mod embedded;
 mod encoding;
 #[cfg(feature = "fbx")]
 mod fbx;

@@ -1,39 +1,17 @@
 //! An `<image>`: the path of a file, or the file's bytes in the document itself.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD_NO_PAD;
 use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::import::collada::document::{Document, XmlNode, child, is};
 use crate::import::collada::mesh::library::{self, Library};
 use crate::import::collada::text::url::decode_url;
+use crate::import::embedded::{after, embedded_image, from_data_uri};
 use crate::model::RawImage;
 
-/// How each kind of image file starts.
-const SIGNATURES: [(&[u8], &str); 10] = [
-    (b"\x89PNG", "png"),
-    (b"\xFF\xD8\xFF", "jpg"),
-    (b"DDS ", "dds"),
-    (b"BM", "bmp"),
-    (b"GIF8", "gif"),
-    (b"II*\0", "tif"),
-    (b"MM\0*", "tif"),
-    (b"RIFF", "webp"),
-    (b"8BPS", "psd"),
-    (b"\xABKTX", "ktx"),
-];
-/// TGA is the one format that has no signature.
-const UNSIGNED_EXTENSION: &str = "tga";
-
-/// An embedded image is named after its content, so that blobs can share a folder without a clash.
 pub(super) fn read(image: XmlNode<'_>) -> Option<RawImage> {
     if let Some(bytes) = embedded_bytes(image) {
-        let known = SIGNATURES.iter().find(|(signature, _)| bytes.starts_with(signature));
-        let extension = known.map_or(UNSIGNED_EXTENSION, |(_, extension)| extension);
-        let hash = xxh3_64(&bytes);
-        let path = format!("embedded-{hash:016x}.{extension}");
-        return Some(RawImage { path: path.into(), embedded: Some(hash) });
+        return Some(embedded_image(&bytes));
     }
     let url = url_of(image).filter(|url| after(url, "data:").is_none())?;
     let path = decode_url(url).replace('\\', "/");
@@ -82,22 +60,6 @@ fn from_hex(text: &str) -> Option<Vec<u8>> {
         bytes.push((16 * high? + low?) as u8);
     }
     Some(bytes)
-}
-
-fn from_data_uri(url: &str) -> Option<Vec<u8>> {
-    let (media_type, payload) = after(url, "data:")?.split_once(',')?;
-    let mut bytes: Vec<u8> = percent_encoding::percent_decode_str(payload).collect();
-    if !media_type.to_ascii_lowercase().ends_with(";base64") {
-        return Some(bytes);
-    }
-    bytes.retain(|&byte| !byte.is_ascii_whitespace() && byte != b'=');
-    STANDARD_NO_PAD.decode(bytes).ok()
-}
-
-/// The rest of a text that has this start, in any letter case.
-fn after<'t>(text: &'t str, start: &str) -> Option<&'t str> {
-    let (own_start, rest) = text.split_at_checked(start.len())?;
-    own_start.eq_ignore_ascii_case(start).then_some(rest)
 }
 
 /// A `file:` URL as a path. One that names a host keeps its two slashes.
