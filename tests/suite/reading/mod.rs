@@ -5,6 +5,14 @@ mod bvh;
 mod cases;
 mod defaults;
 mod errors;
+#[cfg(feature = "fbx")]
+mod fbx;
+#[cfg(feature = "fbx")]
+mod fbx_files;
+#[cfg(feature = "fbx")]
+mod fbx_meshes;
+#[cfg(feature = "fbx")]
+mod four_formats;
 mod growth;
 mod large;
 mod limits;
