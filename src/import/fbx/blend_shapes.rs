@@ -116,7 +116,10 @@ impl<'s> BlendWeights<'s> {
             self.channels.push(added);
         }
         let weights = self.channels[self.positions[&id]].first_weight..;
-        Ok(weights.zip(shapes).map(|(weight, offsets)| PointOffsets { weight, offsets }).collect())
+        Ok(weights
+            .zip(shapes)
+            .map(|(weight, offsets)| PointOffsets { weight, offsets, normals: None })
+            .collect())
     }
 }
 
