@@ -1,4 +1,4 @@
-"""Exports the walking humanoid as glTF, FBX and BVH, for a test that compares them with its COLLADA.
+"""Exports the walking humanoid as glTF, FBX and BVH, which a test compares with its COLLADA.
 
 Run it with Blender 4.5 as a Python module: python formats.py tests/cases/formats
 """

@@ -43,17 +43,23 @@ pub(super) fn scene(file: &[u8], content: FbxContent) -> Result<SceneRoot, Findi
         inherit_mode_handling: ufbx::InheritModeHandling::HelperNodes,
         ..Default::default()
     };
-    ufbx::load_memory(file, options).map_err(|error| refusal(&error))
+    ufbx::load_memory(file, options).map_err(|error| refusal(&error, file))
 }
 
-fn refusal(error: &ufbx::Error) -> Finding {
+fn refusal(error: &ufbx::Error, file: &[u8]) -> Finding {
+    /// Both kinds of FBX file name their format within this many bytes.
+    const HEADER_BYTES: usize = 1_024;
+
+    if memchr::memmem::find(&file[..file.len().min(HEADER_BYTES)], b"FBX").is_none() {
+        return Finding::new(Code::BadFbx, None, "the file does not start as FBX does");
+    }
     match error.type_ {
         ErrorType::MemoryLimit | ErrorType::OutOfMemory => limits::FBX_MEMORY.exceeded(None),
         ErrorType::NodeDepthLimit => limits::FBX_DEPTH.exceeded(None),
         ErrorType::TruncatedFile => Finding::new(Code::Truncated, None, "the file is cut short"),
         _ => {
             let cause = quoted(format!("{} {}", error.description, error.info()).trim_end());
-            let message = format!("the file is damaged, or is no FBX: ufbx says {cause}");
+            let message = format!("the file is damaged: ufbx says {cause}");
             Finding::new(Code::BadFbx, None, message)
         }
     }
@@ -120,9 +126,16 @@ fn warn_of_repairs(
     request: &ReadRequest<'_>,
     warnings: &mut Warnings,
 ) {
+    // MotionBuilder stores the names of a computer's devices in other encodings. Those do not matter.
+    let nodes = scene.nodes.iter().map(|node| &node.element);
+    let takes = scene.anim_stacks.iter().map(|take| &take.element);
+    for element in nodes.chain(takes).filter(|it| it.name.contains(char::REPLACEMENT_CHARACTER)) {
+        warnings.add(Code::RepairedEncoding, None, || {
+            format!("the name {} is not UTF-8, and bytes were replaced", quoted(&element.name))
+        });
+    }
     for warning in &scene.metadata.warnings {
         let code = match warning.type_ {
-            WarningType::BadUnicode => Code::RepairedEncoding,
             WarningType::UnsupportedVersion | WarningType::DuplicateObjectId => Code::DoubtfulFbx,
             WarningType::TruncatedArray
             | WarningType::MissingGeometryData

@@ -67,7 +67,7 @@ pub(super) fn read<'s>(
         is_body
     });
 
-    let mut placer = MeshPlacer {
+    let mut placer = FbxMeshPlacer {
         tree,
         materials: FbxMaterials::new(tree.scene, request.places),
         blend_weights,
@@ -84,7 +84,7 @@ pub(super) fn read<'s>(
     placer.model.surfaces.materials = placer.materials.used;
 }
 
-struct MeshPlacer<'r, 's> {
+struct FbxMeshPlacer<'r, 's> {
     tree: &'r NodeTree<'s>,
     materials: FbxMaterials<'r, 's>,
     blend_weights: &'r mut BlendWeights<'s>,
@@ -94,7 +94,7 @@ struct MeshPlacer<'r, 's> {
     model: &'r mut Model,
 }
 
-impl<'s> MeshPlacer<'_, 's> {
+impl<'s> FbxMeshPlacer<'_, 's> {
     fn spend(&mut self, values: usize, place: Place) -> Result<(), Finding> {
         let total = self.values_spent.saturating_add(values);
         limits::MESH_VALUES.check(total, place)?;

@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::DAffine3;
 
+use super::axes::SignedAxes;
 use super::matching::{JointMap, matched_ancestor};
 use super::spaces::{SpaceRelation, scale_of};
 use crate::math::{compose, invert};
@@ -67,6 +68,12 @@ fn keeping_placement(
     in_scene: DAffine3,
     relation: &SpaceRelation,
 ) -> Option<DAffine3> {
+    // Two roots of the scene may rest alike although the joints below them have other axes, as in
+    // Blender's COLLADA and glTF. Their children then stand right only if the root is turned.
+    let are_scene_roots = from.parent().is_none() && to.parent().is_none();
+    if are_scene_roots && relation.change.axes != SignedAxes::IDENTITY {
+        return None;
+    }
     let changed = |joint: Joint<'_>| relation.change.of_matrix(joint.world_affine());
     let below_armature = invert(&from.parent().map_or(DAffine3::IDENTITY, changed))?;
     let wanted = to.local_affine();

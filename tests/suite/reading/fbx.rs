@@ -62,7 +62,7 @@ fn declared_axes_and_units_count_unless_they_are_corrected() {
 #[test]
 fn a_curve_that_repeats_does_so() {
     let (mut file, hips, layer) = walker(3.0);
-    let relative = "Post-Extrapolation: {\nType: \"A\"\nRepetition: -1\n}\n";
+    let relative = "Post-Extrapolation: {\nType: A\nRepetition: -1\n}\n";
     file.animate(layer, (hips, "Lcl Translation"), &SLIDE, relative);
     assert_within(1e-3, origin(play(&file.bake(&[]), 0, 2.5)[0]), [25.0, 0.0, 0.0]);
 }

@@ -129,7 +129,7 @@ fn meshes_that_are_hidden_outside_or_broken() {
     let square = file.square(sword, "");
     assert!(file.bake(&[]).mesh(0).unwrap().is_hidden());
     let options = Options::new().meshes(true);
-    let rig = bake_fbx(file.text().replace("0,1,2,-4", "0,1,9,-4"), &options, &[Code::BadFace]);
+    let rig = bake_fbx(file.text().replace("0,1,2,-4", "0,1,9,-4"), &options, &[Code::MeshDropped]);
     assert_eq!(rig.meshes().len(), 0);
     let floor = file.node("floor", 0, &[]);
     file.link(square, floor);
@@ -148,7 +148,10 @@ fn a_face_alone_gives_a_blob_whose_clip_passes_through_its_in_between_shape() {
     assert!(rig.morphs().names().eq(["smile.1", "smile"]));
     for (time, expected) in [(0.25, [0.5, 0.0]), (0.5, [1.0, 0.0]), (0.9, [0.2, 0.8])] {
         let mut weights = [0.0; 2];
-        rig.clip(0).unwrap().sample_morphs(time, rigbake::Playback::Clamp, &mut weights).unwrap();
+        rig.rig()
+            .morphs()
+            .sample(rig.clip(0).unwrap(), time, rigbake::Playback::Clamp, &mut weights)
+            .unwrap();
         assert_within(2e-3, Vec2::from(weights), expected);
     }
 }
