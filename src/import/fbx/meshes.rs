@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::blend_shapes::BlendWeights;
 use super::geometry;
 use super::materials::FbxMaterials;
-use super::nodes::NodeTree;
+use super::nodes::FbxTree;
 use super::numbers::short_name;
 use super::skins::{self, NodeSkin};
 use crate::diagnostic::{Code, Finding, Place, Warnings, limits};
@@ -20,7 +20,7 @@ const MOST_SCENERY_TRIANGLES: usize = 100;
 const LIST_COST: usize = 64;
 
 pub(super) fn read<'s>(
-    tree: &NodeTree<'s>,
+    tree: &FbxTree<'s>,
     skin_of_node: &[NodeSkin],
     request: &ReadRequest<'_>,
     blend_weights: &mut BlendWeights<'s>,
@@ -85,7 +85,7 @@ pub(super) fn read<'s>(
 }
 
 struct FbxMeshPlacer<'r, 's> {
-    tree: &'r NodeTree<'s>,
+    tree: &'r FbxTree<'s>,
     materials: FbxMaterials<'r, 's>,
     blend_weights: &'r mut BlendWeights<'s>,
     /// By ufbx's number of a mesh: its geometry, and the material number of each list of faces.

@@ -21,7 +21,7 @@ use crate::diagnostic::{Finding, Warnings};
 use crate::model::Model;
 use blend_shapes::BlendWeights;
 use load::FbxContent;
-use nodes::NodeTree;
+use nodes::FbxTree;
 
 pub(super) fn read(
     file: &[u8],
@@ -30,7 +30,7 @@ pub(super) fn read(
 ) -> Result<Model, Finding> {
     let (scene, content) = load::sound_parts(file, request, warnings)?;
     let mut model = Model::default();
-    let tree = NodeTree::read(&scene, request, &mut model)?;
+    let tree = FbxTree::read(&scene, request, &mut model)?;
     if model.joints.is_empty() {
         return Ok(model);
     }

@@ -16,7 +16,7 @@ use crate::import::request::ReadRequest;
 use crate::math::UpAxis;
 use crate::model::{Element, ElementKind, Model, NodeNames, Outline, OutlineNode, RawJoint};
 
-pub(super) struct TreeNode<'s> {
+pub(super) struct FbxNode<'s> {
     pub source: &'s Node,
     /// For a helper, the node of the file that it serves. Else the node itself.
     pub owner: &'s Node,
@@ -30,10 +30,10 @@ pub(super) struct TreeNode<'s> {
     name: String,
 }
 
-pub(super) struct NodeTree<'s> {
+pub(super) struct FbxTree<'s> {
     pub scene: &'s Scene,
     /// Depth first, without ufbx's own root.
-    pub nodes: Vec<TreeNode<'s>>,
+    pub nodes: Vec<FbxNode<'s>>,
     /// The nodes at and below the root that the user named, else all.
     pub chosen: Range<usize>,
     pub is_partial: bool,
@@ -43,7 +43,7 @@ pub(super) struct NodeTree<'s> {
     correction: DAffine3,
 }
 
-impl<'s> NodeTree<'s> {
+impl<'s> FbxTree<'s> {
     /// Gives the model its space, its joints and their stacks.
     pub(super) fn read(
         scene: &'s Scene,
@@ -126,7 +126,7 @@ impl<'s> NodeTree<'s> {
 
     /// Marks the nodes whose transforms have keys, and perhaps those with blend shapes.
     fn moving_nodes(&self, with_blend_shapes: bool) -> Vec<bool> {
-        let has_shapes = |node: &TreeNode<'_>| {
+        let has_shapes = |node: &FbxNode<'_>| {
             node.source.mesh.as_ref().is_some_and(|mesh| !mesh.blend_deformers.is_empty())
         };
         let mut is_moving: Vec<_> =
@@ -160,12 +160,12 @@ fn is_helper(node: &Node) -> bool {
 fn depth_first<'s>(
     scene: &'s Scene,
     request: &ReadRequest<'_>,
-) -> Result<Vec<TreeNode<'s>>, Finding> {
+) -> Result<Vec<FbxNode<'s>>, Finding> {
     // In Blender, a hidden armature does not hide the meshes below it.
     let inherits_visibility = !is_from_blender(scene);
     let children =
         |node: &'s Node, parent| node.children.iter().rev().map(move |it| (&**it, parent));
-    let mut nodes: Vec<TreeNode<'s>> = Vec::new();
+    let mut nodes: Vec<FbxNode<'s>> = Vec::new();
     let mut pending: Vec<(&Node, Option<usize>)> = children(&scene.root_node, None).collect();
     while let Some((source, parent)) = pending.pop() {
         let above = parent.map(|parent| &nodes[parent]);
@@ -183,7 +183,7 @@ fn depth_first<'s>(
         limits::NAME_BYTES.check(owner.element.name.len(), place)?;
         let name = format!("{}{ending}", owner.element.name);
         pending.extend(children(source, Some(nodes.len())));
-        nodes.push(TreeNode {
+        nodes.push(FbxNode {
             source,
             owner,
             parent,

@@ -5,7 +5,7 @@
 
 use glam::DAffine3;
 
-use super::nodes::NodeTree;
+use super::nodes::FbxTree;
 use super::numbers::{affine, fits_f32, short_name};
 use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding, Warnings, limits};
@@ -29,7 +29,7 @@ pub(super) fn deformer(mesh: &ufbx::Mesh) -> Option<&ufbx::SkinDeformer> {
 
 /// Adds a skin for each node with a skinned mesh, and says what each node has.
 pub(super) fn read(
-    tree: &NodeTree<'_>,
+    tree: &FbxTree<'_>,
     request: &ReadRequest<'_>,
     model: &mut Model,
     warnings: &mut Warnings,
@@ -99,7 +99,7 @@ pub(super) fn read(
 /// The weights of a node's mesh. If a joint carries that node, it gets a slot for the points
 /// without weights, so that they move with the node.
 pub(super) fn weights(
-    tree: &NodeTree<'_>,
+    tree: &FbxTree<'_>,
     position: usize,
     mesh: &ufbx::Mesh,
     skin: &mut RawSkin,

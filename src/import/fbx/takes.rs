@@ -11,7 +11,7 @@ use ufbx::{AnimStack, BakedAnim, ExtrapolationMode};
 
 use super::blend_shapes::{BlendWeights, ShapeChannel};
 use super::load::allocator;
-use super::nodes::{NodeTree, curves};
+use super::nodes::{FbxTree, curves};
 use super::numbers::{fits_f32, short_name, xyz, xyzw};
 use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding, Place, Warnings, limits};
@@ -28,7 +28,7 @@ const KEYS_PER_FILE_KEY: usize = 32;
 const CHANNEL_VALUE: &str = "DeformPercent";
 
 pub(super) fn read(
-    tree: &NodeTree<'_>,
+    tree: &FbxTree<'_>,
     blend_weights: &BlendWeights<'_>,
     request: &ReadRequest<'_>,
     model: &mut Model,
@@ -98,7 +98,7 @@ fn is_extrapolated(curve: &ufbx::AnimCurve, times: &Range<f64>) -> bool {
 }
 
 struct TakeBaker<'r, 's> {
-    tree: &'r NodeTree<'s>,
+    tree: &'r FbxTree<'s>,
     blend_weights: &'r BlendWeights<'s>,
     /// Per second.
     sample_rate: f64,

@@ -3,7 +3,6 @@
 use bytemuck::{Pod, Zeroable};
 use glam::DAffine3;
 
-use super::axes::SignedAxes;
 use super::matching::{JointMap, matched_ancestor};
 use super::spaces::{SpaceRelation, scale_of};
 use crate::math::{compose, invert};
@@ -68,10 +67,9 @@ fn keeping_placement(
     in_scene: DAffine3,
     relation: &SpaceRelation,
 ) -> Option<DAffine3> {
-    // Two roots of the scene may rest alike although the joints below them have other axes, as in
-    // Blender's COLLADA and glTF. Their children then stand right only if the root is turned.
-    let are_scene_roots = from.parent().is_none() && to.parent().is_none();
-    if are_scene_roots && relation.change.axes != SignedAxes::IDENTITY {
+    // Two roots of the scene have no such node. What lies below them can have other axes or another
+    // unit, as in Blender's COLLADA, glTF and FBX, and only the correction in the scene undoes that.
+    if from.parent().is_none() && to.parent().is_none() {
         return None;
     }
     let changed = |joint: Joint<'_>| relation.change.of_matrix(joint.world_affine());
