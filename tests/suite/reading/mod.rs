@@ -13,6 +13,10 @@ mod fbx_files;
 mod fbx_meshes;
 #[cfg(feature = "fbx")]
 mod four_formats;
+mod gltf;
+mod gltf_faults;
+mod gltf_file;
+mod gltf_meshes;
 mod growth;
 mod large;
 mod limits;
