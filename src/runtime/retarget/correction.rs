@@ -67,6 +67,11 @@ fn keeping_placement(
     in_scene: DAffine3,
     relation: &SpaceRelation,
 ) -> Option<DAffine3> {
+    // Two roots of the scene have no such node. What lies below them can have other axes or another
+    // unit, as in Blender's COLLADA, glTF and FBX, and only the correction in the scene undoes that.
+    if from.parent().is_none() && to.parent().is_none() {
+        return None;
+    }
     let changed = |joint: Joint<'_>| relation.change.of_matrix(joint.world_affine());
     let below_armature = invert(&from.parent().map_or(DAffine3::IDENTITY, changed))?;
     let wanted = to.local_affine();
