@@ -11,7 +11,7 @@ use crate::batch::Batch;
 use crate::batch::globs::Globs;
 use crate::diagnostic::Code;
 
-/// Bakes COLLADA skeletons, skins and clips into blobs that games use in place
+/// Bakes skeletons, skins and clips into blobs that games use in place
 #[derive(Parser)]
 #[command(
     name = "rigbake",
@@ -25,7 +25,7 @@ pub(crate) struct Cli {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Convert .dae, .zae and .bvh files to .rig blobs
+    /// Convert COLLADA, glTF, FBX and BVH files to .rig blobs
     Bake(BakeArgs),
     /// Show the joints, skins and clips of a blob or source
     Inspect(InspectArgs),
@@ -82,7 +82,7 @@ pub(crate) struct BakeArgs {
 
 #[derive(Args)]
 pub(crate) struct InspectArgs {
-    /// A blob, .dae or .zae
+    /// A blob, or a source of any format
     #[arg(value_name = "BLOB")]
     pub file: PathBuf,
     /// Print JSON, with every matrix
@@ -94,7 +94,7 @@ pub(crate) struct InspectArgs {
 
 #[derive(Args)]
 pub(crate) struct PoseArgs {
-    /// A blob, .dae or .zae
+    /// A blob, or a source of any format
     #[arg(value_name = "BLOB")]
     pub file: PathBuf,
     /// Print JSON, with world matrices and palettes
@@ -111,7 +111,7 @@ pub(crate) struct PoseArgs {
 
 #[derive(Args)]
 pub(crate) struct CheckArgs {
-    /// Folders or files: blobs, .dae or .zae
+    /// Folders or files: blobs or sources
     #[arg(required = true, value_name = "DIR")]
     pub inputs: Vec<PathBuf>,
     /// List only the N best bodies for each clip [default: 5, or all with --json]
@@ -128,7 +128,7 @@ pub(crate) struct CheckArgs {
 
 #[derive(Args)]
 pub(crate) struct PreviewArgs {
-    /// A blob, .dae or .zae; for a page also a folder of them
+    /// A blob, or a source of any format; for a page also a folder of them
     #[arg(value_name = "INPUT")]
     pub input: PathBuf,
     /// FILE.svg or FILE.html

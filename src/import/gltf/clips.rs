@@ -151,13 +151,19 @@ impl<'d> ClipReader<'_, 'd> {
         let changes = || -> Parsed<bool> {
             let output = GltfAccessor::new(self.document, sampler.required("output")?, &[3, 4])?;
             let numbers = output.floats()?;
-            let mut keys = numbers.chunks(output.width);
+            // A spline's key is the slope before it, its value, and the slope after it.
+            let is_spline = sampler.text("interpolation").as_deref() == Some("CUBICSPLINE");
+            let (skipped, step) = if is_spline { (1, 3) } else { (0, 1) };
+            let mut keys = numbers.chunks(output.width).skip(skipped).step_by(step);
             let first = keys.next();
             Ok(keys.any(|key| Some(key) != first))
         };
         !self.tree.nodes[node].has("skin") && changes().unwrap_or(true)
     }
 }
+
+/// A time that is this many seconds before the last one was only rounded.
+const TIME_ROUNDING: f32 = 1e-4;
 
 /// Never empty and never descending.
 fn key_times(document: &GltfDocument<'_>, sampler: &JsonObject<'_>) -> Parsed<Vec<f64>> {
@@ -166,9 +172,14 @@ fn key_times(document: &GltfDocument<'_>, sampler: &JsonObject<'_>) -> Parsed<Ve
     if input.count == 0 || (input.count > 1 && !input.has_data()) {
         return Err(input.json.fault("it holds no times"));
     }
-    let times = input.finite_floats()?;
-    if !times.is_sorted() {
-        return Err(input.json.fault("its times run backwards"));
+    let mut times = input.finite_floats()?;
+    let mut latest = f32::NEG_INFINITY;
+    for time in &mut times {
+        if *time < latest - TIME_ROUNDING {
+            return Err(input.json.fault("its times run backwards"));
+        }
+        latest = latest.max(*time);
+        *time = latest;
     }
     Ok(times.into_iter().map(f64::from).collect())
 }

@@ -59,6 +59,8 @@ pub(super) struct GltfDocument<'d> {
     /// Those of the JSON and of the buffers that have been read.
     input_bytes: Cell<usize>,
     spent: Cell<usize>,
+    /// How many offsets the morph targets have, which are limited on their own.
+    target_offsets: Cell<usize>,
     pub warnings: RefCell<Warnings>,
 }
 
@@ -88,6 +90,7 @@ impl<'d> GltfDocument<'d> {
             decoded_views: OnceCell::new(),
             input_bytes: Cell::new(chunks.json.len()),
             spent: Cell::new(0),
+            target_offsets: Cell::new(0),
             warnings: RefCell::default(),
         })
     }
@@ -119,6 +122,19 @@ impl<'d> GltfDocument<'d> {
         limits::GLTF_NUMBERS.check(beyond, None).map_err(|past| GltfFault::of(past, pointer))?;
         self.spent.set(spent);
         Ok(())
+    }
+
+    /// A sparse target is small in the file, but has an offset for every vertex once it is read.
+    pub(super) fn spend_on_targets(&self, offsets: usize, pointer: &str) -> Parsed<()> {
+        let offsets = self.target_offsets.get().saturating_add(offsets);
+        limits::MORPH_OFFSETS.check(offsets, None).map_err(|past| GltfFault::of(past, pointer))?;
+        self.target_offsets.set(offsets);
+        Ok(())
+    }
+
+    /// Takes back numbers that were counted as a target's offsets already.
+    pub(super) fn refund(&self, numbers: usize) {
+        self.spent.set(self.spent.get().saturating_sub(numbers));
     }
 
     /// Skins, meshes and clips have a budget each, so that a fault in one costs no other.
@@ -160,7 +176,10 @@ impl<'d> GltfDocument<'d> {
         let index = view.required("buffer")?;
         let buffer = self.load(&self.buffers, GltfList::Buffers, index, || self.buffer(index))?;
         let (offset, length) = (view.whole("byteOffset")?, view.required("byteLength")?);
-        let bytes = buffer.get(offset.unwrap_or(0)..).and_then(|rest| rest.get(..length));
+        let bytes = buffer.get(offset.unwrap_or(0)..).and_then(|rest| {
+            // The last view may count padding that was never written.
+            (rest.len() + MOST_PADDING >= length).then(|| &rest[..length.min(rest.len())])
+        });
         bytes
             .ok_or_else(|| view.fault(format!("it ends past its buffer of {} bytes", buffer.len())))
     }

@@ -221,10 +221,10 @@ impl<'r, 'd> GltfGeometry<'r, 'd> {
         // Flat shading follows the morphed surface, which takes a pass over the faces.
         let is_flat = self.blocks.iter().any(|block| block.layout.normal.is_none());
         let point_count = self.mesh.points.len();
-        let work = 3 * point_count
-            + self.blocks.len()
-            + if is_flat { 3 * self.mesh.triangle_count() } else { 0 };
-        self.document.spend(count.saturating_mul(work), longest.pointer())?;
+        let work = point_count + self.blocks.len();
+        let faces = if is_flat { self.mesh.triangle_count() } else { 0 };
+        self.document
+            .spend_on_targets(count.saturating_mul(work.max(faces / 2)), longest.pointer())?;
 
         for number in 0..count {
             let read = |name: &str| {
@@ -233,9 +233,16 @@ impl<'r, 'd> GltfGeometry<'r, 'd> {
                     self.blocks.iter().zip(&lists).filter(|(_, it)| number < it.len())
                 {
                     let Some(index) = list.get(number)?.whole(name)? else { continue };
-                    let own = self.per_vertex(block, index, 3)?.finite_floats()?;
-                    self.document
-                        .spend(3 * (block.points.start - offsets.len()), list.pointer())?;
+                    let accessor = self.per_vertex(block, index, 3)?;
+                    let mut own = if name == "NORMAL" {
+                        accessor.floats()?
+                    } else {
+                        accessor.finite_floats()?
+                    };
+                    own.iter_mut()
+                        .filter(|number| number.is_nan())
+                        .for_each(|number| *number = 0.0);
+                    self.document.refund(3 * block.points.len());
                     offsets.resize(block.points.start, [0.0; 3]);
                     offsets.extend(&own.as_chunks::<3>().0[..block.points.len()]);
                 }

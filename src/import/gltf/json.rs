@@ -147,11 +147,11 @@ impl<'j> JsonObject<'j> {
         Ok(name)
     }
 
-    /// A count, an offset or a position in a list.
+    /// A count, an offset or a position in a list. Old UniVRM writes −1 for an absent one.
     pub(super) fn whole(&self, key: &str) -> Parsed<Option<usize>> {
         const WHAT: &str = "a whole number from 0 to 4294967295";
 
-        let number = self.get(key, WHAT)?;
+        let number = self.get::<f64>(key, WHAT)?.filter(|&number| number != -1.0);
         number.map(|number| to_whole(number).ok_or_else(|| self.expected(key, WHAT))).transpose()
     }
 

@@ -9,6 +9,7 @@ use super::document::GltfDocument;
 use super::json::{JsonObject, Parsed};
 use super::nodes::NodeTree;
 use crate::diagnostic::{Code, limits};
+use crate::math::widen;
 use crate::model::{Model, RawSkin, RawSlot};
 
 pub(super) struct ListedSkin<'d> {
@@ -112,6 +113,14 @@ fn inverse_binds(document: &GltfDocument<'_>, skin: &ListedSkin<'_>) -> Parsed<V
         let message = format!("it has {count} joints, but {} inverse binds", accessor.count);
         return Err(skin.json.fault(message));
     }
-    let matrix = |numbers| DAffine3::from_mat4(Mat4::from_cols_array(numbers).as_dmat4());
-    Ok(accessor.finite_floats()?.as_chunks().0.iter().take(count).map(matrix).collect())
+    let matrix = |numbers: &[f32; 16]| {
+        let matrix = widen(Mat4::from_cols_array(numbers));
+        if matrix.is_finite() {
+            return matrix;
+        }
+        let message = "an inverse bind matrix is not finite, and was taken as the identity";
+        document.warn(Code::BadWeights, &skin.json.pointer, message);
+        DAffine3::IDENTITY
+    };
+    Ok(accessor.floats()?.as_chunks().0.iter().take(count).map(matrix).collect())
 }

@@ -56,6 +56,7 @@ fn what_viewers_forgive_gets_no_warning() {
         .with("/nodes/0/rotation", json!([0, 0, 0, 2]))
         .with("/accessors/4/count", 2.0)
         .with("/bufferViews/4/byteStride", 4)
+        .with("/nodes/0/skin", -1)
         .with("/extensionsRequired", json!(["KHR_materials_sheen", "KHR_lights_punctual"]));
     let expected = Mat4::from_translation(Vec3::Y) * matrix;
     assert_within(1e-3, tip_at(&file, 1.0), expected);
