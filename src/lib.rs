@@ -55,6 +55,8 @@
 #![cfg_attr(not(feature = "std"), no_std)]
 
 #[cfg(feature = "bake")]
+mod assemble;
+#[cfg(feature = "bake")]
 pub mod batch;
 #[cfg(feature = "bake")]
 pub mod build;
@@ -82,6 +84,8 @@ mod prepare;
 mod runtime;
 #[cfg(feature = "std")]
 pub mod scene;
+#[cfg(feature = "bake")]
+mod threads;
 
 #[cfg(feature = "bake")]
 pub use convert::{Converted, convert};

@@ -1,10 +1,12 @@
 //! What a user can choose about one conversion.
 
+mod clip_files;
 mod clip_settings;
 mod humanoid;
 mod material_settings;
 mod named_file;
 mod one_or_more;
+mod socket;
 mod source_format;
 
 use std::collections::BTreeMap;
@@ -15,6 +17,8 @@ use crate::diagnostic::Code;
 use crate::diagnostic::text::quoted;
 use crate::math::UpAxis;
 use crate::runtime::humanoid::BodyPart;
+pub(crate) use clip_files::ClipFileList;
+pub use clip_files::ClipFiles;
 pub use clip_settings::ClipSettings;
 pub(crate) use clip_settings::EventSetting;
 pub(crate) use humanoid::NeutralMoment;
@@ -22,6 +26,7 @@ pub use humanoid::{ForwardAxis, NeutralPose};
 pub use material_settings::MaterialSettings;
 pub(crate) use named_file::NamedFile;
 pub(crate) use one_or_more::OneOrMore;
+pub use socket::Socket;
 pub use source_format::Formats;
 pub(crate) use source_format::SourceFormat;
 
@@ -57,6 +62,14 @@ macro_rules! with_options {
             neutral_pose(pose: NeutralPose) as NeutralPose;
             /// The axis that a humanoid faces in the file, before any conversion.
             source_forward(axis: ForwardAxis) as ForwardAxis;
+            /// Turns the whole character about its up axis, so that it faces this axis.
+            face(axis: ForwardAxis) as ForwardAxis;
+            /// Adds named joints for holding props.
+            sockets(sockets: impl Into<Vec<Socket>>) as Vec<Socket>;
+            /// Adds the clips of these files or globs, bound or retargeted, after the body's own.
+            clips_from(files: impl IntoIterator<Item = ClipFiles>) as ClipFileList;
+            /// Gives a humanoid's clips the events "left foot" and "right foot" where those come down.
+            footsteps(add: bool) as bool;
             /// Bakes animation clips, which is the default.
             clips(bake: bool) as bool;
             /// Keeps keys as 32-bit numbers, and drops only those that interpolation reproduces.
@@ -141,7 +154,13 @@ impl Options {
 
     /// The other files that these options name.
     pub(crate) fn named_files_mut(&mut self) -> impl Iterator<Item = &mut NamedFile> {
-        self.neutral_pose.iter_mut().flat_map(|pose| &mut pose.file)
+        let clips = self.clips_from.iter_mut().flat_map(|list| &mut list.0);
+        let poses = self.neutral_pose.iter_mut().flat_map(|pose| &mut pose.file);
+        poses.chain(clips.map(|entry| &mut entry.files))
+    }
+
+    pub(crate) fn wanted_clip_files(&self) -> &[ClipFiles] {
+        self.clips_from.as_ref().filter(|_| self.clips != Some(false)).map_or(&[], |list| &list.0)
     }
 
     pub(crate) fn wants_meshes(&self) -> bool {
@@ -180,6 +199,7 @@ impl Options {
         }
         self.neutral_pose.iter().try_for_each(NeutralPose::validate)?;
         self.clip_settings.iter().flatten().try_for_each(ClipSettings::validate)?;
+        self.sockets.iter().flatten().try_for_each(Socket::validate)?;
         self.material_settings.iter().flatten().try_for_each(MaterialSettings::validate)?;
         if let Some(code) = self.allow.iter().flatten().find(|code| !code.is_warning()) {
             return Err(format!("{code} is an error, and only warnings can be allowed"));

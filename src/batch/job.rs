@@ -185,7 +185,11 @@ impl<'p> Job<'p> {
             settings: self.settings,
             inputs: files.into_inputs(),
             blob: None,
-            warnings: converted.warnings.iter().map(WarningRecord::of).collect(),
+            warnings: converted
+                .warnings
+                .iter()
+                .map(|it| WarningRecord::of(it, &self.source.path))
+                .collect(),
         };
         let mut last_step = LastStep::RemoveBlob;
         if let Some(bytes) = converted.blob {

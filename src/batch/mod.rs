@@ -17,6 +17,7 @@ pub(crate) mod cascade;
 pub(crate) mod clashes;
 mod config;
 mod delivery;
+mod file_glob;
 pub(crate) mod files;
 mod folder;
 pub(crate) mod globs;
@@ -48,7 +49,8 @@ pub use settings::Batch;
 pub use crate::convert::{Converted, convert};
 pub use crate::diagnostic::{Code, Diagnostic, Location, Severity};
 pub use crate::options::{
-    ClipSettings, Cut, Formats, ForwardAxis, MaterialSettings, NeutralPose, Options, RestPose,
+    ClipFiles, ClipSettings, Cut, Formats, ForwardAxis, MaterialSettings, NeutralPose, Options,
+    RestPose, Socket,
 };
 
 impl Batch {

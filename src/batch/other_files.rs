@@ -11,6 +11,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::cascade::Cascade;
 use super::clashes::InputFiles;
+use super::file_glob::{self, GlobMatches};
 use super::files::{folder_of, read_failed, real_path, relative_to};
 use super::kinds::is_blob;
 use super::manifest::records::{InputRecord, RecordedPath};
@@ -22,12 +23,14 @@ use super::settings::Batch;
 use super::side_files::locate_side_file;
 use super::source::SourceFile;
 use super::stamp::{FileFingerprint, Stamp};
-use crate::convert::{OtherFiles, convert_with};
+use super::workers::SpareThreads;
+use crate::convert::{LentFile, OtherFiles, convert_with};
 use crate::diagnostic::text::{printable_path, quoted};
 use crate::diagnostic::{Code, Diagnostic, Finding, limits};
 use crate::format::container::MAGIC;
 use crate::options::{NamedFile, Options};
 use crate::runtime::OwnedRig;
+use crate::threads::{self, Threads};
 
 /// An input folder's number, and a path from that folder.
 type FileKey = (usize, PathBuf);
@@ -41,7 +44,7 @@ struct OwnSettings {
 
 #[derive(Clone)]
 struct LentRig {
-    rig: Arc<OwnedRig>,
+    file: LentFile,
     inputs: Vec<InputRecord>,
 }
 
@@ -56,6 +59,9 @@ pub(crate) struct FileLibrary<'p> {
     /// Every file that was read or looked for, also by conversions that failed.
     files: Mutex<BTreeSet<PathBuf>>,
     configs: Mutex<Vec<PathBuf>>,
+    /// The folders that globs were matched in.
+    folders: Mutex<BTreeSet<PathBuf>>,
+    threads: SpareThreads,
 }
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -64,8 +70,9 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl<'p> FileLibrary<'p> {
     pub(crate) fn new(batch: &'p Batch, plan: &'p Plan, outputs: InputFiles) -> Self {
-        let (settings, rigs, files, configs) = Default::default();
-        Self { batch, plan, outputs, settings, rigs, files, configs }
+        let (settings, rigs, files, configs, folders) = Default::default();
+        let threads = SpareThreads { jobs: batch.jobs };
+        Self { batch, plan, outputs, settings, rigs, files, configs, folders, threads }
     }
 
     pub(crate) fn borrower(&self, source: &SourceFile) -> Borrower<'_> {
@@ -87,6 +94,10 @@ impl<'p> FileLibrary<'p> {
     ) -> Option<Vec<InputRecord>> {
         let folder = &self.plan.roots[source.root];
         let again = |input: &InputRecord| {
+            if let (None, Some(hash)) = (input.content, input.settings) {
+                let matches = self.matches(source.root, input.path.as_path()).ok()?;
+                return (matches.hash() == hash).then(|| input.clone());
+            }
             let path = folder.spell(input.path.as_path());
             let content = match input.content {
                 Some(content) => Some(content.find_at(&path)?),
@@ -105,6 +116,14 @@ impl<'p> FileLibrary<'p> {
             Some(InputRecord { content, ..input.clone() })
         };
         inputs.iter().map(again).collect()
+    }
+
+    fn matches(&self, root: usize, glob: &Path) -> Result<GlobMatches, Diagnostic> {
+        let input = &self.plan.roots[root];
+        let mut matches = file_glob::find(input, glob)?;
+        matches.files.retain(|file| !self.outputs.contains(&input.spell(file)));
+        locked(&self.folders).extend(matches.folders.iter().cloned());
+        Ok(matches)
     }
 
     /// What `rigbake.toml` says of a file. The flags are meant for the run's sources, and do not count.
@@ -139,6 +158,7 @@ impl<'p> FileLibrary<'p> {
     /// Adds what the run has read so far to its report.
     pub(crate) fn report_to(&self, report: &mut Report) {
         report.other_files.append(&mut locked(&self.files));
+        report.glob_folders.append(&mut locked(&self.folders));
         // A configuration can be reached by many ways, and the report names it once.
         let mut known: BTreeSet<_> = report.configs.iter().flat_map(|it| real_path(it)).collect();
         let mut configs = locked(&self.configs);
@@ -237,6 +257,7 @@ impl Borrower<'_> {
         let mut inner =
             Borrower { file: file.into(), asker: Some(self), inputs: Mutex::default(), ..*self };
         let mut blob = inner.read(file)?;
+        let mut warnings = Vec::new();
         let settings;
         if !blob.starts_with(&MAGIC) && !is_blob(file) {
             settings = self.library.settings_of(self.root, file)?;
@@ -248,13 +269,41 @@ impl Borrower<'_> {
             }]);
             inner.cascade = &settings.cascade;
             let converted = convert_with(&blob, &path, &settings.options, &inner, &mut |_| {})?;
+            warnings = converted.warnings;
             blob = converted
                 .blob
                 .ok_or_else(|| Diagnostic::error(Code::NoSkeleton, &path, NO_SKELETON))?;
         }
         let rig = OwnedRig::from_bytes(blob)
             .map_err(|cause| Diagnostic::error(Code::BadBlob, &path, cause))?;
-        Ok(LentRig { rig: Arc::new(rig), inputs: inner.into_inputs() })
+        let file = LentFile { path, rig: Arc::new(rig), warnings };
+        Ok(LentRig { file, inputs: inner.into_inputs() })
+    }
+
+    /// It is `None` for the file that is being converted.
+    fn lend(&self, file: &Path) -> Result<Option<LentFile>, Diagnostic> {
+        let key = (self.root, file.to_owned());
+        match self.position_in_chain(&key.1) {
+            Some(0) => return Ok(None),
+            Some(position) => return Err(self.cycle(&key.1, position)),
+            None => {}
+        }
+        // A rig that needs one of the files on the way here is loaded anew, which reports the cycle.
+        let is_on_way =
+            |input: &InputRecord| self.position_in_chain(input.path.as_path()).is_some();
+        let known = locked(&self.library.rigs).get(&key).cloned();
+        let known = known.filter(|lent| !lent.inputs.iter().any(is_on_way));
+        let lent = known.map_or_else(|| self.load(&key.1), Ok).map_err(|mut error| {
+            let asker = self.input().spell(&self.file);
+            if self.asker.is_none() && error.path != asker {
+                error.message += &format!(" (needed by {})", printable_path(&asker));
+            }
+            error
+        })?;
+        self.note(lent.inputs.iter().cloned());
+        let file = lent.file.clone();
+        locked(&self.library.rigs).insert(key, lent);
+        Ok(Some(file))
     }
 }
 
@@ -280,28 +329,31 @@ impl OtherFiles for Borrower<'_> {
     }
 
     fn rig(&self, named: &NamedFile) -> Result<Option<Arc<OwnedRig>>, Diagnostic> {
-        let key = (self.root, self.resolve(named)?);
-        match self.position_in_chain(&key.1) {
-            Some(0) => return Ok(None),
-            Some(position) => return Err(self.cycle(&key.1, position)),
-            None => {}
+        Ok(self.lend(&self.resolve(named)?)?.map(|file| file.rig))
+    }
+
+    fn rigs(&self, named: &NamedFile) -> Result<Vec<LentFile>, Diagnostic> {
+        let path = self.resolve(named)?;
+        if !file_glob::is_glob(self.input(), &path) {
+            return Ok(Vec::from_iter(self.lend(&path)?));
         }
-        // A rig that needs one of the files on the way here is loaded anew, which reports the cycle.
-        let is_on_way =
-            |input: &InputRecord| self.position_in_chain(input.path.as_path()).is_some();
-        let known = locked(&self.library.rigs).get(&key).cloned();
-        let known = known.filter(|lent| !lent.inputs.iter().any(is_on_way));
-        let lent = known.map_or_else(|| self.load(&key.1), Ok).map_err(|mut error| {
-            let asker = self.input().spell(&self.file);
-            if self.asker.is_none() && error.path != asker {
-                error.message += &format!(" (needed by {})", printable_path(&asker));
-            }
-            error
-        })?;
-        self.note(lent.inputs.iter().cloned());
-        let rig = lent.rig.clone();
-        locked(&self.library.rigs).insert(key, lent);
-        Ok(Some(rig))
+        let matches = self.library.matches(self.root, &path)?;
+        let settings = Some(matches.hash());
+        self.note([InputRecord { path: RecordedPath::of(&path), content: None, settings }]);
+        if matches.files.is_empty() {
+            let message = format!("the glob {} matches no file", printable_path(&named.path));
+            return Err(Diagnostic::error(
+                Code::BadOption,
+                self.input().spell(&self.file),
+                message,
+            ));
+        }
+        let lent = threads::map(self.threads(), &matches.files, |file| self.lend(file));
+        lent.into_iter().filter_map(Result::transpose).collect()
+    }
+
+    fn threads(&self) -> &dyn Threads {
+        &self.library.threads
     }
 }
 

@@ -75,6 +75,8 @@ pub struct Report {
     pub configs: Vec<PathBuf>,
     /// The other files that conversions read, or looked for.
     pub(crate) other_files: BTreeSet<PathBuf>,
+    /// The folders in which a new file could match an option's glob.
+    pub(crate) glob_folders: BTreeSet<PathBuf>,
     /// The files in input folders whose formats were not asked for.
     pub(crate) passed_over: Vec<PathBuf>,
     /// The images that the run looked at.
@@ -98,7 +100,11 @@ impl Report {
     #[cfg(feature = "cli")]
     pub(crate) fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
         let sources = self.files.iter().map(|file| &file.source);
-        sources.chain(&self.configs).chain(&self.other_files).chain(&self.images.files)
+        sources
+            .chain(&self.configs)
+            .chain(&self.other_files)
+            .chain(&self.glob_folders)
+            .chain(&self.images.files)
     }
 
     /// Tells how many files were left out for their format, and serve no other file either.

@@ -1,6 +1,8 @@
 //! Shares a list of work out among threads.
 
-use rayon::iter::{ParallelBridge, ParallelIterator};
+use rayon::iter::{IntoParallelIterator, ParallelBridge, ParallelIterator};
+
+use crate::threads::Threads;
 
 /// The threads of a run. With one, or if none can be started, the caller's thread does the work.
 pub(crate) struct Workers(Option<rayon::ThreadPool>);
@@ -26,6 +28,21 @@ impl Workers {
         match &self.0 {
             Some(pool) => pool.install(|| items.par_bridge().for_each(&work)),
             None => items.for_each(work),
+        }
+    }
+}
+
+/// The threads that one conversion may use: those of its run, or new ones if it runs alone.
+pub(crate) struct SpareThreads {
+    pub jobs: usize,
+}
+
+impl Threads for SpareThreads {
+    fn each(&self, count: usize, work: &(dyn Fn(usize) + Sync)) {
+        if self.jobs != 1 && rayon::current_thread_index().is_some() {
+            (0..count).into_par_iter().for_each(work);
+        } else {
+            Workers::new(self.jobs, count).each(0..count, work);
         }
     }
 }

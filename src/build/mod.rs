@@ -227,7 +227,8 @@ fn tell_cargo(folder: &Path, out_dir: &Path, report: &Report) {
         !is_within && !fs::canonicalize(path).is_ok_and(|path| out_dir.starts_with(path))
     };
     let images = report.images.files.iter().chain(&report.images.folders);
-    let others = report.other_files.iter().chain(images).filter(needs_watching);
+    let others =
+        report.other_files.iter().chain(&report.glob_folders).chain(images).filter(needs_watching);
     for path in
         [folder].into_iter().chain(report.configs.iter().chain(others).map(PathBuf::as_path))
     {

@@ -20,7 +20,13 @@ pub(crate) fn rule(blob: &Path, depfile: &Path, run: &Report) -> Result<Vec<u8>,
         !path.as_os_str().as_encoded_bytes().iter().any(|byte| UNSPEAKABLE.contains(byte))
     };
     let folders = image_folders(blob, depfile, run);
-    let found = run.configs.iter().chain(&run.other_files).chain(&run.images.files).chain(folders);
+    let found = run
+        .configs
+        .iter()
+        .chain(&run.other_files)
+        .chain(&run.glob_folders)
+        .chain(&run.images.files)
+        .chain(folders);
     let (found, unnamed): (Vec<_>, Vec<_>) = found.partition(can_name);
     for path in unnamed {
         output::note(format_args!(

@@ -1,6 +1,7 @@
 //! The flag of each conversion option.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use clap::builder::ValueParser;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
@@ -8,8 +9,8 @@ use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use crate::diagnostic::Code;
 use crate::math::UpAxis;
 use crate::options::{
-    ClipSettings, Cut, Formats, ForwardAxis, MaterialSettings, NeutralPose, Options, RestPose,
-    is_positive, with_options,
+    ClipFileList, ClipFiles, ClipSettings, Cut, Formats, ForwardAxis, MaterialSettings,
+    NeutralPose, Options, RestPose, Socket, is_positive, with_options,
 };
 use crate::runtime::humanoid::BodyPart;
 
@@ -93,6 +94,16 @@ impl FlagValue for Formats {
     }
 }
 
+impl FlagValue for ClipFileList {
+    fn declare(flag: Arg) -> Vec<Arg> {
+        vec![flag.num_args(1..).action(ArgAction::Append).value_parser(ValueParser::path_buf())]
+    }
+
+    fn read(matches: &ArgMatches, name: &str) -> Option<Self> {
+        Some(matches.get_many::<PathBuf>(name)?.map(ClipFiles::new).into())
+    }
+}
+
 impl FlagValue for f64 {
     fn parser() -> Option<ValueParser> {
         let positive = |text: &str| {
@@ -119,6 +130,7 @@ impl FlagValue for String {
 
 impl FlagValue for BTreeMap<BodyPart, String> {}
 impl FlagValue for NeutralPose {}
+impl FlagValue for Vec<Socket> {}
 impl FlagValue for Vec<Cut> {}
 impl FlagValue for Vec<ClipSettings> {}
 impl FlagValue for Vec<MaterialSettings> {}

@@ -1,18 +1,20 @@
 //! Writes a hand-built scene as a blob.
 
 use crate::diagnostic::{Code, Diagnostic, Finding, Warnings};
-use crate::encode::assemble::to_blob;
+use crate::encode::sections::to_blob;
 use crate::model::{Element, ElementKind, Model, NodeNames, RawJoint};
 use crate::options::Options;
 use crate::scene::Scene;
+use crate::threads::OneThread;
 
 impl Scene {
     /// A blob with one joint per node, breadth first. Needs the `bake` feature.
     ///
     /// A scene that is empty, past a limit or not finite is an error.
     pub fn to_blob(&self) -> Result<Vec<u8>, Diagnostic> {
-        let blob = model(self)
-            .and_then(|model| to_blob(&model, &Options::new(), None, &mut Warnings::default()));
+        let blob = model(self).and_then(|model| {
+            to_blob(&model, &Options::new(), None, &OneThread, &mut Warnings::default())
+        });
         blob.map_err(|fault| fault.locate("scene".as_ref(), &[]))
     }
 }

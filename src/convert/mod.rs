@@ -1,5 +1,6 @@
-//! One source's bytes to one blob's bytes: import, prepare, then encode.
+//! One source's bytes to one blob's bytes: import, prepare, assemble, then encode.
 
+mod character;
 mod from_scene;
 mod other_files;
 
@@ -9,7 +10,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::diagnostic::{Code, Diagnostic, Finding, Severity, Warnings};
-use crate::encode::assemble::to_blob;
+use crate::encode::sections::to_blob;
 use crate::images::stored_paths::stored_paths;
 use crate::images::written_path::WrittenPath;
 use crate::import::{Importer, ReadRequest};
@@ -18,8 +19,9 @@ use crate::model::Model;
 use crate::options::{NeutralMoment, Options};
 use crate::prepare::{choose_joints, prepare};
 use crate::runtime::OwnedRig;
+use character::Assembly;
 use other_files::NoFiles;
-pub(crate) use other_files::OtherFiles;
+pub(crate) use other_files::{LentFile, OtherFiles};
 
 /// What became of a source that could be read.
 #[derive(Clone, Debug)]
@@ -151,21 +153,25 @@ fn run(
         up_axis: options.source_up.unwrap_or(model.up_axis),
         meters_per_unit: options.source_unit.unwrap_or(model.meters_per_unit),
     };
-    let mut blob = None;
+    let (mut blob, mut told) = (None, Vec::new());
     if !model.joints.is_empty() {
-        prepare(&mut model, options, &mut warnings).map_err(located)?;
-        name_images(&mut model, on_images);
+        let rules = prepare(&mut model, options, &mut warnings).map_err(located)?;
         let posed = neutral_rig(source, path, options, files)?;
         let posed = posed.as_deref().map(OwnedRig::rig);
-        blob = Some(to_blob(&model, options, posed, &mut warnings).map_err(located)?);
+        let assembly = Assembly { path, options, files, posed, locate: &located };
+        told = assembly.run(&mut model, &rules, &mut warnings)?;
+        name_images(&mut model, on_images);
+        blob =
+            Some(to_blob(&model, options, posed, files.threads(), &mut warnings).map_err(located)?);
     }
     let locate = |(warning, count): &(Finding, usize)| Diagnostic {
         severity: Severity::Warning,
         count: *count,
         ..importer.locate(warning, path)
     };
-    let reported = warnings.firsts.iter().filter(|(warning, _)| !options.allows(warning.code));
-    Ok(Converted { blob, warnings: reported.map(locate).collect(), source_space })
+    let reported = warnings.firsts.iter().map(locate).chain(told);
+    let warnings = reported.filter(|warning| !options.allows(warning.code)).collect();
+    Ok(Converted { blob, warnings, source_space })
 }
 
 /// The rig that holds the neutral pose, unless the blob itself will.
@@ -187,7 +193,9 @@ fn neutral_rig(
         return Ok(None);
     }
     // The pose is in a clip that the blob leaves out.
-    let with_clips = options.clone().clips(true).meshes(false).humanoid(false);
+    let with_clips =
+        Options { clips_from: None, sockets: None, face: None, footsteps: None, ..options.clone() };
+    let with_clips = with_clips.clips(true).meshes(false).humanoid(false);
     let blob = run(source, path, &with_clips, files, &mut |_| {})?.blob;
     let rig = blob.map(OwnedRig::from_bytes).transpose();
     Ok(rig.map_err(|cause| Diagnostic::error(Code::Internal, path, cause))?.map(Arc::new))

@@ -1,13 +1,23 @@
 //! How a conversion gets at files other than its source. It opens none itself, so its caller knows
 //! every input of the blob.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::diagnostic::text::{printable_path, quoted};
 use crate::diagnostic::{Code, Diagnostic, Finding};
 use crate::options::NamedFile;
 use crate::runtime::OwnedRig;
+use crate::threads::{OneThread, Threads};
+
+/// A file that an option names, as a rig.
+#[derive(Clone)]
+pub(crate) struct LentFile {
+    /// As the user would spell it.
+    pub path: PathBuf,
+    pub rig: Arc<OwnedRig>,
+    pub warnings: Vec<Diagnostic>,
+}
 
 /// What a conversion may ask of its caller, from any thread.
 pub(crate) trait OtherFiles: Sync {
@@ -17,6 +27,12 @@ pub(crate) trait OtherFiles: Sync {
     /// A file that an option names: a blob, or a source baked losslessly with its own settings.
     /// It is `None` if that file is the source itself, as under a rule for a whole folder.
     fn rig(&self, file: &NamedFile) -> Result<Option<Arc<OwnedRig>>, Diagnostic>;
+
+    /// Like [`rig`](Self::rig), for a file or a glob. Matches are sorted by path, and the source
+    /// itself is left out.
+    fn rigs(&self, files: &NamedFile) -> Result<Vec<LentFile>, Diagnostic>;
+
+    fn threads(&self) -> &dyn Threads;
 }
 
 /// The caller of a conversion in memory, with the path that labels its source.
@@ -33,5 +49,13 @@ impl OtherFiles for NoFiles<'_> {
     fn rig(&self, file: &NamedFile) -> Result<Option<Arc<OwnedRig>>, Diagnostic> {
         let message = format!("an option names {}, and {CURE}", printable_path(&file.path));
         Err(Diagnostic::error(Code::ReadFailed, self.0, message))
+    }
+
+    fn rigs(&self, files: &NamedFile) -> Result<Vec<LentFile>, Diagnostic> {
+        self.rig(files).map(|_| Vec::new())
+    }
+
+    fn threads(&self) -> &dyn Threads {
+        &OneThread
     }
 }

@@ -3,9 +3,9 @@
 //! Everything is computed in f64 without CPU-dependent instructions and rounded once, so the same
 //! model gives the same bytes on every machine.
 
-pub(crate) mod assemble;
-mod clip;
+pub(crate) mod clip;
 mod events;
+mod footsteps;
 mod humanoid;
 mod influences;
 mod looks;
@@ -14,7 +14,8 @@ mod meshes;
 mod morphs;
 mod neutral_pose;
 mod root_motion;
-mod skeleton;
+pub(crate) mod sections;
+pub(crate) mod skeleton;
 mod skins;
 mod weight_track;
 mod writer;

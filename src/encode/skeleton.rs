@@ -123,7 +123,7 @@ impl<'m> OrderedSkeleton<'m> {
     }
 }
 
-pub(super) fn breadth_first(joints: &[RawJoint]) -> Vec<usize> {
+pub(crate) fn breadth_first(joints: &[RawJoint]) -> Vec<usize> {
     let mut by_parent: Vec<usize> = (0..joints.len()).collect();
     by_parent.sort_by_key(|&joint| joints[joint].parent);
     let children = |parent: Option<usize>| {

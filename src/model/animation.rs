@@ -31,6 +31,8 @@ pub(crate) struct RawClip {
     pub is_range: bool,
     /// Whether it is a clip even if it moves no joint.
     pub is_kept_if_still: bool,
+    /// Whether it comes from another file. It then drives the model's `added_stacks`.
+    pub is_added: bool,
     pub is_looping: bool,
     pub events: Vec<RawEvent>,
     pub root_motion: RootMotionChoice,

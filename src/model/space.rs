@@ -13,11 +13,24 @@ pub(crate) struct SpaceChange {
 
 impl Default for SpaceChange {
     fn default() -> Self {
-        Self { axes: None, scale: 1.0 }
+        Self::NONE
     }
 }
 
 impl SpaceChange {
+    pub(crate) const NONE: Self = Self { axes: None, scale: 1.0 };
+
+    /// This change, and then a turn that only permutes and negates the axes.
+    pub(crate) fn turned(self, turn: DMat3) -> Self {
+        Self { axes: Some(turn * self.axes.unwrap_or(DMat3::IDENTITY)), ..self }
+    }
+
+    /// Undoes [`convert`](Self::convert).
+    pub(crate) fn revert(&self, matrix: DAffine3) -> DAffine3 {
+        Self { axes: self.axes.map(|axes| axes.transpose()), scale: self.scale.recip() }
+            .convert(matrix)
+    }
+
     pub(crate) fn new(from: UpAxis, to: UpAxis, scale: f64) -> Self {
         let axes = (to != from).then(|| to.to_y_up().transpose() * from.to_y_up());
         Self { axes, scale }

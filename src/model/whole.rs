@@ -19,6 +19,9 @@ pub(crate) struct Model {
     pub joints: Vec<RawJoint>,
     /// The copies of an instanced node share one stack, so a channel moves them all.
     pub stacks: Vec<Vec<Element>>,
+    /// Where a run of stacks starts, one per joint, whose only element is its whole local matrix in
+    /// the model's space. The clips of other files drive those.
+    pub added_stacks: Option<usize>,
     /// Each joint's local matrix at rest, in the model's space, if that is not its stack's product.
     pub replaced_rest_pose: Option<Vec<DAffine3>>,
     pub skins: Vec<RawSkin>,

@@ -41,19 +41,21 @@ pub(super) fn apply(model: &mut Model, all: &[ClipSettings]) -> Result<(), Findi
         if let Some(name) = &settings.name {
             clip.name.clone_from(name);
         }
-        clip.is_looping = settings.is_looping;
+        clip.is_looping |= settings.is_looping;
         let duration = clip.end - clip.start;
         let event = |EventSetting { name, time }: &EventSetting| RawEvent {
             name: name.clone(),
             time: time.min(duration),
         };
-        clip.events = settings.events.iter().map(event).collect();
+        clip.events.extend(settings.events.iter().map(event));
         clip.turn_degrees = settings.rotate % 360.0;
         clip.root_motion = RootMotionChoice {
             joint: settings.root_joint.clone(),
-            leaves_travel: settings.take_travel == Some(false),
-            leaves_turn: settings.take_turn == Some(false),
-            takes_height: settings.take_height,
+            leaves_travel: settings
+                .take_travel
+                .map_or(clip.root_motion.leaves_travel, |take| !take),
+            leaves_turn: settings.take_turn.map_or(clip.root_motion.leaves_turn, |take| !take),
+            takes_height: settings.take_height || clip.root_motion.takes_height,
         };
         if let Some(speed) = settings.speed {
             change_speed(clip, channels, speed);

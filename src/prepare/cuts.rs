@@ -36,7 +36,13 @@ pub(crate) fn apply(
                 format!("the cut {name} reaches outside the timeline, which runs from {start} to {end} s")
             });
         }
+        // A clip from another file can have events already, and can be a loop as a whole.
+        let mut events = whole.events.clone();
+        events.iter_mut().for_each(|event| event.time += whole.start - cut.start);
+        events.retain(|event| (0.0..=cut.end - cut.start).contains(&event.time));
         pieces[index].push(RawClip {
+            events,
+            is_looping: false,
             name: cut.name.clone(),
             start: cut.start,
             end: cut.end,

@@ -1,5 +1,8 @@
 //! Corrects what a file says of its axes and unit, and converts to those that the user wants.
 
+use glam::{DMat3, DVec3};
+
+use crate::diagnostic::{Code, Finding};
 use crate::model::{Model, SpaceChange};
 use crate::options::Options;
 
@@ -11,6 +14,29 @@ pub(super) fn convert(model: &mut Model, options: &Options) {
     model.meters_per_unit = source_unit / scale;
     let space = SpaceChange::new(source_up, model.up_axis, scale);
     model.space = space;
+    convert_skins(model, space);
+}
+
+/// Turns a prepared model about its up axis, from facing one axis to facing another.
+pub(crate) fn turn(model: &mut Model, from: DVec3, to: DVec3) -> Result<(), Finding> {
+    let up = model.up_axis.to_y_up().transpose() * DVec3::Y;
+    if from.dot(up) != 0.0 || to.dot(up) != 0.0 {
+        let message =
+            "`face` turns about the up axis, so the body can face that neither before nor after";
+        return Err(Finding::new(Code::BadOption, None, message));
+    }
+    let [from, to] = [from, to].map(|forward| DMat3::from_cols(up.cross(forward), up, forward));
+    let turn = to * from.transpose();
+    let change = SpaceChange::NONE.turned(turn);
+    model.space = model.space.turned(turn);
+    for local in model.replaced_rest_pose.iter_mut().flatten() {
+        *local = change.convert(*local);
+    }
+    convert_skins(model, change);
+    Ok(())
+}
+
+fn convert_skins(model: &mut Model, space: SpaceChange) {
     for skin in &mut model.skins {
         skin.bind_shape = space.convert_output(skin.bind_shape);
         skin.node_world = space.convert(skin.node_world);

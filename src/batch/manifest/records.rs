@@ -56,9 +56,9 @@ pub(crate) struct BakeRecord {
 pub(crate) struct InputRecord {
     /// Relative to the blob's root.
     pub path: RecordedPath,
-    /// `None` for a file that could not be read.
+    /// `None` for a file that could not be read, and for a glob.
     pub content: Option<FileFingerprint>,
-    /// The hash of its own options, if it was converted.
+    /// The hash of its own options, if it was converted. For a glob, that of its matches' paths.
     pub settings: Option<u64>,
 }
 
@@ -150,6 +150,8 @@ pub(crate) fn stays_inside(path: &Path) -> bool {
 
 #[derive(Clone, PartialEq, Archive, Serialize, Deserialize)]
 pub(crate) struct WarningRecord {
+    /// The file as it was shown, if that is not the source.
+    other_file: Option<RecordedPath>,
     code: String,
     message: String,
     count: u64,
@@ -158,11 +160,12 @@ pub(crate) struct WarningRecord {
 }
 
 impl WarningRecord {
-    pub(crate) fn of(diagnostic: &Diagnostic) -> Self {
+    pub(crate) fn of(diagnostic: &Diagnostic, source: &Path) -> Self {
         let location = diagnostic.location.as_ref().map(|at| {
             (at.line as u64, at.column as u64, at.excerpt_offset as u64, at.excerpt.clone())
         });
         Self {
+            other_file: (diagnostic.path != source).then(|| RecordedPath::of(&diagnostic.path)),
             code: diagnostic.code.to_string(),
             message: diagnostic.message.clone(),
             count: diagnostic.count as u64,
@@ -170,7 +173,8 @@ impl WarningRecord {
         }
     }
 
-    pub(crate) fn to_diagnostic(&self, path: &Path) -> Diagnostic {
+    pub(crate) fn to_diagnostic(&self, source: &Path) -> Diagnostic {
+        let path = self.other_file.as_ref().map_or(source, RecordedPath::as_path);
         let code = Code::named(&self.code).unwrap_or(Code::Internal);
         let location = self.location.clone().map(|(line, column, offset, excerpt)| Location {
             line: line as usize,

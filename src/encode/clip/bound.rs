@@ -12,6 +12,10 @@ const DEFAULT_DEGREES: f64 = 0.1;
 /// Curves can only be followed, not stored, so even `lossless` has a bound.
 const LOSSLESS_PERCENT: f64 = 0.005;
 const LOSSLESS_DEGREES: f64 = 0.01;
+/// A clip from another file spends this share of the bound on being sampled anew, and a tenth of
+/// the default bound on being read losslessly. Compression gets what is left.
+pub(crate) const RESAMPLING_SHARE: f64 = 0.2;
+const ADDED_COMPRESSION_SHARE: f64 = 0.7;
 /// A rig that is smaller than this share of its travel is a point, and its travel is its size.
 const LEAST_SIZE: f64 = 1e-5;
 /// In a rig without typed joints, a top node this many sizes from the others only places them.
@@ -60,6 +64,12 @@ impl ErrorBound {
             rest_size: rest_size(model, skeleton),
             is_lossless,
         }
+    }
+
+    pub(crate) fn for_added_clips(&self) -> Self {
+        let [share_of_size, angle] =
+            [self.share_of_size, self.angle].map(|it| it * ADDED_COMPRESSION_SHARE);
+        Self { share_of_size, angle, ..*self }
     }
 
     /// About how many times as many samples a curve needs as it does at the default bound.

@@ -13,7 +13,7 @@
 //! `adjusting` changes the motion of a clip that is to be closed or turned, for a second bake.
 
 mod adjusting;
-pub(super) mod bound;
+pub(crate) mod bound;
 mod budget;
 mod compress;
 mod measuring;
@@ -30,8 +30,9 @@ use super::writer::BlobWriter;
 use super::{humanoid, skins};
 use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding, Warnings, limits};
-use crate::model::{Channel, Model, Motion, RawClip};
+use crate::model::{Channel, Model, Motion, RawClip, SpaceChange};
 use crate::options::Options;
+use crate::threads::{self, Threads};
 use adjusting::Adjuster;
 use bound::{ErrorBound, WorldError};
 use sampling::window::SamplingFault;
@@ -51,6 +52,7 @@ pub(crate) fn write(
     model: &Model,
     skeleton: &OrderedSkeleton<'_>,
     options: &Options,
+    threads: &dyn Threads,
     warnings: &mut Warnings,
     writer: &mut BlobWriter,
 ) -> Result<Vec<RawClip>, Finding> {
@@ -61,8 +63,20 @@ pub(crate) fn write(
     let bound = &ErrorBound::new(options, model, skeleton);
     let mut section = ClipsWriter::default();
     let mut written = Vec::new();
-    for clip in &model.clips {
-        match bake(model, ClipJob { skeleton, clip, bound, allowance }, options, warnings) {
+    let (own, added) = model.clips.split_at(model.clips.partition_point(|clip| !clip.is_added));
+    let added_bound = &bound.for_added_clips();
+    let added = threads::map(threads, added, |clip| {
+        let (job, mut found) =
+            (ClipJob { skeleton, clip, bound: added_bound, allowance }, Warnings::default());
+        (bake(model, job, options, &mut found), found)
+    });
+    let own = own.iter().map(|clip| {
+        let (job, mut found) = (ClipJob { skeleton, clip, bound, allowance }, Warnings::default());
+        (bake(model, job, options, &mut found), found)
+    });
+    for (clip, (result, found)) in model.clips.iter().zip(own.chain(added)) {
+        warnings.merge(found);
+        match result {
             Ok(Some((clip, baked))) => {
                 if baked.error.ratio_to(baked.bound) > 1.0 {
                     warnings
@@ -178,13 +192,17 @@ fn motions<'m>(
         limits::STACK.check(channels.len(), channel.place)?;
     }
     let mut motions = Vec::new();
-    for (index, joint) in job.skeleton.joints.iter().enumerate() {
-        let stack = joint.source.stack;
+    let added_stacks = model.added_stacks.filter(|_| job.clip.is_added);
+    let space = if added_stacks.is_some() { &SpaceChange::NONE } else { &model.space };
+    for (number, (joint, &position)) in model.joints.iter().zip(&job.skeleton.positions).enumerate()
+    {
+        let stack = added_stacks.map_or(joint.stack, |first| first + number);
         if let Some(channels) = by_stack.get(&stack) {
             collisions::warn(channels, job.clip, warnings);
-            motions.push(Motion::new(index, &model.stacks[stack], channels, &model.space));
+            motions.push(Motion::new(position, &model.stacks[stack], channels, space));
         }
     }
+    motions.sort_unstable_by_key(|motion| motion.joint);
     Ok(motions)
 }
 

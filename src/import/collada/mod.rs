@@ -189,6 +189,7 @@ fn model(document: &Document<'_>, request: &ReadRequest<'_>) -> Result<Model, Fi
         space: Default::default(),
         joints,
         stacks,
+        added_stacks: None,
         replaced_rest_pose: None,
         skins,
         channels: found.channels,

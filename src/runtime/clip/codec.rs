@@ -70,6 +70,15 @@ pub(crate) enum Codec<'a> {
 }
 
 impl<'a> Codec<'a> {
+    /// Visits the time of every key, in no order and perhaps more than once.
+    #[cfg(feature = "bake")]
+    pub(crate) fn each_key_time(self, visit: &mut dyn FnMut(f32)) {
+        match self {
+            Self::V1(clip) => clip.each_key_time(visit),
+            Self::V2(clip) => clip.each_key_time(visit),
+        }
+    }
+
     #[inline]
     pub(crate) fn facts(self) -> &'a ClipFacts {
         match self {

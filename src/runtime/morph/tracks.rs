@@ -6,7 +6,7 @@ use crate::runtime::clip::view::Clip;
 
 /// Times and values, with straight lines between them. A repeated time is a jump.
 #[derive(Clone, Copy)]
-pub(super) struct WeightTrack<'a>(&'a [[f32; 2]]);
+pub(super) struct WeightTrack<'a>(pub &'a [[f32; 2]]);
 
 impl WeightTrack<'_> {
     pub(super) fn at(self, time: f32) -> f32 {

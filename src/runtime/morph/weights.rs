@@ -84,6 +84,13 @@ impl<'a> Morphs<'a> {
         Ok(())
     }
 
+    /// Visits each weight that a clip drives, with the times and values of its keys.
+    #[cfg(feature = "bake")]
+    pub(crate) fn each_track(self, clip: Clip<'_>, visit: &mut dyn FnMut(usize, &[[f32; 2]])) {
+        let mut weights = self.default_weights().to_vec();
+        each_driven(self.section, clip, &mut weights, |weight, _, track| visit(weight, track.0));
+    }
+
     /// Moves the weights that the clip has tracks for towards it, by a share from 0 to 1.
     pub fn blend_toward(
         self,

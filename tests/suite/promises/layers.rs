@@ -5,18 +5,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::support::*;
 
 /// Each layer with the rank of its column, and the crates that no other layer may name.
-const LAYERS: [(&str, usize, &[&str]); 15] = [
+const LAYERS: [(&str, usize, &[&str]); 17] = [
     ("cli", 0, &["clap", "notify", "indicatif"]),
     ("build", 0, &[]),
     ("batch", 1, &["walkdir", "rayon", "toml"]),
     ("convert", 2, &[]),
     ("import", 3, &["roxmltree", "zip", "encoding_rs", "meshoptimizer_rs"]),
     ("prepare", 3, &[]),
+    ("assemble", 3, &[]),
     ("encode", 3, &[]),
     ("model", 4, &[]),
     ("options", 5, &[]),
     ("diagnostic", 6, &[]),
     ("images", 6, &["unicode_normalization"]),
+    ("threads", 6, &[]),
     ("scene", 6, &[]),
     ("runtime", 7, &[]),
     ("format", 8, &[]),

@@ -2,7 +2,8 @@
 //!
 //! Clips can share channels, joints can share a stack, and one key can turn a million times.
 
-use std::cell::Cell;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crate::diagnostic::{Finding, Place, limits};
 use crate::encode::clip::bound::ErrorBound;
@@ -23,14 +24,13 @@ pub(crate) struct ClipJob<'j> {
 
 /// How many more transforms may be evaluated.
 pub(crate) struct KeyAllowance {
-    left: Cell<usize>,
+    left: AtomicUsize,
 }
 
 impl KeyAllowance {
     pub(crate) fn spend(&self, keys: usize, place: Place) -> Result<(), Finding> {
-        let left = self.left.get().checked_sub(keys);
-        self.left.set(left.ok_or_else(|| limits::FILE_KEYS.exceeded(place))?);
-        Ok(())
+        let left = self.left.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(keys));
+        left.map(drop).map_err(|_| limits::FILE_KEYS.exceeded(place))
     }
 }
 
@@ -39,7 +39,7 @@ pub(crate) fn check(model: &Model) -> Result<KeyAllowance, Finding> {
     let source_keys: usize = model.channels.iter().map(|channel| channel.curve.times.len()).sum();
     let allowed =
         source_keys.saturating_mul(KEYS_PER_SOURCE_KEY).saturating_add(limits::FILE_KEYS.most);
-    let estimate = KeyAllowance { left: Cell::new(allowed) };
+    let estimate = KeyAllowance { left: AtomicUsize::new(allowed) };
     let mut copies = vec![0_usize; model.stacks.len()];
     model.joints.iter().for_each(|joint| copies[joint.stack] += 1);
     model.surfaces.morph_weights.iter().for_each(|weight| copies[weight.stack] += 1);
@@ -52,7 +52,7 @@ pub(crate) fn check(model: &Model) -> Result<KeyAllowance, Finding> {
             estimate.spend(keys.saturating_mul(copies[channel.stack]), clip.place)?;
         }
     }
-    Ok(KeyAllowance { left: Cell::new(allowed) })
+    Ok(KeyAllowance { left: AtomicUsize::new(allowed) })
 }
 
 /// A channel's keys within a clip, with those that its turns will be split by.

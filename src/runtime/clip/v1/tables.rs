@@ -25,6 +25,14 @@ impl<'a> ClipV1<'a> {
         tracks.chain(self.constants().iter().map(|c| c.target)).map(|target| target.joint)
     }
 
+    #[cfg(feature = "bake")]
+    pub(crate) fn each_key_time(self, visit: &mut dyn FnMut(f32)) {
+        let tracks = self.exact_tracks().iter();
+        let keys = tracks.flat_map(|track| track.keys.of(table(&self.section.exact_keys)));
+        keys.for_each(|key| visit(key.time));
+        self.times().iter().for_each(|&time| visit(time));
+    }
+
     /// How many bytes of the blob the clip takes.
     pub(crate) fn byte_size(self) -> usize {
         fn keys(tracks: impl Iterator<Item = TrackRecord>) -> usize {

@@ -45,6 +45,17 @@ impl<'a> ClipV2<'a> {
         self.records().iter().flat_map(move |record| self.segment(record).keyed_joints())
     }
 
+    #[cfg(feature = "bake")]
+    pub(crate) fn each_key_time(self, visit: &mut dyn FnMut(f32)) {
+        let section = self.section;
+        for record in self.records() {
+            let tracks = record.exact_tracks.of(table(&section.exact_tracks)).iter();
+            let keys = tracks.flat_map(|track| track.keys.of(table(&section.exact_keys)));
+            keys.for_each(|key| visit(key.time));
+            record.times.of(table(&section.times)).iter().for_each(|&time| visit(time));
+        }
+    }
+
     #[inline(always)]
     fn records(self) -> &'a [SegmentRecord] {
         self.record.segments.of(table(&self.section.segments))

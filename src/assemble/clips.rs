@@ -1,0 +1,138 @@
+//! Turns another file's clips into clips of a body's model.
+
+use glam::{DMat4, DVec3};
+
+use super::frames::{self, Frame, Tolerance};
+use super::planting::Planter;
+use crate::format::motion_v1::{LEAVES_TRAVEL, LEAVES_TURN, TAKES_HEIGHT};
+use crate::math::Decomposed;
+use crate::model::{
+    Behavior, Channel, Curve, Element, ElementKind, Interpolation, KeyKind, Model,
+    NEGLIGIBLE_SHEAR, RawClip, RawEvent, RootMotionChoice,
+};
+use crate::runtime::humanoid::describe::guess;
+use crate::runtime::humanoid::description::Description;
+use crate::runtime::{Clip, Rig, Transfer};
+
+/// A clip as the body plays it.
+pub(crate) struct MovedClip {
+    clip: RawClip,
+    /// By a joint's position in the body's rig.
+    joints: Vec<(usize, Curve)>,
+    /// By a morph weight's number.
+    weights: Vec<(usize, Curve)>,
+}
+
+/// Plays a clip of `source` on `body`, and plants its feet if it is retargeted.
+pub(crate) fn moved(
+    [source, body]: [Rig<'_>; 2],
+    transfer: &Transfer,
+    clip: Clip<'_>,
+    tolerance: Tolerance,
+) -> MovedClip {
+    let skeleton = body.skeleton();
+    let mut frames = frames::sample(transfer, clip, skeleton, tolerance);
+    if transfer.is_retargeted()
+        && let Some(figure) = skeleton.humanoid.and_then(Description::stored)
+    {
+        let stored = source.skeleton().humanoid;
+        let guessed = if stored.is_none() { guess(source) } else { None };
+        let source = stored.and_then(Description::stored).or(guessed.as_ref().map(|it| it.view()));
+        if let Some(source) = source {
+            Planter::new(source, figure, skeleton).plant(clip, &mut frames);
+        }
+    }
+    let curve = |joint| {
+        let rest = Decomposed::from_f32(skeleton.rest_components(joint));
+        Some((joint, joint_curve(&frames, joint, &rest)?))
+    };
+    let joints = (0..skeleton.joint_count()).filter_map(curve).collect();
+
+    let mut weights = Vec::new();
+    body.morphs().each_track(clip, &mut |weight, keys| {
+        let [times, values] = [0, 1].map(|at| keys.iter().map(|key| f64::from(key[at])).collect());
+        let curve = linear(KeyKind::Numbers, times, values);
+        // A blob from elsewhere can hold any numbers.
+        if curve.times.is_sorted()
+            && curve.times.iter().all(|it| it.is_finite())
+            && !keys.is_empty()
+        {
+            weights.push((weight, curve));
+        }
+    });
+    MovedClip { clip: settings_of(clip), joints, weights }
+}
+
+/// A clip without channels, with the length, events and choices that another file gave it.
+fn settings_of(clip: Clip<'_>) -> RawClip {
+    let has = |flag| clip.motion_record().is_some_and(|record| record.course.has(flag));
+    let events = clip.events().map(|it| RawEvent { name: it.name.into(), time: it.time.into() });
+    RawClip {
+        end: clip.duration().into(),
+        is_added: true,
+        is_kept_if_still: true,
+        is_looping: clip.is_looping(),
+        events: events.collect(),
+        root_motion: RootMotionChoice {
+            joint: None,
+            leaves_travel: has(LEAVES_TRAVEL),
+            leaves_turn: has(LEAVES_TURN),
+            takes_height: has(TAKES_HEIGHT),
+        },
+        ..RawClip::default()
+    }
+}
+
+/// It is `None` for a joint that stays at rest.
+fn joint_curve(frames: &[Frame], joint: usize, rest: &Decomposed) -> Option<Curve> {
+    let first = frames[0].locals[joint].to_numbers();
+    let moves = frames.iter().any(|frame| frame.locals[joint].to_numbers() != first);
+    if !moves && first == rest.to_numbers() {
+        return None;
+    }
+    let keys = if moves { frames } else { &frames[..1] };
+    let rows = |frame: &Frame| {
+        let mut local = frame.locals[joint];
+        local.rotation = local.rotation.normalize();
+        if local.shear.abs().max_element() < NEGLIGIBLE_SHEAR {
+            local.shear = DVec3::ZERO;
+        }
+        DMat4::from(local.to_affine()).transpose().to_cols_array()
+    };
+    let times = keys.iter().map(|frame| frame.time.into()).collect();
+    Some(linear(KeyKind::Matrix, times, keys.iter().flat_map(rows).collect()))
+}
+
+fn linear(kind: KeyKind, times: Vec<f64>, values: Vec<f64>) -> Curve {
+    let width = if kind == KeyKind::Matrix { ElementKind::Matrix.value_count() } else { 1 };
+    let interpolations = vec![Interpolation::Linear; times.len()];
+    Curve { kind, times, width, values, interpolations, handles: Vec::new() }
+}
+
+/// Appends a clip. `order` has the model's joint for each position in the body's rig.
+pub(crate) fn add(model: &mut Model, order: &[usize], name: String, moved: MovedClip) {
+    let first_stack = *model.added_stacks.get_or_insert_with(|| {
+        let first = model.stacks.len();
+        let identity = Element::new(ElementKind::Matrix, &DMat4::IDENTITY.to_cols_array());
+        model.stacks.resize(first + order.len(), vec![identity]);
+        first
+    });
+    let joints = moved.joints.into_iter().map(|(joint, curve)| (first_stack + order[joint], curve));
+    let weights = moved.weights.into_iter();
+    let weights =
+        weights.map(|(weight, curve)| (model.surfaces.morph_weights[weight].stack, curve));
+    let first_channel = model.channels.len();
+    for (stack, curve) in joints.chain(weights) {
+        let behaviors = [Behavior::Hold; 2];
+        model.channels.push(Channel {
+            stack,
+            element: 0,
+            first_value: 0,
+            curve,
+            behaviors,
+            place: None,
+        });
+    }
+    let channels = (first_channel..model.channels.len()).collect();
+    model.clips.push(RawClip { name, channels, ..moved.clip });
+}
