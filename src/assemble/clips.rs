@@ -1,14 +1,15 @@
 //! Turns another file's clips into clips of a body's model.
 
-use glam::{DMat4, DVec3};
+use glam::{DAffine3, DVec3};
 
+use super::facing;
 use super::frames::{self, Frame, Tolerance};
 use super::planting::Planter;
 use crate::format::motion_v1::{LEAVES_TRAVEL, LEAVES_TURN, TAKES_HEIGHT};
 use crate::math::Decomposed;
 use crate::model::{
     Behavior, Channel, Curve, Element, ElementKind, Interpolation, KeyKind, Model,
-    NEGLIGIBLE_SHEAR, RawClip, RawEvent, RootMotionChoice,
+    NEGLIGIBLE_SHEAR, RawClip, RawEvent, RootMotionChoice, to_rows,
 };
 use crate::runtime::humanoid::describe::guess;
 use crate::runtime::humanoid::description::Description;
@@ -23,7 +24,8 @@ pub(crate) struct MovedClip {
     weights: Vec<(usize, Curve)>,
 }
 
-/// Plays a clip of `source` on `body`, and plants its feet if it is retargeted.
+/// Plays a clip of `source` on `body`. A humanoid's is made to face as the body does, and has its
+/// feet planted if it is retargeted.
 pub(crate) fn moved(
     [source, body]: [Rig<'_>; 2],
     transfer: &Transfer,
@@ -32,14 +34,19 @@ pub(crate) fn moved(
 ) -> MovedClip {
     let skeleton = body.skeleton();
     let mut frames = frames::sample(transfer, clip, skeleton, tolerance);
-    if transfer.is_retargeted()
-        && let Some(figure) = skeleton.humanoid.and_then(Description::stored)
-    {
+    let mut settings = settings_of(clip);
+    if let Some(figure) = skeleton.humanoid.and_then(Description::stored) {
         let stored = source.skeleton().humanoid;
         let guessed = if stored.is_none() { guess(source) } else { None };
-        let source = stored.and_then(Description::stored).or(guessed.as_ref().map(|it| it.view()));
-        if let Some(source) = source {
-            Planter::new(source, figure, skeleton).plant(clip, &mut frames);
+        match stored.and_then(Description::stored).or(guessed.as_ref().map(|it| it.view())) {
+            Some(source) if transfer.is_retargeted() => {
+                Planter::new(source, figure, skeleton).plant(clip, &mut frames);
+            }
+            Some(source) => {
+                settings.turn_degrees =
+                    facing::turn_degrees([source, figure], clip, skeleton, &frames[0]);
+            }
+            None => {}
         }
     }
     let curve = |joint| {
@@ -60,7 +67,7 @@ pub(crate) fn moved(
             weights.push((weight, curve));
         }
     });
-    MovedClip { clip: settings_of(clip), joints, weights }
+    MovedClip { clip: settings, joints, weights }
 }
 
 /// A clip without channels, with the length, events and choices that another file gave it.
@@ -97,7 +104,7 @@ fn joint_curve(frames: &[Frame], joint: usize, rest: &Decomposed) -> Option<Curv
         if local.shear.abs().max_element() < NEGLIGIBLE_SHEAR {
             local.shear = DVec3::ZERO;
         }
-        DMat4::from(local.to_affine()).transpose().to_cols_array()
+        to_rows(local.to_affine())
     };
     let times = keys.iter().map(|frame| frame.time.into()).collect();
     Some(linear(KeyKind::Matrix, times, keys.iter().flat_map(rows).collect()))
@@ -113,7 +120,7 @@ fn linear(kind: KeyKind, times: Vec<f64>, values: Vec<f64>) -> Curve {
 pub(crate) fn add(model: &mut Model, order: &[usize], name: String, moved: MovedClip) {
     let first_stack = *model.added_stacks.get_or_insert_with(|| {
         let first = model.stacks.len();
-        let identity = Element::new(ElementKind::Matrix, &DMat4::IDENTITY.to_cols_array());
+        let identity = Element::new(ElementKind::Matrix, &to_rows(DAffine3::IDENTITY));
         model.stacks.resize(first + order.len(), vec![identity]);
         first
     });

@@ -4,6 +4,7 @@
 //! game share one matching and one transfer.
 
 pub(crate) mod clips;
+mod facing;
 pub(crate) mod frames;
 mod knee;
 pub(crate) mod names;

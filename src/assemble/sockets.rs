@@ -1,11 +1,11 @@
 //! Adds the joints that the user names as sockets.
 
-use glam::{DAffine3, DMat4, DQuat, DVec3};
+use glam::{DAffine3, DQuat, DVec3};
 
 use crate::diagnostic::text::{listed, quoted};
 use crate::diagnostic::{Code, Finding, limits};
 use crate::math::rotation_axes;
-use crate::model::{Element, ElementKind, Model, NodeNames, RawJoint, turn_about};
+use crate::model::{Element, ElementKind, Model, NodeNames, RawJoint, to_rows, turn_about};
 use crate::options::Socket;
 use crate::runtime::{Joint, Rig};
 
@@ -33,7 +33,7 @@ pub(crate) fn add(
             turns.fold(DQuat::IDENTITY, |turn, (axis, degrees)| turn_about(axis, degrees) * turn);
         let local = DAffine3::from_mat3_translation(rotation_axes(turn), socket.translation.into());
 
-        let rows = DMat4::from(model.space.revert(local)).transpose().to_cols_array();
+        let rows = to_rows(model.space.revert(local));
         model.stacks.push(vec![Element::new(ElementKind::Matrix, &rows)]);
         model.replaced_rest_pose.iter_mut().for_each(|locals| locals.push(local));
         model.joints.push(RawJoint {

@@ -1,4 +1,4 @@
-//! Makes a character of a body: turns it, and gives it the clips of other files and its sockets.
+//! Makes a character of a body: gives it the clips of other files, turns it, and adds its sockets.
 
 use std::path::Path;
 
@@ -48,13 +48,9 @@ impl Assembly<'_> {
         rules: &ClipRules,
         warnings: &mut Warnings,
     ) -> Result<Vec<Diagnostic>, Diagnostic> {
-        if let Some(axis) = self.options.face {
-            let forward = self.forward(model)?;
-            prepare::turn(model, forward, axis.direction()).map_err(self.locate)?;
-        }
         let entries = self.options.wanted_clip_files();
         let wanted_sockets = self.options.sockets.as_deref().unwrap_or_default();
-        if entries.is_empty() && wanted_sockets.is_empty() {
+        if entries.is_empty() && wanted_sockets.is_empty() && self.options.face.is_none() {
             return Ok(Vec::new());
         }
         let body = self.body(model)?;
@@ -65,6 +61,10 @@ impl Assembly<'_> {
             let own_count = model.clips.len();
             self.add_clips(model, body, &order, &mut told)?;
             prepare::shape_added_clips(model, own_count, rules, warnings).map_err(self.locate)?;
+        }
+        if let Some(axis) = self.options.face {
+            let forward = self.forward(model, body)?;
+            prepare::turn(model, forward, axis.direction()).map_err(self.locate)?;
         }
         sockets::add(model, body, &order, wanted_sockets).map_err(self.locate)?;
         Ok(told)
@@ -79,11 +79,10 @@ impl Assembly<'_> {
         rig.map_err(|cause| Diagnostic::error(Code::Internal, self.path, cause))
     }
 
-    fn forward(&self, model: &mut Model) -> Result<DVec3, Diagnostic> {
+    fn forward(&self, model: &Model, body: Rig<'_>) -> Result<DVec3, Diagnostic> {
         if let Some(axis) = self.options.source_forward {
             return Ok(model.space.direction(axis.direction()));
         }
-        let body = self.body(model)?;
         let figure = body.skeleton().humanoid.and_then(Description::stored);
         figure.map(|it| Vec3::from(it.role(Role::Body).forward).as_dvec3()).ok_or_else(|| {
             let message = "`face` needs to know where the body faces, and it is no humanoid: \

@@ -2,7 +2,7 @@
 //!
 //! Trigonometry comes from `libm`, so that every platform bakes the same bytes.
 
-use glam::{DAffine3, DMat3, DQuat, DVec3};
+use glam::{DAffine3, DMat3, DMat4, DQuat, DVec3};
 
 use crate::math::rotation_axes;
 
@@ -108,6 +108,10 @@ pub(crate) fn product(stack: &[Element]) -> DAffine3 {
 pub(crate) fn from_rows(rows: &[f64]) -> DAffine3 {
     let column = |at: usize| DVec3::new(rows[at], rows[at + 4], rows[at + 8]);
     DAffine3::from_cols(column(0), column(1), column(2), column(3))
+}
+
+pub(crate) fn to_rows(matrix: DAffine3) -> [f64; 16] {
+    DMat4::from(matrix).transpose().to_cols_array()
 }
 
 /// Whether sixteen numbers were plainly written column by column: the translation is in the last row.

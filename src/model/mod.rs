@@ -28,7 +28,9 @@ pub(crate) use animation::{Channel, RawClip, RawEvent, RootMotionChoice};
 pub(crate) use bind_pose::{BoundJoints, bind_locals, bind_locals_of};
 pub(crate) use curve::{Curve, Handles, Interpolation, KeyKind, Side, differ};
 pub(crate) use curve_player::blend;
-pub(crate) use element::{Element, ElementKind, from_rows, is_transposed, product, turn_about};
+pub(crate) use element::{
+    Element, ElementKind, from_rows, is_transposed, product, to_rows, turn_about,
+};
 pub(crate) use extrapolation::Behavior;
 pub(crate) use material::{RawImage, RawMaterial, RawSampler, RawTexture};
 pub(crate) use mesh::{Attachment, RawGeometry, RawMesh, RawMeshes, RawPrimitive, RawWeights};

@@ -48,7 +48,7 @@ pub(super) fn apply(model: &mut Model, all: &[ClipSettings]) -> Result<(), Findi
             time: time.min(duration),
         };
         clip.events.extend(settings.events.iter().map(event));
-        clip.turn_degrees = settings.rotate % 360.0;
+        clip.turn_degrees = (clip.turn_degrees + settings.rotate) % 360.0;
         clip.root_motion = RootMotionChoice {
             joint: settings.root_joint.clone(),
             leaves_travel: settings

@@ -3,7 +3,7 @@
 use glam::{DMat3, DVec3};
 
 use crate::diagnostic::{Code, Finding};
-use crate::model::{Model, SpaceChange};
+use crate::model::{Model, SpaceChange, from_rows, to_rows};
 use crate::options::Options;
 
 pub(super) fn convert(model: &mut Model, options: &Options) {
@@ -31,6 +31,12 @@ pub(crate) fn turn(model: &mut Model, from: DVec3, to: DVec3) -> Result<(), Find
     model.space = model.space.turned(turn);
     for local in model.replaced_rest_pose.iter_mut().flatten() {
         *local = change.convert(*local);
+    }
+    let added_stacks = model.added_stacks.map_or(0..0, |first| first..first + model.joints.len());
+    for channel in model.channels.iter_mut().filter(|it| added_stacks.contains(&it.stack)) {
+        for rows in channel.curve.values.as_chunks_mut().0 {
+            *rows = to_rows(change.convert(from_rows(&rows[..])));
+        }
     }
     convert_skins(model, change);
     Ok(())

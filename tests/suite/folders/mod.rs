@@ -2,6 +2,7 @@
 
 mod accidents;
 mod build_script;
+mod characters;
 mod config;
 mod formats;
 mod incremental;
