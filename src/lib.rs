@@ -28,10 +28,11 @@
 //! |---|---|
 //! | Bake files | `build::bake_dir` in a build script, `convert` for bytes, `batch` for folders |
 //! | Load a blob | [`Rig::from_bytes`] with [`include_rig!`], or `OwnedRig::open` |
+//! | Play a character, with one call per frame | `Character` |
 //! | Play, fade and layer clips, with root motion and events | [`Player`] |
 //! | Sample and blend by hand | [`Clip`], [`Pose`] |
 //! | Play another file's clips | `Transfer`, which chooses a [`Binding`] or a [`Retargeter`] |
-//! | Place joints in the world, reach and aim | [`WorldPose`], [`TwoBoneIk`] |
+//! | Place joints in the world, reach, aim and place feet | [`WorldPose`], [`TwoBoneIk`], [`FootPlacement`] |
 //! | Draw a character | [`Mesh`], [`Material`], [`Skin`] |
 //! | Blink, smile and speak | [`Morphs`], [`MorphTarget`] |
 //!
@@ -42,7 +43,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | none | [`Rig`], [`Pose`] and the rest of the runtime: `no_std`, no allocator |
-//! | `std` | `OwnedRig`, poses that own their storage, `scene` |
+//! | `std` | `OwnedRig`, `Character`, poses that own their storage, `scene` |
 //! | `bake` | `build` for build scripts, `batch` for folders and single files |
 //! | `cli` (default) | the `rigbake` command |
 //!

@@ -6,8 +6,9 @@ use std::error::Error;
 
 use rigbake::glam::{Mat4, Quat};
 use rigbake::{
-    AimJoint, Binding, Kernel, Layer, OwnedRig, Play, Playable, Playback, Player, Pose, PoseBlock,
-    Reach, ReferencePose, Retargeter, Rig, TwoBoneIk, WorldPose, include_rig,
+    AimJoint, Binding, Character, FootPlacement, Ground, Kernel, Layer, OwnedRig, Play, Playable,
+    Playback, Player, Pose, PoseBlock, Reach, ReferencePose, Retargeter, Rig, TwoBoneIk, WorldPose,
+    include_rig,
 };
 
 thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
@@ -110,6 +111,23 @@ fn a_characters_whole_frame_never_allocates() -> Result<(), Box<dyn Error>> {
         world.matrices(),
         &mut [Mat4::IDENTITY; JOINTS],
     )?;
+    assert_eq!(ALLOCATIONS.get(), before);
+    Ok(())
+}
+
+#[test]
+fn a_character_that_places_its_feet_never_allocates_in_a_frame() -> Result<(), Box<dyn Error>> {
+    let rig = Rig::from_bytes(include_rig!(file = "../examples/humanoid.rig"))?;
+    let mut hero = Character::new(rig);
+    let before = ALLOCATIONS.get();
+    let feet = FootPlacement::new(rig.skeleton())?;
+    hero.player.base.play(Play::clip(0), 0.2);
+    for _ in 0..3 {
+        hero.update_with(rig, 0.1, |pose, world, _| {
+            feet.solve(rig.skeleton(), pose, world, |at| Some(Ground::new(at.x, [-1.0, 0.0, 1.0])))
+        })?;
+        hero.events(&rig).count();
+    }
     assert_eq!(ALLOCATIONS.get(), before);
     Ok(())
 }

@@ -43,6 +43,11 @@ pub enum PoseError {
     /// A joint of a limb or chain is not below the one before it.
     #[error("each joint of a chain must be below the one before it")]
     NotAChain,
+    /// Feet were to be placed on a rig whose blob describes no humanoid with two legs and feet.
+    #[error(
+        "the blob describes no humanoid with two legs and feet: bake it again, and name its parts in the `body-parts` setting if they are not found"
+    )]
+    NoLegs,
     /// A player was asked to play a clip that its set lacks.
     #[error("the set of clips has no clip number {number}")]
     UnknownClip {

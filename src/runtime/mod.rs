@@ -5,6 +5,8 @@
 
 mod alpha;
 pub(crate) mod block;
+#[cfg(feature = "std")]
+mod character;
 pub(crate) mod clip;
 mod embed;
 mod error;
@@ -36,6 +38,8 @@ compile_error!("rigbake uses little-endian blobs in place, so it needs a little-
 
 pub use alpha::{AlphaMode, OpacityChannel};
 pub use block::PoseBlock;
+#[cfg(feature = "std")]
+pub use character::Character;
 pub use clip::events::Event;
 pub use clip::time::Playback;
 pub use clip::view::Clip;
@@ -54,6 +58,7 @@ pub use player::frame::Player;
 pub use player::layer::PlayerLayer;
 pub use player::play::Play;
 pub use pose::aim::AimJoint;
+pub use pose::feet::{FootPlacement, Ground};
 pub use pose::layer::Layer;
 pub use pose::storage::Pose;
 pub use pose::two_bone::{Reach, TwoBoneIk};

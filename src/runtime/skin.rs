@@ -137,6 +137,20 @@ impl<'a> Skin<'a> {
         Ok(())
     }
 
+    /// Like [`palette`](Self::palette), with unbound slots following the root matrix.
+    #[cfg(feature = "std")]
+    pub(crate) fn palette_under(
+        self,
+        root: Mat4,
+        world: &[Mat4],
+        palette: &mut [Mat4],
+    ) -> Result<(), PoseError> {
+        let palette = bytemuck::cast_slice_mut(front_mut(palette, self.slot_count())?);
+        let input = PaletteInput { root: &root.to_cols_array_2d(), ..self.kernel_input(world)? };
+        self.skeleton.kernel.palette(input, palette);
+        Ok(())
+    }
+
     /// Sets `pose` to the pose in which the mesh was bound, and `world` to its world matrices.
     /// Joints that the skin does not bind keep their rest transform relative to their parent.
     ///

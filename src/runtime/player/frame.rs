@@ -131,6 +131,19 @@ impl Player {
         scratch: &mut [Pose<'_>; 2],
         pose: &mut Pose<'_>,
     ) -> Result<(), PoseError> {
+        self.sample_masked(skeleton, clips, masks, scratch, pose)
+    }
+
+    /// [`sample`](Self::sample), for masks that are borrowed or owned.
+    #[inline]
+    pub(crate) fn sample_masked(
+        &self,
+        skeleton: Skeleton<'_>,
+        clips: &(impl ClipSet + ?Sized),
+        masks: &[impl AsRef<[f32]>],
+        scratch: &mut [Pose<'_>; 2],
+        pose: &mut Pose<'_>,
+    ) -> Result<(), PoseError> {
         let [first, second] = scratch;
         let root = self.root(skeleton)?;
         let total = average(&self.base, skeleton, root, clips, first, pose)?;
@@ -149,7 +162,7 @@ impl Player {
             };
             let mask = layer
                 .mask
-                .map(|number| masks.get(number).copied().ok_or(missing(number)))
+                .map(|number| masks.get(number).map(AsRef::as_ref).ok_or(missing(number)))
                 .transpose()?;
             if !layer.is_additive {
                 let total = average(layer, skeleton, root, clips, second, first)?;

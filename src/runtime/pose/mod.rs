@@ -3,6 +3,7 @@
 pub(crate) mod aim;
 mod blend;
 mod edit;
+pub(crate) mod feet;
 pub(crate) mod layer;
 pub(crate) mod mixing;
 pub(crate) mod rest;

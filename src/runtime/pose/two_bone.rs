@@ -19,6 +19,8 @@ use crate::runtime::skeleton::{Joint, Skeleton};
 /// A limb is straight if the sine of its bend is less than this. Its bend then says nothing about
 /// which way it folds.
 const STRAIGHT: f64 = 0.005;
+/// A knee whose bend has a smaller sine than this may be bowed or overstretched, and not bent.
+const NEARLY_STRAIGHT: f64 = 0.25;
 /// An axis runs along a bone if the square of the sine between them is less than this.
 const PARALLEL: f64 = 1e-6;
 /// A vector has no direction if its square is less than this share of the upper bone's.
@@ -186,6 +188,36 @@ impl TwoBoneIk {
         };
         (root_turn.is_finite() && middle_turn.is_finite()).then_some([root_turn, middle_turn])
     }
+}
+
+/// The turns of the hip and the knee that put a leg's end on a target, with the hip at the origin.
+/// The knee's turn comes first in time. A collapsed bone gives `None`.
+///
+/// A knee folds as it is bent. But the straighter it is and the more it has to fold, the more it
+/// folds so as to point `forward`. So a leg that need not move stays exactly as it is.
+pub(super) fn knee_turns(
+    [upper, lower]: [DVec3; 2],
+    target: DVec3,
+    forward: DVec3,
+) -> Option<[DQuat; 2]> {
+    let limb = Limb::new(upper, lower);
+    let along = limb.upper.direction;
+    let natural_hinge = limb.straight_hinge(DVec3::ZERO, Some(forward), target);
+    let bend = along.cross(limb.lower.direction);
+    let folded = limb.bend(natural_hinge, target.length());
+    let further = (along.dot(limb.lower.direction) - along.dot(folded)).max(0.0);
+    let straightness = (1.0 - bend.length() / NEARLY_STRAIGHT).max(0.0);
+    let hinge = bend + natural_hinge * straightness * libm::sqrt(further);
+    let hinge = if hinge.length_squared() > POINTLIKE { unit(hinge) } else { natural_hinge };
+
+    let bent = limb.bend(hinge, target.length());
+    if !(bent.is_finite() && limb.lower.direction.is_finite()) {
+        return None;
+    }
+    Some([
+        limb.swing_and_twist(bent, hinge, target, None),
+        arc_or(limb.lower.direction, bent, hinge),
+    ])
 }
 
 /// The way from one joint to the next.

@@ -1,16 +1,19 @@
 //! A pose in world space.
 
-use glam::{DQuat, Mat4, Vec3, Vec4};
+use glam::{DAffine3, DQuat, Mat4, Vec3, Vec4};
 
 use super::storage::Pose;
 use crate::math::{
-    Decomposed, Matrix, affine_product, invert, narrow, rotation_axes, to_mat4, widen,
+    Decomposed, Matrix, affine_product, compose, invert, narrow, rotation_axes, to_mat4, widen,
 };
 use crate::runtime::block;
 use crate::runtime::error::{PoseError, front_mut};
 use crate::runtime::identity::{JointIndex, SkeletonIdentity};
-use crate::runtime::skeleton::Skeleton;
+use crate::runtime::skeleton::{Joint, Skeleton};
 use crate::runtime::storage::Storage;
+
+/// A scale or a shear that changes by less than this share has only been rounded.
+const ROUNDING: f32 = 1e-5;
 
 /// The world matrix of each joint of one skeleton, and the root matrix that they stand under.
 ///
@@ -179,6 +182,27 @@ impl<'s> WorldPose<'s> {
         self.place(skeleton, pose, &[(joint, narrow(&turned))])
     }
 
+    /// Moves each joint that has a `movement` in world space from where it is now, by changing the
+    /// pose. The others follow their parents, as does one whose parent is collapsed.
+    pub(super) fn move_joints(
+        &mut self,
+        skeleton: Skeleton<'_>,
+        pose: &mut Pose<'_>,
+        movement: &dyn Fn(Joint<'_>) -> Option<DAffine3>,
+    ) {
+        let parents = skeleton.parents();
+        for joint in skeleton.joints() {
+            let position = joint.position();
+            if let Some(movement) = movement(joint)
+                && let Some(into_parent) = invert(&widen(self.parent_of(parents, position)))
+            {
+                let moved = compose(&movement, &widen(self.at(position)));
+                move_locally(pose, position, &compose(&into_parent, &moved));
+            }
+            self.update_joint(parents, pose, position);
+        }
+    }
+
     #[inline]
     pub(crate) fn check(&self, skeleton: Skeleton<'_>, pose: &Pose<'_>) -> Result<(), PoseError> {
         self.identity.expect(skeleton.identity())?;
@@ -202,5 +226,21 @@ impl<'s> WorldPose<'s> {
         if let Some(matrix) = self.matrices.get_mut(joint) {
             *matrix = world;
         }
+    }
+}
+
+/// Sets a joint's local matrix, if that is finite. A rigid movement leaves the scale and the shear
+/// exactly as they are, so that rounding does not shear the pose.
+fn move_locally(pose: &mut Pose<'_>, joint: usize, local: &DAffine3) {
+    let old @ [.., old_scale, old_shear] = block::get(pose.blocks(), joint);
+    let mut new = Decomposed::from_affine(local, &Decomposed::from_f32(old)).to_f32();
+    let [.., scale, shear] = &mut new;
+    if scale.abs_diff_eq(old_scale, ROUNDING * old_scale.abs().max_element())
+        && shear.abs_diff_eq(old_shear, ROUNDING)
+    {
+        (*scale, *shear) = (old_scale, old_shear);
+    }
+    if new.iter().all(|component| component.is_finite()) {
+        block::set_all(pose.blocks_mut(), joint, new);
     }
 }

@@ -1,6 +1,7 @@
 //! The part that ships inside games.
 
 mod blending;
+mod character;
 mod loading;
 mod morph_weights;
 mod player;
