@@ -4,6 +4,7 @@ mod clip_files;
 mod clip_settings;
 mod humanoid;
 mod material_settings;
+mod mesh_files;
 mod named_file;
 mod one_or_more;
 mod socket;
@@ -24,6 +25,7 @@ pub(crate) use clip_settings::EventSetting;
 pub(crate) use humanoid::NeutralMoment;
 pub use humanoid::{ForwardAxis, NeutralPose};
 pub use material_settings::MaterialSettings;
+pub(crate) use mesh_files::MeshFileList;
 pub(crate) use named_file::NamedFile;
 pub(crate) use one_or_more::OneOrMore;
 pub use socket::Socket;
@@ -84,6 +86,8 @@ macro_rules! with_options {
             clip_settings(settings: impl Into<Vec<ClipSettings>>) as Vec<ClipSettings>;
             /// Adds skinned meshes, rigid meshes on joints, and their materials.
             meshes(bake: bool) as bool;
+            /// Adds the meshes of these files or globs, which have the body's skeleton. It implies meshes.
+            meshes_from(files: impl IntoIterator<Item = impl Into<std::path::PathBuf>>) as MeshFileList;
             /// Keeps at most this many of the heaviest joint weights of each vertex, if meshes are baked.
             max_influences(count: u32) as u32;
             /// Says what a file cannot tell about its materials, such as which have holes.
@@ -156,15 +160,20 @@ impl Options {
     pub(crate) fn named_files_mut(&mut self) -> impl Iterator<Item = &mut NamedFile> {
         let clips = self.clips_from.iter_mut().flat_map(|list| &mut list.0);
         let poses = self.neutral_pose.iter_mut().flat_map(|pose| &mut pose.file);
-        poses.chain(clips.map(|entry| &mut entry.files))
+        let meshes = self.meshes_from.iter_mut().flat_map(|list| &mut list.0);
+        poses.chain(clips.map(|entry| &mut entry.files)).chain(meshes)
     }
 
     pub(crate) fn wanted_clip_files(&self) -> &[ClipFiles] {
         self.clips_from.as_ref().filter(|_| self.clips != Some(false)).map_or(&[], |list| &list.0)
     }
 
+    pub(crate) fn wanted_mesh_files(&self) -> &[NamedFile] {
+        self.meshes_from.as_ref().filter(|_| self.meshes != Some(false)).map_or(&[], |list| &list.0)
+    }
+
     pub(crate) fn wants_meshes(&self) -> bool {
-        self.meshes.or(self.copy_images) == Some(true)
+        self.meshes.or(self.copy_images) == Some(true) || !self.wanted_mesh_files().is_empty()
     }
 
     pub(crate) fn wanted_neutral_pose(&self) -> Option<&NeutralPose> {

@@ -11,8 +11,8 @@ use super::globs::Globs;
 use crate::diagnostic::{Code, Diagnostic, Finding};
 use crate::math::UpAxis;
 use crate::options::{
-    ClipFileList, ClipSettings, Cut, Formats, ForwardAxis, MaterialSettings, NeutralPose,
-    OneOrMore, Options, RestPose, Socket, with_options,
+    ClipFileList, ClipSettings, Cut, Formats, ForwardAxis, MaterialSettings, MeshFileList,
+    NeutralPose, OneOrMore, Options, RestPose, Socket, with_options,
 };
 use crate::runtime::humanoid::BodyPart;
 

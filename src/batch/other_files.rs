@@ -28,6 +28,7 @@ use crate::convert::{LentFile, OtherFiles, convert_with};
 use crate::diagnostic::text::{printable_path, quoted};
 use crate::diagnostic::{Code, Diagnostic, Finding, limits};
 use crate::format::container::MAGIC;
+use crate::import::is_archive;
 use crate::options::{NamedFile, Options};
 use crate::runtime::OwnedRig;
 use crate::threads::{self, Threads};
@@ -40,6 +41,13 @@ struct OwnSettings {
     options: Options,
     hash: u64,
     cascade: Cascade,
+}
+
+/// What a source is baked with when it is lent.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Loan {
+    WithoutMeshes,
+    WithMeshes,
 }
 
 #[derive(Clone)]
@@ -55,7 +63,7 @@ pub(crate) struct FileLibrary<'p> {
     outputs: InputFiles,
     settings: Mutex<HashMap<FileKey, Arc<OwnSettings>>>,
     /// No thread waits for another's rig, since a cycle would then never end.
-    rigs: Mutex<HashMap<FileKey, LentRig>>,
+    rigs: Mutex<HashMap<(FileKey, Loan), LentRig>>,
     /// Every file that was read or looked for, also by conversions that failed.
     files: Mutex<BTreeSet<PathBuf>>,
     configs: Mutex<Vec<PathBuf>>,
@@ -249,7 +257,7 @@ impl Borrower<'_> {
         Diagnostic::error(Code::BadOption, self.input().spell(file), message)
     }
 
-    fn load(&self, file: &Path) -> Result<LentRig, Diagnostic> {
+    fn load(&self, file: &Path, loan: Loan) -> Result<LentRig, Diagnostic> {
         let path = self.input().spell(file);
         limits::FILE_CHAIN
             .check(self.chain().count(), None)
@@ -257,7 +265,8 @@ impl Borrower<'_> {
         let mut inner =
             Borrower { file: file.into(), asker: Some(self), inputs: Mutex::default(), ..*self };
         let mut blob = inner.read(file)?;
-        let mut warnings = Vec::new();
+        let is_archive = is_archive(&blob);
+        let (mut warnings, mut images) = (Vec::new(), Arc::default());
         let settings;
         if !blob.starts_with(&MAGIC) && !is_blob(file) {
             settings = self.library.settings_of(self.root, file)?;
@@ -268,20 +277,22 @@ impl Borrower<'_> {
                 settings: Some(settings.hash),
             }]);
             inner.cascade = &settings.cascade;
-            let converted = convert_with(&blob, &path, &settings.options, &inner, &mut |_| {})?;
-            warnings = converted.warnings;
+            let options = settings.options.clone().meshes(loan == Loan::WithMeshes);
+            let converted = convert_with(&blob, &path, &options, &inner, &mut |_| {})?;
+            (warnings, images) = (converted.warnings, converted.images);
             blob = converted
                 .blob
                 .ok_or_else(|| Diagnostic::error(Code::NoSkeleton, &path, NO_SKELETON))?;
         }
         let rig = OwnedRig::from_bytes(blob)
             .map_err(|cause| Diagnostic::error(Code::BadBlob, &path, cause))?;
-        let file = LentFile { path, rig: Arc::new(rig), warnings };
+        let (rig, folder) = (Arc::new(rig), PathBuf::new());
+        let file = LentFile { path, rig, warnings, folder, images, is_archive };
         Ok(LentRig { file, inputs: inner.into_inputs() })
     }
 
     /// It is `None` for the file that is being converted.
-    fn lend(&self, file: &Path) -> Result<Option<LentFile>, Diagnostic> {
+    fn lend(&self, file: &Path, loan: Loan) -> Result<Option<LentFile>, Diagnostic> {
         let key = (self.root, file.to_owned());
         match self.position_in_chain(&key.1) {
             Some(0) => return Ok(None),
@@ -291,9 +302,9 @@ impl Borrower<'_> {
         // A rig that needs one of the files on the way here is loaded anew, which reports the cycle.
         let is_on_way =
             |input: &InputRecord| self.position_in_chain(input.path.as_path()).is_some();
-        let known = locked(&self.library.rigs).get(&key).cloned();
+        let known = locked(&self.library.rigs).get(&(key.clone(), loan)).cloned();
         let known = known.filter(|lent| !lent.inputs.iter().any(is_on_way));
-        let lent = known.map_or_else(|| self.load(&key.1), Ok).map_err(|mut error| {
+        let lent = known.map_or_else(|| self.load(&key.1, loan), Ok).map_err(|mut error| {
             let asker = self.input().spell(&self.file);
             if self.asker.is_none() && error.path != asker {
                 error.message += &format!(" (needed by {})", printable_path(&asker));
@@ -301,9 +312,38 @@ impl Borrower<'_> {
             error
         })?;
         self.note(lent.inputs.iter().cloned());
-        let file = lent.file.clone();
-        locked(&self.library.rigs).insert(key, lent);
+        let file = LentFile { folder: self.way_to_folder_of(file), ..lent.file.clone() };
+        locked(&self.library.rigs).insert((key, loan), lent);
         Ok(Some(file))
+    }
+
+    /// From the folder of the file that is being converted.
+    fn way_to_folder_of(&self, file: &Path) -> PathBuf {
+        let [from, to] = [&self.file, file].map(|file| {
+            let path = self.input().canonical.join(file);
+            real_path(folder_of(&path)).unwrap_or_else(|_| folder_of(&path).into())
+        });
+        relative_to(&from, &to)
+    }
+
+    fn lend_all(&self, named: &NamedFile, loan: Loan) -> Result<Vec<LentFile>, Diagnostic> {
+        let path = self.resolve(named)?;
+        if !file_glob::is_glob(self.input(), &path) {
+            return Ok(Vec::from_iter(self.lend(&path, loan)?));
+        }
+        let matches = self.library.matches(self.root, &path)?;
+        let settings = Some(matches.hash());
+        self.note([InputRecord { path: RecordedPath::of(&path), content: None, settings }]);
+        if matches.files.is_empty() {
+            let message = format!("the glob {} matches no file", printable_path(&named.path));
+            return Err(Diagnostic::error(
+                Code::BadOption,
+                self.input().spell(&self.file),
+                message,
+            ));
+        }
+        let lent = threads::map(self.threads(), &matches.files, |file| self.lend(file, loan));
+        lent.into_iter().filter_map(Result::transpose).collect()
     }
 }
 
@@ -329,27 +369,15 @@ impl OtherFiles for Borrower<'_> {
     }
 
     fn rig(&self, named: &NamedFile) -> Result<Option<Arc<OwnedRig>>, Diagnostic> {
-        Ok(self.lend(&self.resolve(named)?)?.map(|file| file.rig))
+        Ok(self.lend(&self.resolve(named)?, Loan::WithoutMeshes)?.map(|file| file.rig))
     }
 
     fn rigs(&self, named: &NamedFile) -> Result<Vec<LentFile>, Diagnostic> {
-        let path = self.resolve(named)?;
-        if !file_glob::is_glob(self.input(), &path) {
-            return Ok(Vec::from_iter(self.lend(&path)?));
-        }
-        let matches = self.library.matches(self.root, &path)?;
-        let settings = Some(matches.hash());
-        self.note([InputRecord { path: RecordedPath::of(&path), content: None, settings }]);
-        if matches.files.is_empty() {
-            let message = format!("the glob {} matches no file", printable_path(&named.path));
-            return Err(Diagnostic::error(
-                Code::BadOption,
-                self.input().spell(&self.file),
-                message,
-            ));
-        }
-        let lent = threads::map(self.threads(), &matches.files, |file| self.lend(file));
-        lent.into_iter().filter_map(Result::transpose).collect()
+        self.lend_all(named, Loan::WithoutMeshes)
+    }
+
+    fn rigs_with_meshes(&self, named: &NamedFile) -> Result<Vec<LentFile>, Diagnostic> {
+        self.lend_all(named, Loan::WithMeshes)
     }
 
     fn threads(&self) -> &dyn Threads {

@@ -10,7 +10,7 @@ use crate::diagnostic::Code;
 use crate::math::UpAxis;
 use crate::options::{
     ClipFileList, ClipFiles, ClipSettings, Cut, Formats, ForwardAxis, MaterialSettings,
-    NeutralPose, Options, RestPose, Socket, is_positive, with_options,
+    MeshFileList, NeutralPose, Options, RestPose, Socket, is_positive, with_options,
 };
 use crate::runtime::humanoid::BodyPart;
 
@@ -101,6 +101,16 @@ impl FlagValue for ClipFileList {
 
     fn read(matches: &ArgMatches, name: &str) -> Option<Self> {
         Some(matches.get_many::<PathBuf>(name)?.map(ClipFiles::new).into())
+    }
+}
+
+impl FlagValue for MeshFileList {
+    fn declare(flag: Arg) -> Vec<Arg> {
+        ClipFileList::declare(flag)
+    }
+
+    fn read(matches: &ArgMatches, name: &str) -> Option<Self> {
+        Some(matches.get_many::<PathBuf>(name)?.into())
     }
 }
 

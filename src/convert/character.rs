@@ -1,10 +1,11 @@
-//! Makes a character of a body: gives it the clips of other files, turns it, and adds its sockets.
+//! Makes a character of a body: gives it the clips and meshes of other files, turns it, and adds its sockets.
 
 use std::path::Path;
 
 use glam::{DVec3, Vec3};
 
 use super::other_files::{LentFile, OtherFiles};
+use super::outfits::Outfits;
 use crate::assemble::frames::Tolerance;
 use crate::assemble::names::ClipNames;
 use crate::assemble::{clips, sockets};
@@ -50,9 +51,11 @@ impl Assembly<'_> {
     ) -> Result<Vec<Diagnostic>, Diagnostic> {
         let entries = self.options.wanted_clip_files();
         let wanted_sockets = self.options.sockets.as_deref().unwrap_or_default();
-        if entries.is_empty() && wanted_sockets.is_empty() && self.options.face.is_none() {
+        let takes_nothing = entries.is_empty() && self.options.wanted_mesh_files().is_empty();
+        if takes_nothing && wanted_sockets.is_empty() && self.options.face.is_none() {
             return Ok(Vec::new());
         }
+        let outfits = Outfits::borrow(self.path, self.options, self.files, model)?;
         let body = self.body(model)?;
         let body = body.rig().with_kernel(Kernel::Portable);
         let order = breadth_first(&model.joints);
@@ -62,6 +65,10 @@ impl Assembly<'_> {
             self.add_clips(model, body, &order, &mut told)?;
             prepare::shape_added_clips(model, own_count, rules, warnings).map_err(self.locate)?;
         }
+        // A file can give both clips and meshes.
+        let mut about_outfits = outfits.add_to(model, body, &order)?;
+        about_outfits.retain(|warning| !told.contains(warning));
+        told.append(&mut about_outfits);
         if let Some(axis) = self.options.face {
             let forward = self.forward(model, body)?;
             prepare::turn(model, forward, axis.direction()).map_err(self.locate)?;

@@ -3,6 +3,7 @@
 mod character;
 mod from_scene;
 mod other_files;
+mod outfits;
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -20,8 +21,8 @@ use crate::options::{NeutralMoment, Options};
 use crate::prepare::{choose_joints, prepare};
 use crate::runtime::OwnedRig;
 use character::Assembly;
-use other_files::NoFiles;
 pub(crate) use other_files::{LentFile, OtherFiles};
+use other_files::{NoFiles, SourceImages};
 
 /// What became of a source that could be read.
 #[derive(Clone, Debug)]
@@ -33,6 +34,7 @@ pub struct Converted {
     pub warnings: Vec<Diagnostic>,
     #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command gives advice"))]
     pub(crate) source_space: SourceSpace,
+    pub(crate) images: Arc<SourceImages>,
 }
 
 /// The up axis and unit that a source was taken to have, before `up` and `meters` converted them.
@@ -92,7 +94,7 @@ pub(crate) fn convert_with(
 }
 
 /// Replaces the path of each texture by the one to store.
-fn name_images(model: &mut Model, on_images: &mut dyn FnMut(&mut [NamedImage])) {
+fn name_images(model: &mut Model, on_images: &mut dyn FnMut(&mut [NamedImage])) -> SourceImages {
     let materials = model.surfaces.materials.iter_mut();
     let textures: Vec<_> =
         materials.flat_map(|material| &mut material.textures).flatten().collect();
@@ -105,10 +107,13 @@ fn name_images(model: &mut Model, on_images: &mut dyn FnMut(&mut [NamedImage])) 
         images.push(NamedImage { written: WrittenPath::new(path), stored, embedded });
     }
     on_images(&mut images);
+    let mut originals = SourceImages::new();
     for texture in textures {
         let number = paths.partition_point(|&path| path < &*texture.image.path);
+        originals.insert(images[number].stored.clone(), texture.image.clone());
         texture.image.path = images[number].stored.as_str().into();
     }
+    originals
 }
 
 /// Turns a panic into an error, so that one file cannot stop a batch.
@@ -153,14 +158,14 @@ fn run(
         up_axis: options.source_up.unwrap_or(model.up_axis),
         meters_per_unit: options.source_unit.unwrap_or(model.meters_per_unit),
     };
-    let (mut blob, mut told) = (None, Vec::new());
+    let (mut blob, mut told, mut images) = (None, Vec::new(), Arc::default());
     if !model.joints.is_empty() {
         let rules = prepare(&mut model, options, &mut warnings).map_err(located)?;
         let posed = neutral_rig(source, path, options, files)?;
         let posed = posed.as_deref().map(OwnedRig::rig);
         let assembly = Assembly { path, options, files, posed, locate: &located };
         told = assembly.run(&mut model, &rules, &mut warnings)?;
-        name_images(&mut model, on_images);
+        images = Arc::new(name_images(&mut model, on_images));
         blob =
             Some(to_blob(&model, options, posed, files.threads(), &mut warnings).map_err(located)?);
     }
@@ -171,7 +176,7 @@ fn run(
     };
     let reported = warnings.firsts.iter().map(locate).chain(told);
     let warnings = reported.filter(|warning| !options.allows(warning.code)).collect();
-    Ok(Converted { blob, warnings, source_space })
+    Ok(Converted { blob, warnings, source_space, images })
 }
 
 /// The rig that holds the neutral pose, unless the blob itself will.

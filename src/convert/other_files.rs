@@ -1,14 +1,19 @@
 //! How a conversion gets at files other than its source. It opens none itself, so its caller knows
 //! every input of the blob.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::diagnostic::text::{printable_path, quoted};
 use crate::diagnostic::{Code, Diagnostic, Finding};
+use crate::model::RawImage;
 use crate::options::NamedFile;
 use crate::runtime::OwnedRig;
 use crate::threads::{OneThread, Threads};
+
+/// The images of a source as it names them, by the paths that its blob stores.
+pub(crate) type SourceImages = BTreeMap<String, RawImage>;
 
 /// A file that an option names, as a rig.
 #[derive(Clone)]
@@ -17,6 +22,12 @@ pub(crate) struct LentFile {
     pub path: PathBuf,
     pub rig: Arc<OwnedRig>,
     pub warnings: Vec<Diagnostic>,
+    /// The way to its folder, from that of the file that asked for it.
+    pub folder: PathBuf,
+    /// A blob has none.
+    pub images: Arc<SourceImages>,
+    /// Whether its images lie in an archive with it.
+    pub is_archive: bool,
 }
 
 /// What a conversion may ask of its caller, from any thread.
@@ -31,6 +42,9 @@ pub(crate) trait OtherFiles: Sync {
     /// Like [`rig`](Self::rig), for a file or a glob. Matches are sorted by path, and the source
     /// itself is left out.
     fn rigs(&self, files: &NamedFile) -> Result<Vec<LentFile>, Diagnostic>;
+
+    /// Like [`rigs`](Self::rigs), which bakes no source's meshes, but with them.
+    fn rigs_with_meshes(&self, files: &NamedFile) -> Result<Vec<LentFile>, Diagnostic>;
 
     fn threads(&self) -> &dyn Threads;
 }
@@ -53,6 +67,10 @@ impl OtherFiles for NoFiles<'_> {
 
     fn rigs(&self, files: &NamedFile) -> Result<Vec<LentFile>, Diagnostic> {
         self.rig(files).map(|_| Vec::new())
+    }
+
+    fn rigs_with_meshes(&self, files: &NamedFile) -> Result<Vec<LentFile>, Diagnostic> {
+        self.rigs(files)
     }
 
     fn threads(&self) -> &dyn Threads {

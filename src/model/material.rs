@@ -66,7 +66,7 @@ pub(crate) struct RawTexture {
     pub transform: Affine2,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct RawImage {
     pub path: Arc<str>,
     /// The hash of the image's bytes, if the source holds them itself. The path is then made up.

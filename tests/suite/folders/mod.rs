@@ -8,6 +8,7 @@ mod formats;
 mod incremental;
 mod links;
 mod other_files;
+mod outfits;
 mod outputs;
 mod walking;
 
