@@ -9,6 +9,7 @@
 //! another build of the command. Outputs go to `TMPDIR`. Memory is read from GNU `time`.
 //! `BRIEF=1` only shows that the benchmark works: its inputs are smaller than their labels say.
 
+mod characters;
 mod clips;
 #[path = "../common/mod.rs"]
 mod common;
@@ -213,6 +214,6 @@ fn scaling() -> Result<()> {
 fn main() -> Result<()> {
     match env::args_os().skip(1).find(|argument| argument != "--bench") {
         Some(input) => other_formats(input.as_ref()).and_then(|()| folder(input.as_ref())),
-        None => scaling().and_then(|()| large::run()),
+        None => scaling().and_then(|()| characters::run()).and_then(|()| large::run()),
     }
 }

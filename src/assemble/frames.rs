@@ -10,7 +10,9 @@ use crate::model::blend;
 use crate::runtime::{Clip, Playback, Pose, Skeleton, Transfer, block};
 
 /// The stretch between two keys is halved at most this often.
-const MOST_HALVINGS: u32 = 5;
+const MOST_HALVINGS: u32 = 6;
+/// Planting bends a retargeted clip's motion afterwards, so its frames are at most this many seconds apart.
+const LONGEST_RETARGETED_STRETCH: f32 = 0.034;
 
 pub(super) struct Frame {
     /// A repeated time is a jump.
@@ -27,7 +29,7 @@ pub(crate) struct Tolerance {
     pub radians: f64,
 }
 
-struct Sampler<'a> {
+struct BodySampler<'a> {
     transfer: &'a Transfer,
     clip: Clip<'a>,
     body: Skeleton<'a>,
@@ -51,7 +53,7 @@ pub(super) fn sample(
     body: Skeleton<'_>,
     tolerance: Tolerance,
 ) -> Vec<Frame> {
-    let mut sampler = Sampler { transfer, clip, body, tolerance, pose: Pose::rest(body) };
+    let mut sampler = BodySampler { transfer, clip, body, tolerance, pose: Pose::rest(body) };
     let mut frames = vec![sampler.at(0.0)];
     for time in key_times(clip).into_iter().skip(1) {
         let next = sampler.at(time);
@@ -84,7 +86,7 @@ pub(super) fn worlds_of(skeleton: Skeleton<'_>, locals: &[Decomposed]) -> Vec<DA
     worlds
 }
 
-impl Sampler<'_> {
+impl BodySampler<'_> {
     fn at(&mut self, time: f32) -> Frame {
         let sampled = self.transfer.sample(self.clip, time, Playback::Clamp, &mut self.pose);
         sampled.expect("the transfer was made for this clip and this body");
@@ -110,6 +112,9 @@ impl Sampler<'_> {
             return None;
         }
         let middle = self.at(time);
+        if self.transfer.is_retargeted() && to.time - from.time > LONGEST_RETARGETED_STRETCH {
+            return Some(middle);
+        }
         let halfway = |(from, &(mut to)): (&Decomposed, &Decomposed)| {
             to.rotation *= 1.0_f64.copysign(to.rotation.dot(from.rotation));
             blend(from, &to, 0.5)

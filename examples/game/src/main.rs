@@ -1,56 +1,49 @@
-//! Embeds one rig, loads another from disk, poses both, and prints where their hands are.
+//! The hero idles, walks, runs and strafes over hills, holds a torch, and prints its footsteps.
+//! The build script has assembled it from COLLADA and BVH files, by `assets/rigbake.toml`.
 
-use std::error::Error;
-use std::path::PathBuf;
-
-use rigbake::glam::{Mat4, Quat};
-use rigbake::{Layer, OwnedRig, Playback, Pose, WorldPose};
+use rigbake::glam::Vec3;
+use rigbake::{Character, FootPlacement, Ground, Play};
 
 mod assets {
     rigbake::include_rigs!("assets");
 }
 
-use assets::robot::{self, clips, events, joints};
+use assets::hero::{self, clips, joints};
 
-fn main() -> Result<(), Box<dyn Error>> {
-    cross_fade()?;
-    // A game would ship the blob beside its executable, or take it from a mod's folder.
-    let baked = concat!(env!("OUT_DIR"), "/puppet.rig");
-    bend(std::env::args_os().nth(1).map_or(baked.into(), PathBuf::from))
+const FRAME: f32 = 1.0 / 60.0;
+
+fn height(at: Vec3) -> f32 {
+    0.2 * (0.9 * at.z).sin() + 0.1 * at.x
 }
 
-/// The embedded rig's joints, clips and events are constants, so a renamed one is a compile error.
-fn cross_fade() -> Result<(), Box<dyn Error>> {
-    let rig = robot::rig()?;
-    let reach = rig.find_clip(clips::REACH).ok_or("no clip")?;
-    let lift = rig.find_clip(clips::LIFT).ok_or("no clip")?;
-    let [mut from, mut to, mut pose] = [(); 3].map(|()| Pose::rest(rig.skeleton()));
-    let mut world = WorldPose::rest(rig.skeleton());
+fn ground(at: Vec3) -> Option<Ground> {
+    Some(Ground::new(height(at), [-0.1, 1.0, -0.18 * (0.9 * at.z).cos()]))
+}
 
-    for time in [0.0, 0.5, 1.0] {
-        reach.sample(time, Playback::Clamp, &mut from)?;
-        lift.sample(time, Playback::Clamp, &mut to)?;
-        pose.blend(&[Layer::new(&from, 1.0 - time), Layer::new(&to, time)])?;
-        world.update(rig.skeleton(), &pose, Mat4::IDENTITY)?;
-        let hand = world.position(joints::HAND)?;
-        println!("robot's hand at {time:.1} s: x {:.2}, y {:.2}", hand.x, hand.y);
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let rig = hero::rig()?;
+    let feet = FootPlacement::new(rig.skeleton())?;
+    let mut hero = Character::new(rig);
+
+    for name in [clips::IDLE, clips::WALK, clips::RUN, clips::STRAFE] {
+        let clip = rig.find_clip(name).ok_or("no clip")?;
+        hero.player.base.play(Play::clip(clip.number()), 0.25);
+        println!("{name}");
+        for _ in 0..110 {
+            hero.matrix.w_axis.y = height(hero.matrix.w_axis.truncate());
+            hero.update_with(rig, FRAME, |pose, world, _| {
+                feet.solve(rig.skeleton(), pose, world, ground)
+            })?;
+            // A game would draw the hero's palettes here, and a torch at its socket's matrix.
+            let torch = hero.world().position(joints::TORCH)?;
+            for step in hero.events(&rig) {
+                let is_left = step.name == hero::events::LEFT_FOOT;
+                let foot = if is_left { joints::LEFT_FOOT } else { joints::RIGHT_FOOT };
+                let ankle = hero.world().position(foot)?;
+                let lift = ankle.y - height(ankle);
+                println!("  {} at {ankle:.1}, {lift:.2} m up; torch at {torch:.1}", step.name);
+            }
+        }
     }
-    let grab = lift.events().find(|event| event.name == events::GRAB).ok_or("no event")?;
-    println!("the robot grabs at {} s", grab.time);
-    Ok(())
-}
-
-/// A rig from disk is verified as it is opened, and its joints are looked up by name.
-fn bend(path: PathBuf) -> Result<(), Box<dyn Error>> {
-    let puppet = OwnedRig::open(path)?;
-    let skeleton = puppet.rig().skeleton();
-    let (elbow, hand) = skeleton.find("Elbow").zip(skeleton.find("Hand")).ok_or("no arm")?;
-
-    let mut pose = Pose::rest(skeleton);
-    pose.rotate(elbow, Quat::from_rotation_z(90_f32.to_radians()))?;
-    let mut world = WorldPose::rest(skeleton);
-    world.update(skeleton, &pose, Mat4::IDENTITY)?;
-    let hand = world.position(hand)?;
-    println!("puppet's hand: x {:.2}, y {:.2}", hand.x, hand.y);
     Ok(())
 }

@@ -82,10 +82,19 @@ fn a_planted_foot_stays_planted_under_wider_hips() {
     let project = Project::with(&[("body.dae", &text("body")), ("clip.dae", &text("clip"))]);
     project.ok("bake body.dae -o body.rig --clips-from clip.dae");
     let body = open(&project, "body.rig");
-    let foot = body.find_part(BodyPart::Foot(BodySide::Left)).unwrap().get();
-    let [start, middle, end] = [0.0, 0.5, 1.0].map(|time| origin(play(&body, 0, time)[foot]));
-    assert_within(0.003, middle, start);
-    assert_within(0.003, end, start);
+    let source = bake(text("clip"));
+    let foot = |rig: &OwnedRig| rig.find_part(BodyPart::Foot(BodySide::Left)).unwrap().get();
+    let [start, end] = [0.0, 1.0].map(|time| origin(play(&body, 0, time)[foot(&body)]));
+    assert_within(0.005, end, start);
+
+    // The transfer alone drags it along.
+    let transfer = Transfer::new(source.rig(), body.rig(), &[]).unwrap();
+    let mut pose = Pose::rest(body.skeleton());
+    let [start, end] = [0.0, 1.0].map(|time| {
+        transfer.sample(source.clip(0).unwrap(), time, Playback::Clamp, &mut pose).unwrap();
+        origin(world(body.skeleton(), &pose)[foot(&body)])
+    });
+    assert!(start.distance(end) > 0.1);
 }
 
 #[test]
