@@ -20,6 +20,8 @@ use crate::runtime::{Clip, Playback, Pose, Skeleton};
 /// A foot is down below the first lift, and bears its whole weight below the second.
 const DOWN: f64 = 0.15;
 const FULLY_DOWN: f64 = 0.05;
+/// An ankle that ends within this of how it starts may be in a cycle.
+const SAME_END: f64 = 0.08;
 /// A foot in the air still has this much say in where the hips go.
 const LEAST_WEIGHT: f64 = 0.01;
 
@@ -41,7 +43,7 @@ pub(super) struct Planter<'a> {
 
 /// One foot in one frame.
 #[derive(Clone, Copy)]
-struct Footing {
+struct AnkleState {
     lift: f64,
     /// From the source's scaled ankle to the body's.
     error: DVec3,
@@ -58,14 +60,15 @@ impl<'a> Planter<'a> {
 
     pub(super) fn plant(&self, clip: Clip<'_>, frames: &mut [Frame]) {
         let mut pose = Pose::rest(clip.skeleton());
-        let footings: Vec<_> = frames.iter().map(|it| self.footings(clip, it, &mut pose)).collect();
+        let ankle_states: Vec<_> =
+            frames.iter().map(|it| self.ankle_states(clip, it, &mut pose)).collect();
         let times: Vec<f64> = frames.iter().map(|frame| frame.time.into()).collect();
         let shifts = [0, 1].map(|side| {
-            ankle_shifts(&times, &Vec::from_iter(footings.iter().map(|both| both[side])))
+            ankle_shifts(&times, &Vec::from_iter(ankle_states.iter().map(|both| both[side])))
         });
-        for (index, (frame, footings)) in frames.iter_mut().zip(footings).enumerate() {
+        for (index, (frame, ankle_states)) in frames.iter_mut().zip(ankle_states).enumerate() {
             let weights =
-                footings.map(|it| ((DOWN - it.lift) / (DOWN - FULLY_DOWN)).clamp(0.0, 1.0));
+                ankle_states.map(|it| ((DOWN - it.lift) / (DOWN - FULLY_DOWN)).clamp(0.0, 1.0));
             let [left, right] = weights.map(|weight| weight + LEAST_WEIGHT);
             let hips = (shifts[0][index] * left + shifts[1][index] * right) / (left + right);
             let ankles = [0, 1].map(|side| weights[side] * (shifts[side][index] - hips));
@@ -75,7 +78,7 @@ impl<'a> Planter<'a> {
         }
     }
 
-    fn footings(&self, clip: Clip<'_>, frame: &Frame, pose: &mut Pose<'_>) -> [Footing; 2] {
+    fn ankle_states(&self, clip: Clip<'_>, frame: &Frame, pose: &mut Pose<'_>) -> [AnkleState; 2] {
         let sampled = clip.sample(frame.sampled_at, Playback::Clamp, pose);
         sampled.expect("the pose is of the clip's skeleton");
         // Each ankle's place above that of one on the floor, in legs.
@@ -88,7 +91,7 @@ impl<'a> Planter<'a> {
         };
         let wanted = ankles(self.source, Role::Clips, worlds_of(clip.skeleton(), &locals_of(pose)));
         let found = ankles(self.body, Role::Body, worlds_of(self.skeleton, &frame.locals));
-        [0, 1].map(|side| Footing { lift: wanted[side].y, error: found[side] - wanted[side] })
+        [0, 1].map(|side| AnkleState { lift: wanted[side].y, error: found[side] - wanted[side] })
     }
 
     /// Shifts the hips, and each ankle by as much more as is given for it.
@@ -125,23 +128,44 @@ impl<'a> Planter<'a> {
 }
 
 /// How far to move an ankle in each frame. Between two contacts, one's shift fades into the other's.
-fn ankle_shifts(times: &[f64], footings: &[Footing]) -> Vec<DVec3> {
-    let is_down = |frame: usize| footings[frame].lift < DOWN;
+///
+/// A clip whose ankle ends as it starts may be a cycle. Its shifts then run on across the seam, so
+/// that planting neither opens a gap nor adds travel.
+fn ankle_shifts(times: &[f64], ankle_states: &[AnkleState]) -> Vec<DVec3> {
+    let last = times.len() - 1;
+    let is_cycle = ankle_states[0].error.distance(ankle_states[last].error) < SAME_END
+        && (ankle_states[0].lift - ankle_states[last].lift).abs() < SAME_END;
+    let is_down = |frame: usize| ankle_states[frame].lift < DOWN;
     let frames: Vec<usize> = (0..times.len()).collect();
     let runs = || frames.chunk_by(|&a, &b| is_down(a) == is_down(b));
-    let mut shifts = vec![DVec3::ZERO; times.len()];
-    for contact in runs().filter(|run| is_down(run[0])) {
-        let sum: DVec3 = contact.iter().map(|&frame| footings[frame].error).sum();
-        let offset = level(sum / contact.len() as f64, DVec3::Y);
-        contact.iter().for_each(|&frame| shifts[frame] = offset - footings[frame].error);
+    let mut contacts: Vec<_> = runs().filter(|run| is_down(run[0])).map(<[_]>::to_vec).collect();
+    let Some((first_contact, last_contact)) = contacts.first().zip(contacts.last()) else {
+        return vec![DVec3::ZERO; times.len()];
+    };
+    let (first_down, last_down) = (first_contact[0], last_contact[last_contact.len() - 1]);
+    if is_cycle && is_down(0) && is_down(last) && contacts.len() > 1 {
+        let across_seam = contacts.pop().unwrap_or_default();
+        contacts[0].extend(across_seam);
     }
+
+    let mut shifts = vec![DVec3::ZERO; times.len()];
+    for contact in contacts {
+        let sum: DVec3 = contact.iter().map(|&frame| ankle_states[frame].error).sum();
+        let offset = level(sum / contact.len() as f64, DVec3::Y);
+        contact.iter().for_each(|&frame| shifts[frame] = offset - ankle_states[frame].error);
+    }
+    // The frames on the floor before the start and after the end, each with its time.
+    let [earlier, later] = if is_cycle {
+        [(last_down, times[last_down] - times[last]), (first_down, times[first_down] + times[last])]
+    } else {
+        [(first_down, 0.0), (last_down, times[last])]
+    };
     for flight in runs().filter(|run| !is_down(run[0])) {
-        let before = flight[0].checked_sub(1);
-        let after = Some(flight[flight.len() - 1] + 1).filter(|&frame| frame < times.len());
-        let Some((from, to)) = before.or(after).zip(after.or(before)) else { continue };
+        let timed = |frame: usize| Some((frame, *times.get(frame)?));
+        let (from, start) = flight[0].checked_sub(1).and_then(timed).unwrap_or(earlier);
+        let (to, end) = timed(flight[flight.len() - 1] + 1).unwrap_or(later);
         for &frame in flight {
-            let span = times[to] - times[from];
-            let progress = if span > 0.0 { (times[frame] - times[from]) / span } else { 0.0 };
+            let progress = if end > start { (times[frame] - start) / (end - start) } else { 0.0 };
             shifts[frame] = shifts[from].lerp(shifts[to], progress);
         }
     }
@@ -171,4 +195,24 @@ fn pieces(body: Description<'_>, skeleton: Skeleton<'_>) -> Vec<Piece> {
         way.into_iter().for_each(|joint| known[joint] = found.or(Some(Piece::Scene)));
     }
     known.into_iter().flatten().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cycle_is_shifted_alike_at_both_ends() {
+        let times = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0];
+        let errors = [0.0, 0.2, 0.3, 0.1, -0.4, 0.0];
+        for lifts in [[0.0, 0.0, 0.3, 0.3, 0.0, 0.0], [0.3, 0.0, 0.0, 0.0, 0.3, 0.3]] {
+            let state =
+                |frame: usize| AnkleState { lift: lifts[frame], error: DVec3::X * errors[frame] };
+            let shifts = ankle_shifts(&times, &Vec::from_iter((0..6).map(state)));
+            assert!(
+                shifts[0].distance(shifts[5]) < 1e-12 && shifts[1] != DVec3::ZERO,
+                "{shifts:?}"
+            );
+        }
+    }
 }

@@ -106,7 +106,13 @@ impl Assembly<'_> {
         told: &mut Vec<Diagnostic>,
     ) -> Result<(), Diagnostic> {
         let entries = self.options.wanted_clip_files();
-        let lent = entries.iter().map(|entry| self.files.rigs(&entry.files));
+        // A file's morph tracks are read only with its meshes.
+        let lend = if model.surfaces.morph_weights.is_empty() {
+            OtherFiles::rigs
+        } else {
+            OtherFiles::rigs_with_meshes
+        };
+        let lent = entries.iter().map(|entry| lend(self.files, &entry.files));
         let lent: Vec<_> = lent.collect::<Result<_, _>>()?;
         let mut fitted = Vec::new();
         for (entry, files) in entries.iter().zip(&lent) {

@@ -14,6 +14,9 @@ use crate::runtime::{Clip, Joint, Playback, Pose, block};
 const NAMES: [&str; 2] = ["left foot", "right foot"];
 const LIFTED: f64 = 0.05;
 const LANDED: f64 = 0.025;
+/// In a run, a standing ankle bobs by more than `LIFTED`. So a step also needs this share of the highest lift,
+/// though never more than `AIRBORNE`.
+const SHARE_OF_HIGHEST: f64 = 0.25;
 /// A foot that stays further above the floor than this never lands.
 const AIRBORNE: f64 = 0.15;
 const SAMPLES_PER_SECOND: f32 = 60.0;
@@ -71,10 +74,12 @@ fn landings(lifts: &[f64], is_looping: bool) -> Vec<usize> {
     if lowest > AIRBORNE {
         return Vec::new();
     }
+    let highest = lifts.iter().copied().fold(lowest, f64::max);
+    let lifted = (SHARE_OF_HIGHEST * (highest - lowest)).clamp(LIFTED, AIRBORNE);
     // A loop's last sample is its first, and it starts as it ends.
     let lifts = &lifts[..lifts.len() - usize::from(is_looping)];
     let is_up_after =
-        |was_up: bool, lift: &f64| lift - lowest > if was_up { LANDED } else { LIFTED };
+        |was_up: bool, lift: &f64| lift - lowest > if was_up { LANDED } else { lifted };
     let mut is_up = is_looping && lifts.iter().fold(false, is_up_after);
     let lands = |&sample: &usize| {
         let was_up = is_up;
@@ -82,4 +87,15 @@ fn landings(lifts: &[f64], is_looping: bool) -> Vec<usize> {
         was_up && !is_up
     };
     (0..lifts.len()).filter(lands).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bob_between_high_steps_is_no_step() {
+        assert_eq!(landings(&[0.6, 0.0, 0.06, 0.0, 0.5, 0.01], false), [1, 5]);
+        assert_eq!(landings(&[0.06, 0.0, 0.06, 0.0], false), [1, 3]);
+    }
 }

@@ -19,14 +19,14 @@ pub struct ClipSettings {
     pub(crate) clip: Option<String>,
     pub(crate) name: Option<String>,
     #[serde(rename = "loop")]
-    pub(crate) is_looping: bool,
+    pub(crate) is_looping: Option<bool>,
     pub(crate) events: Vec<EventSetting>,
     pub(crate) speed: Option<f64>,
     pub(crate) rotate: f64,
     pub(crate) root_joint: Option<String>,
     pub(crate) take_travel: Option<bool>,
     pub(crate) take_turn: Option<bool>,
-    pub(crate) take_height: bool,
+    pub(crate) take_height: Option<bool>,
 }
 
 #[derive(Clone, Debug, PartialEq, serde::Deserialize)]
@@ -58,7 +58,7 @@ impl ClipSettings {
     /// Makes a [`Player`](crate::Player) loop the clip, and closes a small gap at its seam.
     #[must_use]
     pub fn looping(self, is_looping: bool) -> Self {
-        Self { is_looping, ..self }
+        Self { is_looping: Some(is_looping), ..self }
     }
 
     /// Adds an event, this many seconds after the clip's own start.
@@ -101,7 +101,7 @@ impl ClipSettings {
     /// Whether root motion takes the height too, as for a jump or a climb.
     #[must_use]
     pub fn take_height(self, take: bool) -> Self {
-        Self { take_height: take, ..self }
+        Self { take_height: Some(take), ..self }
     }
 
     pub(super) fn validate(&self) -> Result<(), String> {

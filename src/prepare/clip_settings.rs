@@ -41,7 +41,7 @@ pub(super) fn apply(model: &mut Model, all: &[ClipSettings]) -> Result<(), Findi
         if let Some(name) = &settings.name {
             clip.name.clone_from(name);
         }
-        clip.is_looping |= settings.is_looping;
+        clip.is_looping = settings.is_looping.unwrap_or(clip.is_looping);
         let duration = clip.end - clip.start;
         let event = |EventSetting { name, time }: &EventSetting| RawEvent {
             name: name.clone(),
@@ -55,7 +55,7 @@ pub(super) fn apply(model: &mut Model, all: &[ClipSettings]) -> Result<(), Findi
                 .take_travel
                 .map_or(clip.root_motion.leaves_travel, |take| !take),
             leaves_turn: settings.take_turn.map_or(clip.root_motion.leaves_turn, |take| !take),
-            takes_height: settings.take_height || clip.root_motion.takes_height,
+            takes_height: settings.take_height.unwrap_or(clip.root_motion.takes_height),
         };
         if let Some(speed) = settings.speed {
             change_speed(clip, channels, speed);

@@ -98,6 +98,26 @@ fn a_planted_foot_stays_planted_under_wider_hips() {
 }
 
 #[test]
+fn morph_tracks_come_along_and_an_inherited_loop_can_be_ended() {
+    let face = case("reading/blender-shape-key");
+    let rules = "all-nodes = true\nclip-settings = [{ loop = true }]\n[[files]]\nglob = 'a.dae'
+                 meshes = true\nclips-from = 'b.dae'\nclip-settings = [{ clip = 'b', loop = false }]";
+    let project = Project::with(&[("a.dae", &face), ("b.dae", &face), ("rigbake.toml", rules)]);
+    project.ok("bake a.dae -o a.rig");
+    let body = open(&project, "a.rig");
+    let [own, added] = [0, 1].map(|number| {
+        let (clip, mut weights) = (body.clip(number).unwrap(), [0.0; 8]);
+        assert!(!clip.is_looping());
+        body.rig()
+            .morphs()
+            .sample(clip, clip.duration() / 2.0, Playback::Clamp, &mut weights)
+            .unwrap();
+        weights[0]
+    });
+    assert!(own > 0.1 && (own - added).abs() < 1e-3, "{own} {added}");
+}
+
+#[test]
 fn footsteps_mark_each_landing_and_none_while_standing() {
     let hero = hero(
         "clips-from = 'moves'\nfootsteps = true\nclip-settings = [{ clip = 'run', loop = true }]",
