@@ -9,6 +9,7 @@ pub(crate) mod frames;
 mod knee;
 pub(crate) mod names;
 pub(crate) mod outfit;
+mod outfit_bind;
 pub(crate) mod outfit_fit;
 pub(crate) mod outfit_geometry;
 mod planting;

@@ -3,12 +3,14 @@
 //! A binding pairs the joints. Two exports of one skeleton can still differ in their unit, and in a
 //! turn of every joint's own axes. One matrix undoes both, and it is found from the paired bones.
 //! Vertices are placed relative to joints, so it does not matter how either scene is turned or posed.
+//! Where both files were bound alike, their bind poses give each joint a matrix of its own.
 
 use glam::{DAffine3, DMat3, DVec3};
 
+use super::outfit_bind::joint_changes;
 use crate::math::invert;
 use crate::runtime::retarget::spaces::{PointFit, declared_turn, offset, scale_of};
-use crate::runtime::{Binding, Joint, Skeleton};
+use crate::runtime::{Binding, Joint, Rig};
 
 /// Two offsets are the same if they differ by less than this share of their length.
 const SAME_OFFSET: f64 = 0.01;
@@ -41,11 +43,8 @@ pub(crate) struct OutfitFit {
 impl OutfitFit {
     /// It is `None` for another body. `order` has the model's joint for each position in the body's
     /// rig, and `is_moved` says for each of the outfit's joints whether a clip moves it.
-    pub(crate) fn new(
-        [outfit, body]: [Skeleton<'_>; 2],
-        order: &[usize],
-        is_moved: &[bool],
-    ) -> Option<Self> {
+    pub(crate) fn new(rigs: [Rig<'_>; 2], order: &[usize], is_moved: &[bool]) -> Option<Self> {
+        let [outfit, body] = rigs.map(|rig| rig.skeleton());
         let binding = Binding::new(outfit, body);
         let partner = |joint: Joint<'_>| body.joint(binding.target_of(joint.index())?);
         let has_same_parent = |&(from, to): &Pair<'_>| {
@@ -64,10 +63,14 @@ impl OutfitFit {
         let scale = binding.bone_length_ratio().map_or(declared_scale, f64::from);
         let axes = joint_axes(&pairs, &bones, declared_turn(outfit, body));
         let change = DAffine3::from_mat3(axes * scale);
-        if !binding.is_same_body() && !is_part_of_body(&bones, change) {
-            return None;
-        }
-        let scene = body_top.world_affine() * change * invert(&top.world_affine())?;
+        let has_same_axes = binding.is_same_body() || is_part_of_body(&bones, change);
+        let by_bind_pose = joint_changes(rigs, &pairs).or(has_same_axes.then(Default::default))?;
+        let change_of = |joint: Joint<'_>| {
+            by_bind_pose.get(&joint.position()).copied().or(has_same_axes.then_some(change))
+        };
+        let scene = body_top.world_affine()
+            * change_of(top).unwrap_or(change)
+            * invert(&top.world_affine())?;
 
         let mut mounts: Vec<Mount> = Vec::new();
         for joint in outfit.joints() {
@@ -76,19 +79,25 @@ impl OutfitFit {
             let is_same = |&to: &Joint<'_>| {
                 !is_prop || (has_same_parent(&(joint, to)) && has_same_place((joint, to), change))
             };
-            mounts.push(if let Some(to) = partner(joint).filter(is_same) {
-                Mount { joint: Some(order[to.position()]), matrix: change, loses_motion: false }
-            } else {
-                let above =
-                    joint.parent().and_then(|parent| mounts.get(parent.position()).copied());
-                let above =
-                    above.unwrap_or(Mount { joint: None, matrix: scene, loses_motion: false });
-                Mount {
-                    joint: above.joint,
-                    matrix: above.matrix * joint.local_affine(),
-                    loses_motion: above.loses_motion || is_moved[joint.position()],
-                }
-            });
+            mounts.push(
+                if let Some((to, matrix)) = partner(joint).filter(is_same).zip(change_of(joint)) {
+                    Mount { joint: Some(order[to.position()]), matrix, loses_motion: false }
+                } else {
+                    // The body has the joint and may move it, but nothing says how their axes relate.
+                    let is_unrelated = joint.is_typed_joint() && partner(joint).is_some();
+                    let above =
+                        joint.parent().and_then(|parent| mounts.get(parent.position()).copied());
+                    let above =
+                        above.unwrap_or(Mount { joint: None, matrix: scene, loses_motion: false });
+                    Mount {
+                        joint: above.joint,
+                        matrix: above.matrix * joint.local_affine(),
+                        loses_motion: above.loses_motion
+                            || is_moved[joint.position()]
+                            || is_unrelated,
+                    }
+                },
+            );
         }
         Some(Self { mounts, scene })
     }

@@ -112,7 +112,7 @@ impl<'a> Outfits<'a> {
         for joint in file.rig.clips().flat_map(Clip::keyed_joints) {
             is_moved[joint.get()] = true;
         }
-        OutfitFit::new([skeleton, body.skeleton()], order, &is_moved).ok_or_else(|| {
+        OutfitFit::new([file.rig.rig(), body], order, &is_moved).ok_or_else(|| {
             let message = format!(
                 "the meshes of {} do not fit this body: they are skinned to another skeleton",
                 printable_path(&file.path)

@@ -67,6 +67,37 @@ fn an_outfit_moves_as_in_its_own_file_whatever_its_unit_and_axes() {
     }
 }
 
+/// Four joints in a cross, and a skinned triangle. The last joint may be rolled about X.
+fn cross(is_rolled: bool) -> String {
+    use crate::support::dae::{body, controller, file, joint};
+
+    let (rotate, last) = match is_rolled {
+        true => ("<rotate>1 0 0 90</rotate>", "1 0 0 -2 0 0 1 0 0 -1 0 0 0 0 0 1"),
+        false => ("", "1 0 0 -2 0 1 0 0 0 0 1 0 0 0 0 1"),
+    };
+    let shift = |x, y| format!("1 0 0 {x} 0 1 0 {y} 0 0 1 0 0 0 0 1");
+    let inverse_binds = format!("{} {} {} {last}", shift(0, 0), shift(0, -1), shift(1, 0));
+    let arm = |name, at, more| joint(name, &format!("<translate>{at}</translate>{more}"));
+    let arms = arm("b", "0 1 0", "") + &arm("c", "-1 0 0", "") + &arm("d", "2 0 0", rotate);
+    let mesh = "<library_geometries><geometry id='mesh'><mesh><source id='p'><float_array id='f' count='9'>2 0 0 3 0 0 2 1 0</float_array>\
+        <technique_common><accessor source='#f' count='3' stride='3'/></technique_common></source>\
+        <vertices id='v'><input semantic='POSITION' source='#p'/></vertices>\
+        <triangles count='1'><input semantic='VERTEX' source='#v' offset='0'/><p>0 1 2</p></triangles></mesh></geometry></library_geometries>";
+    file(
+        &(controller("skin", "a b c d", &inverse_binds) + mesh),
+        &(joint("a", &arms) + &body("skin", &["a"])),
+    )
+}
+
+#[test]
+fn a_bone_that_the_outfits_file_has_rolled_twists_nothing() {
+    let project = project(&cross(false), RULE, &cross(true), "");
+    project.ok(BAKE);
+    let hero = open(&project, "out/hero.rig");
+    let [own, worn] = [0, 1].map(|skin| hero.rig().skin(skin).unwrap().mesh_to_joint_matrices()[3]);
+    assert_within(1e-5, worn, own);
+}
+
 #[test]
 fn an_outfit_turns_with_its_body() {
     let quarter = 90_f32.to_radians();
