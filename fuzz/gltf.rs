@@ -2,22 +2,10 @@
 #![no_main]
 
 mod exercise;
+mod source;
 
-use rigbake::batch::{Code, Options, convert};
-use rigbake::{OwnedRig, UpAxis};
+use rigbake::Options;
 
-libfuzzer_sys::fuzz_target!(|source: &[u8]| {
-    // The length picks the options, so that every input stays a plain file.
-    let options = match source.len() % 4 {
-        0 => Options::new().up(UpAxis::Z).meters(true).all_nodes(true),
-        1 => Options::new().lossless(true),
-        2 => Options::new().max_influences(4),
-        _ => Options::new(),
-    };
-    let options = options.meshes(true);
-    match convert(source, "fuzz.gltf", &options).map(|converted| converted.blob) {
-        Ok(Some(blob)) => exercise::everything(OwnedRig::from_bytes(blob).unwrap().rig()),
-        Ok(None) => {}
-        Err(error) => assert_ne!(error.code, Code::Internal, "{error}"),
-    }
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    source::bake(bytes, "fuzz.gltf", Options::new());
 });

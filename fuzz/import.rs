@@ -2,23 +2,11 @@
 #![no_main]
 
 mod exercise;
+mod source;
 
-use rigbake::batch::{Code, Options, convert};
-use rigbake::{OwnedRig, UpAxis};
+use rigbake::Options;
 
-libfuzzer_sys::fuzz_target!(|source: &[u8]| {
-    // The length picks the options, so that every input stays a plain file.
-    let options = match source.len() % 4 {
-        0 => Options::new().up(UpAxis::Z).meters(true).all_nodes(true),
-        1 => Options::new().lossless(true),
-        2 => Options::new().max_influences(4),
-        _ => Options::new(),
-    };
-    let options = options.meshes(true);
-    let name = if source.starts_with(b"HIERARCHY") { "fuzz.bvh" } else { "fuzz.dae" };
-    match convert(source, name, &options).map(|converted| converted.blob) {
-        Ok(Some(blob)) => exercise::everything(OwnedRig::from_bytes(blob).unwrap().rig()),
-        Ok(None) => {}
-        Err(error) => assert_ne!(error.code, Code::Internal, "{error}"),
-    }
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let name = if bytes.starts_with(b"HIERARCHY") { "fuzz.bvh" } else { "fuzz.dae" };
+    source::bake(bytes, name, Options::new());
 });
