@@ -164,6 +164,12 @@ impl Options {
         poses.chain(clips.map(|entry| &mut entry.files)).chain(meshes)
     }
 
+    /// Whether a conversion with these options may ask for another file's rig.
+    pub(crate) fn names_files(&self) -> bool {
+        let names_pose = self.neutral_pose.as_ref().is_some_and(|pose| pose.file.is_some());
+        names_pose || self.clips_from.is_some() || self.meshes_from.is_some()
+    }
+
     pub(crate) fn wanted_clip_files(&self) -> &[ClipFiles] {
         self.clips_from.as_ref().filter(|_| self.clips != Some(false)).map_or(&[], |list| &list.0)
     }

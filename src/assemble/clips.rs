@@ -11,9 +11,9 @@ use crate::model::{
     Behavior, Channel, Curve, Element, ElementKind, Interpolation, KeyKind, Model,
     NEGLIGIBLE_SHEAR, RawClip, RawEvent, RootMotionChoice, to_rows,
 };
-use crate::runtime::humanoid::describe::guess;
+use crate::runtime::humanoid::describe::{OwnedDescription, guess};
 use crate::runtime::humanoid::description::Description;
-use crate::runtime::{Clip, Rig, Transfer};
+use crate::runtime::{Clip, PoseError, Rig, Transfer};
 
 /// A clip as the body plays it.
 pub(crate) struct MovedClip {
@@ -24,21 +24,42 @@ pub(crate) struct MovedClip {
     weights: Vec<(usize, Curve)>,
 }
 
-/// Plays a clip of `source` on `body`. A humanoid's is made to face as the body does, and has its
+/// How the clips of one skeleton reach a body.
+pub(crate) struct ClipRoute<'a> {
+    pub transfer: Transfer,
+    stored: Option<Description<'a>>,
+    /// For a blob that does not describe its humanoid.
+    guessed: Option<OwnedDescription>,
+}
+
+impl<'a> ClipRoute<'a> {
+    pub(crate) fn new(
+        source: Rig<'a>,
+        body: Rig<'_>,
+        pairs: &[(&str, &str)],
+    ) -> Result<Self, PoseError> {
+        let section = source.skeleton().humanoid;
+        Ok(Self {
+            transfer: Transfer::new(source, body, pairs)?,
+            stored: section.and_then(Description::stored),
+            guessed: if section.is_none() { guess(source) } else { None },
+        })
+    }
+}
+
+/// Plays another file's clip on `body`. A humanoid's is made to face as the body does, and has its
 /// feet planted if it is retargeted.
 pub(crate) fn moved(
-    [source, body]: [Rig<'_>; 2],
-    transfer: &Transfer,
+    route: &ClipRoute<'_>,
+    body: Rig<'_>,
     clip: Clip<'_>,
     tolerance: Tolerance,
 ) -> MovedClip {
-    let skeleton = body.skeleton();
+    let (transfer, skeleton) = (&route.transfer, body.skeleton());
     let mut frames = frames::sample(transfer, clip, skeleton, tolerance);
     let mut settings = settings_of(clip);
     if let Some(figure) = skeleton.humanoid.and_then(Description::stored) {
-        let stored = source.skeleton().humanoid;
-        let guessed = if stored.is_none() { guess(source) } else { None };
-        match stored.and_then(Description::stored).or(guessed.as_ref().map(|it| it.view())) {
+        match route.stored.or(route.guessed.as_ref().map(|it| it.view())) {
             Some(source) if transfer.is_retargeted() => {
                 Planter::new(source, figure, skeleton).plant(clip, &mut frames);
             }

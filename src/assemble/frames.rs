@@ -57,13 +57,14 @@ pub(super) fn sample(
     let mut frames = vec![sampler.at(0.0)];
     for time in key_times(clip).into_iter().skip(1) {
         let next = sampler.at(time);
-        if sampler.stray_middle(&frames[frames.len() - 1], &next).is_some() {
+        if let Some(middle) = sampler.stray_middle(&frames[frames.len() - 1], &next) {
             let before = Frame { time, ..sampler.at(time.next_down()) };
             if sampler.differ(&before.locals, &next.locals) {
                 sampler.join(&mut frames, before, MOST_HALVINGS);
                 frames.push(next);
             } else {
-                sampler.join(&mut frames, next, MOST_HALVINGS);
+                sampler.join(&mut frames, middle, MOST_HALVINGS - 1);
+                sampler.join(&mut frames, next, MOST_HALVINGS - 1);
             }
         } else {
             frames.push(next);

@@ -118,6 +118,11 @@ impl Delivery<'_> {
             (Original::Packed { .. } | Original::Embedded { .. }, Some(baked)) => {
                 (&blob.source, &baked.source)
             }
+            (Original::InOutfit { outfit, .. }, Some(baked)) => {
+                let input = baked.inputs.iter().find(|input| input.path == *outfit);
+                let Some(content) = input.and_then(|it| it.content.as_ref()) else { return true };
+                (outfit, content)
+            }
             _ => return false,
         };
         let root = self.output.canonical.join(blob.root.as_path());

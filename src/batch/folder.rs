@@ -7,12 +7,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::clashes::{InputFiles, clashes};
 use super::delivery::Delivery;
+use super::file_library::FileLibrary;
 use super::files::draft_of;
 use super::images::finder::ImageFinder;
 use super::job::{Job, JobContext};
 use super::kinds::Wanted;
 use super::manifest::records::Manifest;
-use super::other_files::FileLibrary;
 use super::output_folder::OutputFolder;
 use super::plan::{Plan, plan};
 use super::report::Report;

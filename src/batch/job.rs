@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::clashes::InputFiles;
+use super::file_library::FileLibrary;
 use super::files::{draft_of, holds, publish, write_atomically, write_draft, write_failed};
+use super::images::embedded::held_image;
 use super::images::finder::{FoundImages, ImageFinder};
-use super::manifest::records::{BakeRecord, BlobRecord, ImageUse, Original, WarningRecord};
-use super::other_files::FileLibrary;
+use super::manifest::records::{BakeRecord, BlobRecord, ImageUse, WarningRecord};
 use super::reader::read_whole;
 use super::report::{FileReport, Outcome, promote_warnings};
 use super::settings::Batch;
@@ -121,10 +122,7 @@ impl<'p> Job<'p> {
         let named = |image: &ImageUse| NamedImage {
             written: image.written.clone(),
             stored: image.own_path.clone(),
-            embedded: match image.original {
-                Original::Embedded { hash } => Some(hash),
-                _ => None,
-            },
+            embedded: held_image(&image.original),
         };
         let found =
             run.finder.in_folder(self.source, &Vec::from_iter(known.iter().map(named)), known);

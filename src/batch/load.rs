@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::clashes::InputFiles;
+use super::file_library::FileLibrary;
 use super::images::finder::{FoundImages, ImageFinder};
 use super::images::originals::ImagePlace;
 use super::kinds::{Wanted, is_blob, is_source};
-use super::other_files::FileLibrary;
 use super::plan::{Plan, plan};
 use super::reader::read_whole;
 use super::report::{FileReport, Outcome, Report};

@@ -13,11 +13,13 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
+mod borrower;
 pub(crate) mod cascade;
 pub(crate) mod clashes;
 mod config;
 mod delivery;
 mod file_glob;
+mod file_library;
 pub(crate) mod files;
 mod folder;
 pub(crate) mod globs;
@@ -27,7 +29,6 @@ pub(crate) mod kinds;
 #[cfg(feature = "cli")]
 pub(crate) mod load;
 pub(crate) mod manifest;
-mod other_files;
 mod output_folder;
 pub(crate) mod plan;
 mod reader;

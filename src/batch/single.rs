@@ -4,12 +4,12 @@ use std::path::Path;
 
 use super::clashes::InputFiles;
 use super::delivery::Delivery;
+use super::file_library::FileLibrary;
 use super::files::folder_of;
 use super::images::finder::ImageFinder;
 use super::job::{Job, JobContext};
 use super::kinds::Wanted;
 use super::manifest::records::{BlobRecord, Manifest, RecordedPath};
-use super::other_files::FileLibrary;
 use super::output_folder::OutputFolder;
 use super::plan::{Plan, plan};
 use super::report::Report;

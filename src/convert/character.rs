@@ -4,6 +4,7 @@ use std::path::Path;
 
 use glam::{DVec3, Vec3};
 
+use super::clip_files::{FittedFile, fit_files};
 use super::other_files::{LentFile, OtherFiles};
 use super::outfits::Outfits;
 use crate::assemble::frames::Tolerance;
@@ -19,7 +20,7 @@ use crate::model::Model;
 use crate::options::{ClipFiles, Options};
 use crate::prepare::{self, ClipRules};
 use crate::runtime::humanoid::description::Description;
-use crate::runtime::{Clip, Kernel, OwnedRig, PoseError, Rig, Transfer};
+use crate::runtime::{Clip, Kernel, OwnedRig, Rig};
 use crate::threads::{self, OneThread};
 
 /// One body's assembly.
@@ -30,14 +31,6 @@ pub(super) struct Assembly<'a> {
     /// The rig that holds the neutral pose, unless the body does.
     pub posed: Option<Rig<'a>>,
     pub locate: &'a (dyn Fn(Finding) -> Diagnostic + 'a),
-}
-
-/// A file whose clips fit the body.
-struct FittedFile<'a> {
-    file: &'a LentFile,
-    rig: Rig<'a>,
-    transfer: Transfer,
-    clips: Vec<Clip<'a>>,
 }
 
 impl Assembly<'_> {
@@ -117,12 +110,7 @@ impl Assembly<'_> {
         let mut fitted = Vec::new();
         for (entry, files) in entries.iter().zip(&lent) {
             self.check_picks(entry, files)?;
-            let path = self.path;
-            for file in threads::map(self.files.threads(), &Vec::from_iter(files), |file| {
-                fit(file, entry, body, path)
-            }) {
-                fitted.extend(file?);
-            }
+            fitted.extend(fit_files(files, entry, body, self.path, self.files.threads())?);
         }
         self.tell(&fitted, told);
 
@@ -134,7 +122,7 @@ impl Assembly<'_> {
             ErrorBound::new(self.options, model, &skeleton).in_units(0.0).scaled(RESAMPLING_SHARE);
         let tolerance = Tolerance { distance: bound.position, radians: bound.angle };
         let moved = threads::map(self.files.threads(), &jobs, |&(file, clip)| {
-            clips::moved([file.rig, body], &file.transfer, clip, tolerance)
+            clips::moved(&file.route, body, clip, tolerance)
         });
         let mut names = ClipNames::beside(model.clips.iter().map(|clip| clip.name.clone()));
         for ((file, clip), moved) in jobs.into_iter().zip(moved) {
@@ -165,9 +153,9 @@ impl Assembly<'_> {
     /// The files' own warnings, and the doubts. A doubt about the body is told once.
     fn tell(&self, fitted: &[FittedFile<'_>], told: &mut Vec<Diagnostic>) {
         let mut about_body = Vec::new();
-        for FittedFile { file, transfer, .. } in fitted {
+        for FittedFile { file, route, .. } in fitted {
             told.extend(file.warnings.iter().cloned());
-            for doubt in transfer.doubts() {
+            for doubt in route.transfer.doubts() {
                 let other = printable_path(&file.path);
                 let message = if doubt.is_about_clip() {
                     format!("it takes clips from {other}, and in that file {doubt}")
@@ -181,41 +169,4 @@ impl Assembly<'_> {
             }
         }
     }
-}
-
-/// It is `None` for a file without a wanted clip.
-fn fit<'a>(
-    file: &'a LentFile,
-    entry: &ClipFiles,
-    body: Rig<'_>,
-    body_path: &Path,
-) -> Result<Option<FittedFile<'a>>, Diagnostic> {
-    let rig = file.rig.rig().with_kernel(Kernel::Portable);
-    let is_picked =
-        |clip: &Clip<'_>| entry.picks.is_empty() || entry.picks.iter().any(|it| it == clip.name());
-    let clips: Vec<_> = rig.clips().filter(is_picked).collect();
-    if clips.is_empty() {
-        return Ok(None);
-    }
-    let pairs: Vec<_> = entry.pairs.iter().map(|(from, to)| (from.as_str(), to.as_str())).collect();
-    let transfer = Transfer::new(rig, body, &pairs).map_err(|error| {
-        let cause = match error {
-            PoseError::UnknownJoint { pair } => {
-                let (from, to) = pairs[pair];
-                format!(
-                    "the pair of {} and {} names a joint that is not there",
-                    quoted(from),
-                    quoted(to)
-                )
-            }
-            PoseError::NoMatch => {
-                "no joint matches; give `pairs`, or name the limbs of both in `body-parts`".into()
-            }
-            other => other.to_string(),
-        };
-        let message =
-            format!("the clips of {} do not fit this body: {cause}", printable_path(&file.path));
-        Diagnostic::error(Code::BadOption, body_path, message)
-    })?;
-    Ok(Some(FittedFile { file, rig, transfer, clips }))
 }

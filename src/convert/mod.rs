@@ -1,6 +1,7 @@
 //! One source's bytes to one blob's bytes: import, prepare, assemble, then encode.
 
 mod character;
+mod clip_files;
 mod from_scene;
 mod other_files;
 mod outfits;
@@ -16,13 +17,13 @@ use crate::images::stored_paths::stored_paths;
 use crate::images::written_path::WrittenPath;
 use crate::import::{Importer, ReadRequest};
 use crate::math::UpAxis;
-use crate::model::Model;
+use crate::model::{HeldImage, Model};
 use crate::options::{NeutralMoment, Options};
 use crate::prepare::{choose_joints, prepare};
 use crate::runtime::OwnedRig;
 use character::Assembly;
-pub(crate) use other_files::{LentFile, OtherFiles};
-use other_files::{NoFiles, SourceImages};
+use other_files::NoFiles;
+pub(crate) use other_files::{LentFile, OtherFiles, SourceImages};
 
 /// What became of a source that could be read.
 #[derive(Clone, Debug)]
@@ -77,8 +78,7 @@ pub(crate) struct NamedImage {
     pub written: WrittenPath,
     /// The path that the blob will store.
     pub stored: String,
-    /// The hash of its bytes, if the source holds them itself.
-    pub embedded: Option<u64>,
+    pub embedded: Option<HeldImage>,
 }
 
 /// Converts a source. It asks the caller for other files, and shows it the images, whose stored
@@ -100,10 +100,11 @@ fn name_images(model: &mut Model, on_images: &mut dyn FnMut(&mut [NamedImage])) 
         materials.flat_map(|material| &mut material.textures).flatten().collect();
     let images = textures.iter().map(|texture| &texture.image);
     let distinct: BTreeMap<_, _> =
-        images.map(|image| (image.path.clone(), image.embedded)).collect();
+        images.map(|image| (image.path.clone(), image.embedded.clone())).collect();
     let paths: Vec<&str> = distinct.keys().map(|path| &**path).collect();
     let mut images = Vec::new();
-    for ((path, &embedded), stored) in distinct.iter().zip(stored_paths(&paths)) {
+    for ((path, embedded), stored) in distinct.iter().zip(stored_paths(&paths)) {
+        let embedded = embedded.clone();
         images.push(NamedImage { written: WrittenPath::new(path), stored, embedded });
     }
     on_images(&mut images);

@@ -56,15 +56,13 @@ impl<'a> Outfits<'a> {
         body: Rig<'_>,
         order: &[usize],
     ) -> Result<Vec<Diagnostic>, Diagnostic> {
-        let textures = model.surfaces.materials.iter().flat_map(|it| &it.textures).flatten();
-        let own_embedded: BTreeSet<_> = textures.filter_map(|it| it.image.embedded).collect();
         let mut told = Vec::new();
         for (file, morph_weights) in &self.files {
             let rig = file.rig.rig();
             let outfit = Outfit { rig, fit: self.fit(file, body, order)?, morph_weights };
             let mut left_out = BTreeSet::new();
             let mut image_of = |path: &str| {
-                let image = image_from_body(file, path, &own_embedded);
+                let image = image_from_body(file, path);
                 if image.is_none() {
                     left_out.insert(path.to_owned());
                 }
@@ -92,7 +90,7 @@ impl<'a> Outfits<'a> {
             }
             if !left_out.is_empty() {
                 let cause = format!(
-                    "and leaves out {} packed into that file: export it with its images as files",
+                    "and leaves out {} missing from that archive",
                     counted(left_out.len(), "image")
                 );
                 warn(Code::MissingImage, cause);
@@ -123,15 +121,11 @@ impl<'a> Outfits<'a> {
 }
 
 /// The image that a lent rig stores this path for, as the body's source would have named it.
-/// Only the body's source is opened for its packed images, so there is none for another's.
-fn image_from_body(
-    file: &LentFile,
-    stored: &str,
-    own_embedded: &BTreeSet<u64>,
-) -> Option<RawImage> {
+/// There is none for an image that an archive lacks.
+fn image_from_body(file: &LentFile, stored: &str) -> Option<RawImage> {
     let original = file.images.get(stored);
-    if let Some(hash) = original.and_then(|image| image.embedded) {
-        return if own_embedded.contains(&hash) { original.cloned() } else { None };
+    if original.is_some_and(|image| image.embedded.is_some()) {
+        return original.cloned();
     }
     if file.is_archive {
         return None;

@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::model::RawImage;
+use crate::model::{HeldImage, RawImage};
 
 /// How each kind of image file starts.
 const SIGNATURES: [(&[u8], &str); 11] = [
@@ -24,11 +24,12 @@ const SIGNATURES: [(&[u8], &str); 11] = [
 const UNSIGNED_EXTENSION: &str = "tga";
 
 /// An embedded image is named after its content, so that blobs can share a folder without a clash.
-pub(super) fn embedded_image(bytes: &[u8]) -> RawImage {
+pub(crate) fn embedded_image(bytes: &[u8]) -> RawImage {
     let known = SIGNATURES.iter().find(|(signature, _)| bytes.starts_with(signature));
     let extension = known.map_or(UNSIGNED_EXTENSION, |(_, extension)| extension);
     let hash = xxh3_64(bytes);
-    RawImage { path: format!("embedded-{hash:016x}.{extension}").into(), embedded: Some(hash) }
+    let embedded = Some(HeldImage { hash, outfit: None, entry: None });
+    RawImage { path: format!("embedded-{hash:016x}.{extension}").into(), embedded }
 }
 
 pub(super) fn from_data_uri(url: &str) -> Option<Vec<u8>> {

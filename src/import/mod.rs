@@ -21,6 +21,7 @@ use crate::diagnostic::{Code, Diagnostic, Finding, Warnings, limits};
 use crate::model::Model;
 use crate::options::SourceFormat;
 pub(crate) use collada::text::archive::{Zae, is_archive};
+pub(crate) use embedded::embedded_image;
 pub(crate) use git_lfs::GIT_LFS_POINTER;
 use places::NamedPlaces;
 pub(crate) use request::{ReadRequest, SideFiles};

@@ -1,5 +1,6 @@
 //! What a surface looks like, in glTF's terms. Every colour is linear.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use glam::Affine2;
@@ -69,8 +70,18 @@ pub(crate) struct RawTexture {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct RawImage {
     pub path: Arc<str>,
-    /// The hash of the image's bytes, if the source holds them itself. The path is then made up.
-    pub embedded: Option<u64>,
+    /// If a source holds the image's bytes itself, the path is made up.
+    pub embedded: Option<HeldImage>,
+}
+
+/// An image whose bytes stand in a source.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct HeldImage {
+    pub hash: u64,
+    /// The source that holds it, from the input folder, if that is an outfit.
+    pub outfit: Option<PathBuf>,
+    /// Its number among the entries of that outfit, if that is an archive.
+    pub entry: Option<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -32,7 +32,7 @@ pub(crate) use element::{
     Element, ElementKind, from_rows, is_transposed, product, to_rows, turn_about,
 };
 pub(crate) use extrapolation::Behavior;
-pub(crate) use material::{RawImage, RawMaterial, RawSampler, RawTexture};
+pub(crate) use material::{HeldImage, RawImage, RawMaterial, RawSampler, RawTexture};
 pub(crate) use mesh::{Attachment, RawGeometry, RawMesh, RawMeshes, RawPrimitive, RawWeights};
 pub(crate) use morph::{PointOffsets, RawMorphWeight, VertexOffsets};
 pub(crate) use motion::{MOST_DEGREES, Motion, NEGLIGIBLE_SHEAR};

@@ -173,6 +173,13 @@ impl<'a> Rig<'a> {
         self.container.bytes
     }
 
+    /// The bytes of the section of this kind.
+    #[cfg(feature = "bake")]
+    pub(crate) fn section_bytes(&self, kind: u32) -> Option<&'a [u8]> {
+        let entry = self.container.entries.iter().find(|entry| entry.kind == kind)?;
+        self.container.section(entry).ok()
+    }
+
     /// The version of the format that the blob is written in.
     pub fn format_version(&self) -> u16 {
         self.container.header.version

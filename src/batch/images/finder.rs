@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::embedded::{with_embedded, without_embedded};
+use super::embedded::{held_image, with_embedded, without_embedded};
 use super::originals::examine;
 use super::trees::{ArchiveTree, CopyRank, InputTree, KnownCopies};
 use super::troubles::ImageTroubles;
@@ -122,7 +122,7 @@ impl<'p> ImageFinder<'p> {
         images: &[NamedImage],
         known: &[ImageUse],
     ) -> FoundImages {
-        let is_searched = |image: &&ImageUse| !matches!(image.original, Original::Embedded { .. });
+        let is_searched = |image: &&ImageUse| held_image(&image.original).is_none();
         let known: Vec<_> = known.iter().filter(is_searched).collect();
         let found = self.search_folder(source, &without_embedded(images), &known);
         FoundImages { uses: with_embedded(images, found.uses), ..found }

@@ -1,7 +1,7 @@
 //! The images of a run: finding the originals, and keeping a copy of each beside its blob.
 
 pub(crate) mod copier;
-mod embedded;
+pub(crate) mod embedded;
 pub(crate) mod finder;
 pub(crate) mod originals;
 pub(crate) mod ownership;

@@ -61,6 +61,11 @@ impl ImagePlace {
                 part: FilePart::Embedded(*hash),
                 input_folder: Some(root.into()),
             }),
+            Original::InOutfit { outfit, entry, hash } => Some(Self {
+                file: root.join(outfit.as_path()),
+                part: entry.map_or(FilePart::Embedded(*hash), FilePart::Entry),
+                input_folder: entry.is_none().then(|| root.into()),
+            }),
             Original::Missing | Original::Unusable => None,
         }
     }

@@ -93,6 +93,12 @@ pub(crate) enum Original {
     Embedded {
         hash: u64,
     },
+    /// Bytes in an outfit's text, or in an entry if it is an archive. Its path is relative to the blob's root.
+    InOutfit {
+        outfit: RecordedPath,
+        entry: Option<u32>,
+        hash: u64,
+    },
 }
 
 impl Original {
@@ -100,7 +106,9 @@ impl Original {
     pub(crate) fn hash(&self) -> Option<u64> {
         match self {
             Self::File { fingerprint, .. } => Some(fingerprint.hash),
-            Self::Packed { hash, .. } | Self::Embedded { hash } => Some(*hash),
+            Self::Packed { hash, .. } | Self::Embedded { hash } | Self::InOutfit { hash, .. } => {
+                Some(*hash)
+            }
             Self::Missing | Self::Unusable => None,
         }
     }

@@ -17,7 +17,7 @@ use crate::diagnostic::{Code, Diagnostic};
 
 pub(crate) const MANIFEST_NAME: &str = ".rigbake-manifest";
 const SIGNATURE: &[u8] = b"rigbake manifest";
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 impl Manifest {
     /// Whether a file with this name makes its folder an output folder that may hold copies.

@@ -178,11 +178,36 @@ fn each_file_keeps_its_own_image_of_one_name() {
 }
 
 #[test]
-fn a_packed_image_is_left_out_with_a_warning() {
+fn an_image_that_an_outfit_holds_is_copied_and_follows_edits() {
+    let packed = |image: &[u8]| {
+        archive(&[("coat.dae", humanoid().as_bytes()), ("maps/humanoid.png", image)])
+    };
+    let embedded = |image: &[u8]| {
+        let hex: String = image.iter().map(|byte| format!("%{byte:02x}")).collect();
+        humanoid().replace(">humanoid.png<", &format!(">data:image/png,{hex}<")).into_bytes()
+    };
+    let holders: [(_, &dyn Fn(&[u8]) -> Vec<u8>); 2] = [("a.zae", &packed), ("a.dae", &embedded)];
+    for (name, holding) in holders {
+        let rule = format!("meshes-from = '{name}'\ncopy-images = true");
+        let project = project(&humanoid(), &rule, "", "");
+        project.write("in/hero/humanoid.png", "skin");
+        for image in [b"\x89PNG wool", b"\x89PNG silk"] {
+            project.write(name, holding(image));
+            let hero = hero(&project);
+            let textures = hero.materials().filter_map(|material| material.color_texture());
+            let shown = textures.map(|it| project.read(&format!("out/{}", it.relative_path())));
+            assert!(shown.eq([&b"skin"[..], image]), "{name}");
+            project.ok(BAKE).says("0 converted");
+            assert_eq!(project.list("out").len(), 3);
+        }
+    }
+}
+
+#[test]
+fn an_image_that_an_archive_lacks_is_left_out_with_a_warning() {
     let project = project(&humanoid(), "meshes-from = 'coat.zae'", "", "");
-    project
-        .write("coat.zae", archive(&[("coat.dae", humanoid().as_bytes()), ("humanoid.png", b"x")]));
-    project.ok(BAKE).says("warning[missing-image]").says("1 image packed into that file");
+    project.write("coat.zae", archive(&[("coat.dae", humanoid().as_bytes())]));
+    project.ok(BAKE).says("warning[missing-image]").says("1 image missing from that archive");
     assert_eq!(open(&project, "out/hero.rig").materials().flat_map(|it| it.textures()).count(), 1);
 }
 

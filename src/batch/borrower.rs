@@ -1,181 +1,35 @@
-//! Gives conversions the other files that they ask for, and notes each as an input of the blob.
+//! Gives one conversion the other files that it asks for, and notes each as an input of the blob.
 //!
-//! A run has one [`FileLibrary`], and each conversion a [`Borrower`] of it. A file that is loaded as
-//! a rig is converted in turn, with a borrower of its own, so its inputs become the blob's too.
+//! A file that is loaded as a rig is converted in turn, with a borrower of its own, so its inputs
+//! become the blob's too.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use super::file_library::{FileLibrary, LentRig, Loan, locked};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::cascade::Cascade;
-use super::clashes::InputFiles;
-use super::file_glob::{self, GlobMatches};
+use super::file_glob::{self};
 use super::files::{folder_of, read_failed, real_path, relative_to};
+use super::images::embedded::lend_images;
 use super::kinds::is_blob;
 use super::manifest::records::{InputRecord, RecordedPath};
-use super::plan::{InputFolder, Plan};
+use super::plan::InputFolder;
 use super::reader::read_whole;
-use super::report::{NO_SKELETON, Report};
-use super::revision::settings_hash;
-use super::settings::Batch;
+use super::report::NO_SKELETON;
 use super::side_files::locate_side_file;
 use super::source::SourceFile;
 use super::stamp::{FileFingerprint, Stamp};
-use super::workers::SpareThreads;
 use crate::convert::{LentFile, OtherFiles, convert_with};
 use crate::diagnostic::text::{printable_path, quoted};
 use crate::diagnostic::{Code, Diagnostic, Finding, limits};
 use crate::format::container::MAGIC;
 use crate::import::is_archive;
-use crate::options::{NamedFile, Options};
+use crate::options::NamedFile;
 use crate::runtime::OwnedRig;
-use crate::threads::{self, Threads};
-
-/// An input folder's number, and a path from that folder.
-type FileKey = (usize, PathBuf);
-
-/// How a file is converted when another one names it.
-struct OwnSettings {
-    options: Options,
-    hash: u64,
-    cascade: Cascade,
-}
-
-/// What a source is baked with when it is lent.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Loan {
-    WithoutMeshes,
-    WithMeshes,
-}
-
-#[derive(Clone)]
-struct LentRig {
-    file: LentFile,
-    inputs: Vec<InputRecord>,
-}
-
-pub(crate) struct FileLibrary<'p> {
-    batch: &'p Batch,
-    plan: &'p Plan,
-    /// The blobs of this run. Reading one would make the result depend on the order of the jobs.
-    outputs: InputFiles,
-    settings: Mutex<HashMap<FileKey, Arc<OwnSettings>>>,
-    /// No thread waits for another's rig, since a cycle would then never end.
-    rigs: Mutex<HashMap<(FileKey, Loan), LentRig>>,
-    /// Every file that was read or looked for, also by conversions that failed.
-    files: Mutex<BTreeSet<PathBuf>>,
-    configs: Mutex<Vec<PathBuf>>,
-    /// The folders that globs were matched in.
-    folders: Mutex<BTreeSet<PathBuf>>,
-    threads: SpareThreads,
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-impl<'p> FileLibrary<'p> {
-    pub(crate) fn new(batch: &'p Batch, plan: &'p Plan, outputs: InputFiles) -> Self {
-        let (settings, rigs, files, configs, folders) = Default::default();
-        let threads = SpareThreads { jobs: batch.jobs };
-        Self { batch, plan, outputs, settings, rigs, files, configs, folders, threads }
-    }
-
-    pub(crate) fn borrower(&self, source: &SourceFile) -> Borrower<'_> {
-        Borrower {
-            library: self,
-            root: source.root,
-            cascade: &self.plan.roots[source.root].cascade,
-            file: source.relative.clone(),
-            asker: None,
-            inputs: Mutex::default(),
-        }
-    }
-
-    /// A blob's inputs with today's stamps, unless one has changed, come or gone.
-    pub(crate) fn find_again(
-        &self,
-        source: &SourceFile,
-        inputs: &[InputRecord],
-    ) -> Option<Vec<InputRecord>> {
-        let folder = &self.plan.roots[source.root];
-        let again = |input: &InputRecord| {
-            if let (None, Some(hash)) = (input.content, input.settings) {
-                let matches = self.matches(source.root, input.path.as_path()).ok()?;
-                return (matches.hash() == hash).then(|| input.clone());
-            }
-            let path = folder.spell(input.path.as_path());
-            let content = match input.content {
-                Some(content) => Some(content.find_at(&path)?),
-                None if path.exists() => return None,
-                None => None,
-            };
-            if let Some(hash) = input.settings
-                && self.settings_of(source.root, input.path.as_path()).ok()?.hash != hash
-            {
-                return None;
-            }
-            if self.outputs.contains(&path) {
-                return None;
-            }
-            locked(&self.files).insert(path);
-            Some(InputRecord { content, ..input.clone() })
-        };
-        inputs.iter().map(again).collect()
-    }
-
-    fn matches(&self, root: usize, glob: &Path) -> Result<GlobMatches, Diagnostic> {
-        let input = &self.plan.roots[root];
-        let mut matches = file_glob::find(input, glob)?;
-        matches.files.retain(|file| !self.outputs.contains(&input.spell(file)));
-        locked(&self.folders).extend(matches.folders.iter().cloned());
-        Ok(matches)
-    }
-
-    /// What `rigbake.toml` says of a file. The flags are meant for the run's sources, and do not count.
-    fn settings_of(&self, root: usize, file: &Path) -> Result<Arc<OwnSettings>, Diagnostic> {
-        let key = (root, file.to_owned());
-        if let Some(known) = locked(&self.settings).get(&key) {
-            return Ok(known.clone());
-        }
-        let input = &self.plan.roots[root];
-        let path = input.spell(file);
-        let (mut folder, mut within) =
-            (folder_of(&path), Path::new(file.file_name().unwrap_or_default()));
-        let mut read = Vec::new();
-        let cascade = match &self.batch.config {
-            Some(config) => {
-                // Its globs may be relative to the input folder.
-                if !file.starts_with("..") {
-                    (folder, within) = (&input.spelled, file);
-                }
-                Cascade::named(config, folder, &mut read)
-            }
-            None => Cascade::found(folder, &[], &mut read),
-        };
-        locked(&self.configs).append(&mut read);
-        let mut cascade = cascade?;
-        let options = cascade.options_for(within).0.lossless(true).meshes(false);
-        let settings = Arc::new(OwnSettings { hash: settings_hash(&options), options, cascade });
-        locked(&self.settings).insert(key, settings.clone());
-        Ok(settings)
-    }
-
-    /// Adds what the run has read so far to its report.
-    pub(crate) fn report_to(&self, report: &mut Report) {
-        report.other_files.append(&mut locked(&self.files));
-        report.glob_folders.append(&mut locked(&self.folders));
-        // A configuration can be reached by many ways, and the report names it once.
-        let mut known: BTreeSet<_> = report.configs.iter().flat_map(|it| real_path(it)).collect();
-        let mut configs = locked(&self.configs);
-        configs.sort();
-        configs.retain(|config| real_path(config).map_or(true, |real| known.insert(real)));
-        report.configs.append(&mut configs);
-        report.configs.sort();
-    }
-}
+use crate::threads::{self, OneThread, Threads};
 
 /// Serves the conversion of one file. Its paths start at the input folder, without links.
 pub(crate) struct Borrower<'b> {
@@ -185,7 +39,22 @@ pub(crate) struct Borrower<'b> {
     file: PathBuf,
     /// The conversion that needs this one.
     asker: Option<&'b Borrower<'b>>,
+    threads: &'b dyn Threads,
     inputs: Mutex<BTreeMap<RecordedPath, InputRecord>>,
+}
+
+impl FileLibrary<'_> {
+    pub(crate) fn borrower(&self, source: &SourceFile) -> Borrower<'_> {
+        Borrower {
+            library: self,
+            root: source.root,
+            cascade: &self.plan.roots[source.root].cascade,
+            file: source.relative.clone(),
+            asker: None,
+            threads: &self.threads,
+            inputs: Mutex::default(),
+        }
+    }
 }
 
 impl Borrower<'_> {
@@ -278,8 +147,14 @@ impl Borrower<'_> {
             }]);
             inner.cascade = &settings.cascade;
             let options = settings.options.clone().meshes(loan == Loan::WithMeshes);
+            if !options.names_files() {
+                // This thread has the file's turn. If it shared work out, it might take up a job
+                // that waits for that turn.
+                inner.threads = &OneThread;
+            }
             let converted = convert_with(&blob, &path, &options, &inner, &mut |_| {})?;
             (warnings, images) = (converted.warnings, converted.images);
+            lend_images(file, &blob, Arc::make_mut(&mut images));
             blob = converted
                 .blob
                 .ok_or_else(|| Diagnostic::error(Code::NoSkeleton, &path, NO_SKELETON))?;
@@ -299,6 +174,11 @@ impl Borrower<'_> {
             Some(position) => return Err(self.cycle(&key.1, position)),
             None => {}
         }
+        // Nobody waits for a file that names others, since a cycle would then never end.
+        let names_files = !is_blob(file)
+            && self.library.settings_of(self.root, file).is_ok_and(|it| it.options.names_files());
+        let turn = locked(&self.library.turns).entry(key.clone()).or_default().clone();
+        let _turn = (!names_files).then(|| locked(&turn));
         // A rig that needs one of the files on the way here is loaded anew, which reports the cycle.
         let is_on_way =
             |input: &InputRecord| self.position_in_chain(input.path.as_path()).is_some();
@@ -381,7 +261,7 @@ impl OtherFiles for Borrower<'_> {
     }
 
     fn threads(&self) -> &dyn Threads {
-        &self.library.threads
+        self.threads
     }
 }
 
@@ -390,8 +270,10 @@ mod tests {
     use std::fs;
 
     use super::*;
+    use crate::batch::clashes::InputFiles;
     use crate::batch::kinds::Wanted;
     use crate::batch::plan::plan;
+    use crate::batch::{Batch, Report};
 
     #[test]
     fn side_files_stay_in_bounds_and_are_inputs_even_while_missing() {
