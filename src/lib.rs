@@ -70,6 +70,8 @@ mod convert;
 mod diagnostic;
 #[cfg(feature = "bake")]
 mod encode;
+#[cfg(feature = "export")]
+pub mod export;
 mod format;
 #[cfg(feature = "std")]
 mod images;

@@ -1,5 +1,6 @@
 //! What a user can choose about one conversion.
 
+mod bound;
 mod clip_files;
 mod clip_settings;
 mod humanoid;
@@ -18,6 +19,8 @@ use crate::diagnostic::Code;
 use crate::diagnostic::text::quoted;
 use crate::math::UpAxis;
 use crate::runtime::humanoid::BodyPart;
+pub(crate) use bound::{DEFAULT_DEGREES, DEFAULT_PERCENT};
+use bound::{LOSSLESS_DEGREES, LOSSLESS_PERCENT};
 pub(crate) use clip_files::ClipFileList;
 pub use clip_files::ClipFiles;
 pub use clip_settings::ClipSettings;
@@ -168,6 +171,24 @@ impl Options {
     pub(crate) fn names_files(&self) -> bool {
         let names_pose = self.neutral_pose.as_ref().is_some_and(|pose| pose.file.is_some());
         names_pose || self.clips_from.is_some() || self.meshes_from.is_some()
+    }
+
+    /// Whether these options add anything to a body, or turn it.
+    pub(crate) fn assembles(&self) -> bool {
+        let takes_files =
+            !(self.wanted_clip_files().is_empty() && self.wanted_mesh_files().is_empty());
+        takes_files || self.sockets.as_ref().is_some_and(|it| !it.is_empty()) || self.face.is_some()
+    }
+
+    /// The bound on a position as a share of the rig's size, and on a morph weight as a share of 1.
+    pub(crate) fn share_of_size(&self) -> f64 {
+        let percent = self.max_position_error.unwrap_or(DEFAULT_PERCENT);
+        (if self.lossless == Some(true) { LOSSLESS_PERCENT } else { percent }) / 100.0
+    }
+
+    pub(crate) fn bound_radians(&self) -> f64 {
+        let degrees = self.max_angle_error.unwrap_or(DEFAULT_DEGREES);
+        (if self.lossless == Some(true) { LOSSLESS_DEGREES } else { degrees }).to_radians()
     }
 
     pub(crate) fn wanted_clip_files(&self) -> &[ClipFiles] {

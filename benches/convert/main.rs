@@ -9,6 +9,7 @@
 //! another build of the command. Outputs go to `TMPDIR`. Memory is read from GNU `time`.
 //! `BRIEF=1` only shows that the benchmark works: its inputs are smaller than their labels say.
 
+mod assimp;
 mod characters;
 mod clips;
 #[path = "../common/mod.rs"]
@@ -16,7 +17,6 @@ mod common;
 mod large;
 
 use std::error::Error;
-use std::ffi::{CString, c_char, c_void};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
@@ -79,27 +79,6 @@ fn race(
     Ok(())
 }
 
-/// Imports the files with no post-processing. Loading the library is not timed.
-#[expect(unsafe_code, reason = "assimp's C interface")]
-fn assimp(files: &[PathBuf]) -> Result<impl Fn() -> Result<f64>> {
-    let name = env::var_os("ASSIMP_LIBRARY").unwrap_or(libloading::library_filename("assimp"));
-    let paths: Vec<_> = files
-        .iter()
-        .map(|file| CString::new(file.as_os_str().as_encoded_bytes()))
-        .collect::<std::result::Result<_, _>>()?;
-    // SAFETY: the user vouches that the library is assimp.
-    let library = unsafe { libloading::Library::new(name) }?;
-    // SAFETY: the signatures are those of assimp's cimport.h, and each scene is released once.
-    Ok(move || unsafe {
-        let import = library
-            .get::<unsafe extern "C" fn(*const c_char, u32) -> *const c_void>("aiImportFile")?;
-        let release = library.get::<unsafe extern "C" fn(*const c_void)>("aiReleaseImport")?;
-        let start = Instant::now();
-        paths.iter().for_each(|path| release(import(path.as_ptr(), 0)));
-        Ok(start.elapsed().as_secs_f64())
-    })
-}
-
 fn folder(input: &Path) -> Result<()> {
     let output = tempfile::tempdir()?;
     let report = Batch::new().input(input).bake_into(&output);
@@ -110,7 +89,8 @@ fn folder(input: &Path) -> Result<()> {
     let bytes: u64 = files.iter().filter_map(|file| Some(file.metadata().ok()?.len())).sum();
     println!("{} files, {:.1} MB", files.len(), bytes as f64 / 1e6);
 
-    let importer = assimp(&files).inspect_err(|cause| println!("  without assimp: {cause}")).ok();
+    let importer =
+        assimp::timer(&files, None).inspect_err(|cause| println!("  without assimp: {cause}")).ok();
     let own: [Contender<'_>; 5] = [
         ("cat", &|| files.chunks(2000).map(|files| seconds(Command::new("cat").args(files))).sum()),
         ("--no-clips -j 1", &|| bake_afresh(input, &["--no-clips", "-j1"])),
@@ -131,6 +111,8 @@ fn folder(input: &Path) -> Result<()> {
     ];
     race(15, &contenders, &ratios)?;
 
+    exports(input, &files)?;
+
     let with_meshes = Batch::new()
         .input(input)
         .options(rigbake::Options::new().meshes(true))
@@ -146,6 +128,26 @@ fn folder(input: &Path) -> Result<()> {
     clips::report(&report)
 }
 
+/// Both sides read each file and write a GLB, on one thread.
+fn exports(input: &Path, files: &[PathBuf]) -> Result<()> {
+    let theirs = tempfile::tempdir()?;
+    let own = || {
+        let output = tempfile::tempdir()?;
+        seconds(
+            Command::new(rigbake())
+                .arg("export")
+                .arg(input)
+                .arg("-o")
+                .arg(output.path())
+                .arg("-j1"),
+        )
+    };
+    let converter = assimp::timer(files, Some(theirs.path())).ok();
+    let mut contenders: Vec<Contender<'_>> = vec![("export -j 1", &own)];
+    contenders.extend(converter.iter().map(|run| ("assimp to GLB", run as &dyn Fn() -> _)));
+    race(9, &contenders, &[("export against assimp", 1, 0)])
+}
+
 /// A row for each other format that the folder has.
 fn other_formats(input: &Path) -> Result<()> {
     for (name, formats) in [("gltf", Formats::GLTF), ("fbx", Formats::FBX), ("bvh", Formats::BVH)] {
@@ -157,7 +159,7 @@ fn other_formats(input: &Path) -> Result<()> {
         }
         println!("{} files of {name}", files.len());
         let run = |more| bake_afresh(input, &["-j1", "--formats", name, more]);
-        let importer = assimp(&files).ok();
+        let importer = assimp::timer(&files, None).ok();
         let own: [Contender<'_>; 3] = [
             ("--no-clips -j 1", &|| run("--no-clips")),
             ("with clips -j 1", &|| run("--clips")),

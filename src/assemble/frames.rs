@@ -37,16 +37,6 @@ struct BodySampler<'a> {
     pose: Pose<'static>,
 }
 
-/// The times at which a clip's motion can bend or jump, from its start to its end.
-pub(super) fn key_times(clip: Clip<'_>) -> Vec<f32> {
-    let mut times = vec![0.0, clip.duration()];
-    clip.codec.each_key_time(&mut |time| times.push(time));
-    times.retain(|time| (0.0..=clip.duration()).contains(time));
-    times.sort_by(f32::total_cmp);
-    times.dedup();
-    times
-}
-
 pub(super) fn sample(
     transfer: &Transfer,
     clip: Clip<'_>,
@@ -55,7 +45,7 @@ pub(super) fn sample(
 ) -> Vec<Frame> {
     let mut sampler = BodySampler { transfer, clip, body, tolerance, pose: Pose::rest(body) };
     let mut frames = vec![sampler.at(0.0)];
-    for time in key_times(clip).into_iter().skip(1) {
+    for time in clip.key_times().into_iter().skip(1) {
         let next = sampler.at(time);
         if let Some(middle) = sampler.stray_middle(&frames[frames.len() - 1], &next) {
             let before = Frame { time, ..sampler.at(time.next_down()) };

@@ -25,13 +25,34 @@ pub(super) fn joint_changes(
     pairs: &[(Joint<'_>, Joint<'_>)],
 ) -> Option<HashMap<usize, DAffine3>> {
     let [in_outfit, in_body] = [outfit, body].map(bind_pose);
-    let both = |(from, to): &(Joint<'_>, Joint<'_>)| {
-        Some((from.position(), *in_outfit.get(&from.position())?, *in_body.get(&to.position())?))
+    let whole_body = with_unbound_joints(body, &in_body);
+    let both = |&(from, to): &(Joint<'_>, Joint<'_>)| {
+        let matrices = [*in_outfit.get(&from.position())?, whole_body[to.position()]?];
+        Some((from.position(), matrices, in_body.contains_key(&to.position())))
     };
-    let bound: Vec<_> = pairs.iter().filter_map(both).collect();
-    let scene =
-        similarity(&Vec::from_iter(bound.iter().map(|it| (it.1.translation, it.2.translation))))?;
-    bound.iter().map(|(joint, from, to)| Some((*joint, invert(to)? * scene * *from))).collect()
+    let paired: Vec<_> = pairs.iter().filter_map(both).collect();
+    let fit = |takes_unbound: bool| {
+        let chosen = paired.iter().filter(|(.., is_bound)| *is_bound || takes_unbound);
+        similarity(&Vec::from_iter(
+            chosen.map(|(_, [from, to], _)| (from.translation, to.translation)),
+        ))
+    };
+    let (scene, radius) = fit(false).or_else(|| fit(true))?;
+    let agrees = |(_, [from, to], _): &&(_, [DAffine3; 2], _)| {
+        (scene * *from).translation.distance(to.translation) <= SAME_PLACE * radius
+    };
+    let agreeing = paired.iter().filter(agrees);
+    agreeing.map(|(joint, [from, to], _)| Some((*joint, invert(to)? * scene * *from))).collect()
+}
+
+/// A joint that the skin does not bind lies below its parent as it does at rest.
+fn with_unbound_joints(rig: Rig<'_>, bound: &HashMap<usize, DAffine3>) -> Vec<Option<DAffine3>> {
+    let mut worlds: Vec<Option<DAffine3>> = Vec::new();
+    for joint in rig.skeleton().joints() {
+        let following = || Some(worlds[joint.parent()?.position()]? * joint.local_affine());
+        worlds.push(bound.get(&joint.position()).copied().or_else(following));
+    }
+    worlds
 }
 
 /// The world matrices in which the largest skin was bound. Other skins may have other spaces.
@@ -42,7 +63,8 @@ fn bind_pose(rig: Rig<'_>) -> HashMap<usize, DAffine3> {
 }
 
 /// The turn, scale and shift that takes each first point to its second, if there is just one.
-fn similarity(points: &[(DVec3, DVec3)]) -> Option<DAffine3> {
+/// It comes with the radius of the second points.
+fn similarity(points: &[(DVec3, DVec3)]) -> Option<(DAffine3, f64)> {
     if points.len() < LEAST_JOINTS {
         return None;
     }
@@ -56,6 +78,7 @@ fn similarity(points: &[(DVec3, DVec3)]) -> Option<DAffine3> {
 
     let is_spread = centred().any(|(_, to)| to.cross(line).length() > ON_A_LINE * radius);
     let fits = centred().all(|(from, to)| (linear * from).distance(to) <= SAME_PLACE * radius);
-    (is_spread && fits)
-        .then(|| DAffine3::from_mat3_translation(linear, to_centre - linear * from_centre))
+    (is_spread && fits).then(|| {
+        (DAffine3::from_mat3_translation(linear, to_centre - linear * from_centre), radius)
+    })
 }

@@ -1,6 +1,7 @@
 //! One incremental run into an output folder.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -8,10 +9,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::clashes::{InputFiles, clashes};
 use super::delivery::Delivery;
 use super::file_library::FileLibrary;
-use super::files::draft_of;
+use super::files::{draft_of, real_path};
+use super::guards::owns_blob;
 use super::images::finder::ImageFinder;
 use super::job::{Job, JobContext};
-use super::kinds::Wanted;
+use super::kinds::{Wanted, is_blob};
 use super::manifest::records::Manifest;
 use super::output_folder::OutputFolder;
 use super::plan::{Plan, plan};
@@ -24,16 +26,33 @@ use crate::diagnostic::Diagnostic;
 /// Deciding is so quick that threads take this many jobs at a time.
 const DECISIONS_AT_ONCE: usize = 256;
 
-pub(crate) fn bake(batch: &Batch, folder: &Path) -> Report {
+pub(crate) fn bake(batch: &Batch, wanted: Wanted, folder: &Path) -> Report {
     let mut report = Report::default();
-    match plan(batch, Wanted::Sources, &mut report) {
-        Ok(plan) => {
+    match plan(batch, wanted, &mut report) {
+        Ok(mut plan) => {
+            if wanted == Wanted::Exports {
+                leave_out_exports(&mut plan, batch, folder);
+            }
             let errors = run(batch, &plan, folder, &mut report).err();
             report.general.extend(errors.into_iter().flatten());
         }
         Err(error) => report.general.push(error),
     }
     report
+}
+
+/// An output folder may lie among the inputs, and its GLBs are then no sources.
+fn leave_out_exports(plan: &mut Plan, batch: &Batch, folder: &Path) {
+    let Ok(folder) = real_path(folder) else { return };
+    let records = Manifest::read(&folder).unwrap_or_default().blobs;
+    let files = records.iter().map(|record| (record, folder.join(record.path.as_path())));
+    let own: HashSet<_> =
+        files.filter(|(record, file)| owns_blob(record, file)).map(|(_, file)| file).collect();
+    plan.sources.retain(|source| {
+        let is_own =
+            !is_blob(&source.path) && real_path(&source.path).is_ok_and(|file| own.contains(&file));
+        !is_own || batch.inputs.contains(&source.path)
+    });
 }
 
 fn run(

@@ -1,27 +1,26 @@
 //! Brings one blob up to date.
 
 use std::fs;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::clashes::InputFiles;
 use super::file_library::FileLibrary;
 use super::files::{draft_of, holds, publish, write_atomically, write_draft, write_failed};
+use super::guards::{check_blob_place, check_glb_place, owns_blob};
 use super::images::embedded::held_image;
 use super::images::finder::{FoundImages, ImageFinder};
+use super::kinds::is_blob;
 use super::manifest::records::{BakeRecord, BlobRecord, ImageUse, WarningRecord};
 use super::reader::read_whole;
 use super::report::{FileReport, Outcome, promote_warnings};
 use super::settings::Batch;
-use super::source::SourceFile;
+use super::source::{SourceFile, SourceOutput};
 use super::stamp::{FileFingerprint, Stamp};
-use crate::convert::NamedImage;
-use crate::diagnostic::{Code, Diagnostic};
-use crate::format::container::MAGIC;
+use crate::convert::{NamedImage, OtherFiles};
+use crate::diagnostic::Diagnostic;
 use crate::import::is_archive;
-use crate::runtime::OwnedRig;
 
 /// What the jobs of a run share.
 pub(crate) struct JobContext<'r> {
@@ -109,14 +108,23 @@ impl<'p> Job<'p> {
         Some(())
     }
 
-    /// Returns whether the blob still has the right paths, which a substitute can change.
+    /// The images of the last conversion, whether they were copied or packed into a GLB.
+    fn known_images(&self) -> &[ImageUse] {
+        match &self.record.baked {
+            Some(baked) if self.source.is_exported => &baked.packed_images,
+            _ => &self.record.images,
+        }
+    }
+
+    /// Returns whether the blob still has the right paths, which a substitute can change, or a GLB
+    /// the right images.
     fn find_images_again(&mut self, run: &JobContext<'_>) -> bool {
-        let known = &self.record.images;
+        let known = self.known_images();
         if known.is_empty() {
             return true;
         }
         if self.record.baked.as_ref().is_some_and(|baked| baked.is_archive) {
-            self.images = Some(known.clone());
+            self.images = (!self.source.is_exported).then(|| known.to_vec());
             return true;
         }
         let named = |image: &ImageUse| NamedImage {
@@ -124,9 +132,17 @@ impl<'p> Job<'p> {
             stored: image.own_path.clone(),
             embedded: held_image(&image.original),
         };
-        let found =
-            run.finder.in_folder(self.source, &Vec::from_iter(known.iter().map(named)), known);
-        if found.uses.iter().zip(known).any(|(now, then)| now.stored_path != then.stored_path) {
+        let named: Vec<_> = known.iter().map(named).collect();
+        let found = if is_blob(&self.source.path) {
+            run.finder.of_blob(self.source, &named, known)
+        } else {
+            run.finder.in_folder(self.source, &named, known)
+        };
+        let has_changed = |(now, then): (&ImageUse, &ImageUse)| {
+            now.stored_path != then.stored_path
+                || (self.source.is_exported && now.original.hash() != then.original.hash())
+        };
+        if found.uses.iter().zip(known).any(has_changed) {
             return false;
         }
         self.accept(found, run.batch);
@@ -138,7 +154,8 @@ impl<'p> Job<'p> {
             return self.fail(promote_warnings(found.warnings, true));
         }
         self.image_warnings = found.warnings;
-        self.images = if found.uses.is_empty() { None } else { Some(found.uses) };
+        let needs_copies = !found.uses.is_empty() && !self.source.is_exported;
+        self.images = needs_copies.then_some(found.uses);
     }
 
     /// Converts the source. The job finishes at once, unless it has images to wait for.
@@ -156,17 +173,9 @@ impl<'p> Job<'p> {
         let stamp = Stamp::at(&self.source.path).unwrap_or_default();
         stamp.let_settle();
         let bytes = &read_whole(&self.source.path).map_err(|error| vec![error])?;
-        let mut found = FoundImages::default();
         let files = run.library.borrower(self.source);
-        let mut converted =
-            self.source.convert(bytes, run.batch.is_strict, &files, &mut |images| {
-                if self.source.copies_images() {
-                    found = run.finder.find(self.source, bytes, images, &self.record.images);
-                    for (image, found) in images.iter_mut().zip(&found.uses) {
-                        image.stored.clone_from(&found.stored_path);
-                    }
-                }
-            })?;
+        let (mut converted, mut found) = self.produce(bytes, &files, run)?;
+        let packed_images = if self.source.is_exported { found.uses.clone() } else { Vec::new() };
         let is_archive = is_archive(bytes);
         if is_archive && !run.batch.is_strict {
             // Its images are not looked for again, so their warnings are recorded with the others.
@@ -183,6 +192,7 @@ impl<'p> Job<'p> {
             settings: self.settings,
             inputs: files.into_inputs(),
             blob: None,
+            packed_images,
             warnings: converted
                 .warnings
                 .iter()
@@ -190,7 +200,7 @@ impl<'p> Job<'p> {
                 .collect(),
         };
         let mut last_step = LastStep::RemoveBlob;
-        if let Some(bytes) = converted.blob {
+        if let Some(bytes) = converted.bytes {
             let stamp = if self.record.is_named { None } else { holds(&self.blob, &bytes) };
             baked.blob =
                 Some(FileFingerprint { stamp: stamp.unwrap_or_default(), hash: xxh3_64(&bytes) });
@@ -203,19 +213,43 @@ impl<'p> Job<'p> {
         Ok(())
     }
 
+    fn produce(
+        &self,
+        bytes: &[u8],
+        files: &dyn OtherFiles,
+        run: &JobContext<'_>,
+    ) -> Result<(SourceOutput, FoundImages), Vec<Diagnostic>> {
+        let (source, known) = (self.source, self.known_images());
+        #[cfg(feature = "export")]
+        if source.is_exported {
+            let exported = super::exporting::export(source, bytes, files, run.finder, known);
+            let (output, found) = exported.map_err(|error| vec![error])?;
+            if run.batch.is_strict && !output.warnings.is_empty() {
+                return Err(promote_warnings([output.warnings, found.warnings].concat(), true));
+            }
+            return Ok((output, found));
+        }
+        let mut found = FoundImages::default();
+        let converted = source.convert(bytes, run.batch.is_strict, files, &mut |images| {
+            if source.copies_images() {
+                found = run.finder.find(source, bytes, images, known);
+                for (image, found) in images.iter_mut().zip(&found.uses) {
+                    image.stored.clone_from(&found.stored_path);
+                }
+            }
+        })?;
+        Ok((SourceOutput { bytes: converted.blob, warnings: converted.warnings }, found))
+    }
+
     fn prepare_write(&self, bytes: Vec<u8>, run: &JobContext<'_>) -> Result<LastStep, Diagnostic> {
+        if self.source.is_exported {
+            check_glb_place(&self.blob, run.inputs)?;
+        } else {
+            check_blob_place(&self.blob, &self.record, run.batch, run.inputs)?;
+        }
         if self.record.is_named {
             // Always written: Make and Ninja take an output that is older than its input as stale.
-            run.inputs.check(&self.blob)?;
             return Ok(LastStep::Write(bytes));
-        }
-        if let Some(start) = first_bytes(&self.blob).filter(|start| *start != MAGIC) {
-            run.inputs.check(&self.blob)?;
-            let is_listed = self.record.baked.as_ref().is_some_and(|baked| baked.blob.is_some());
-            if !(start.is_empty() || is_listed || run.batch.is_forced || run.batch.owns_output) {
-                let message = "this file is no blob, and rigbake did not write it: move it, or replace it with --force";
-                return Err(Diagnostic::error(Code::OutputClash, &self.blob, message));
-            }
         }
         write_draft(&draft_of(&self.blob), &bytes)
             .map_err(|cause| write_failed(&self.blob, &cause))?;
@@ -294,25 +328,4 @@ impl<'p> Job<'p> {
         };
         FileReport { blob: self.blob, ..report }
     }
-}
-
-/// As many bytes as tell a blob, if there is a file. One that cannot be read counts as foreign.
-fn first_bytes(path: &Path) -> Option<Vec<u8>> {
-    if !path.is_file() {
-        return None;
-    }
-    let mut start = Vec::new();
-    let read =
-        fs::File::open(path).and_then(|file| file.take(MAGIC.len() as u64).read_to_end(&mut start));
-    Some(if read.is_ok() { start } else { vec![0] })
-}
-
-/// Whether the file in a blob's place is the one that rigbake wrote, and so may be removed.
-pub(crate) fn owns_blob(record: &BlobRecord, blob: &Path) -> bool {
-    let written = record.baked.as_ref().and_then(|baked| baked.blob);
-    let was_found =
-        || record.found.zip(Stamp::at(blob)).is_some_and(|(then, now)| then.is_same_file(now));
-    let is_as_written = written.is_some_and(|written| written.find_at(blob).is_some());
-    let is_from_killed_run = || record.is_pending && !was_found() && OwnedRig::open(blob).is_ok();
-    !record.is_named && (is_as_written || is_from_killed_run())
 }

@@ -11,6 +11,8 @@ pub(crate) enum Wanted {
     Sources,
     Blobs,
     Both,
+    /// Both, to be written as GLBs.
+    Exports,
 }
 
 impl Wanted {

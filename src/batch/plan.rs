@@ -118,6 +118,13 @@ pub(crate) fn plan(batch: &Batch, wanted: Wanted, report: &mut Report) -> Result
             && a.relative == b.relative
             && roots[a.root].canonical == roots[b.root].canonical
     });
+    if matches!(wanted, Wanted::Both | Wanted::Exports) {
+        // A blob beside its source would come twice.
+        let paths = sources.iter().map(|source| &source.path).filter(|path| is_source(path));
+        let baked: HashSet<_> = paths.map(|path| path.with_extension("rig")).collect();
+        sources
+            .retain(|source| !baked.contains(&source.path) || batch.inputs.contains(&source.path));
+    }
     report.configs.sort();
     report.configs.dedup();
     let mut limited = sources.iter().filter(|source| source.options.max_influences.is_some());
@@ -175,14 +182,21 @@ impl Planner<'_> {
             let is_chosen = !is_excluded
                 && (self.include.is_empty() || self.include.is_match(&relative))
                 && !self.exclude.is_match(&relative);
+            let is_exported = self.wanted == Wanted::Exports;
             let mut options = self.batch.options.over(&configured);
+            if is_exported {
+                // These count as flags, which win over a configuration.
+                options.meshes = self.batch.options.meshes.or(Some(true));
+                options.all_nodes = self.batch.options.all_nodes.or(Some(true));
+                options.copy_images = None;
+            }
             // The formats only choose files, so a blob does not depend on them.
             let formats = options.formats.take().unwrap_or(Formats::COLLADA);
             if is_folder && SourceFormat::of(&path).is_some_and(|format| !formats.has(format)) {
                 self.report.passed_over.extend(is_chosen.then_some(path));
                 continue;
             }
-            found_sources |= is_source(&path);
+            found_sources |= is_source(&path) || is_exported;
             // A file that is named outright is wanted, whatever the globs say.
             if is_folder && !is_chosen {
                 if is_excluded {
@@ -202,8 +216,9 @@ impl Planner<'_> {
                 .map(|last| &last.options)
                 .filter(|&last| **last == options);
             let options = shared.cloned().unwrap_or_else(|| Arc::new(options));
-            let (root, blob) = (self.plan.roots.len(), relative.with_extension("rig"));
-            self.plan.sources.push(SourceFile { path, root, relative, blob, options });
+            let blob = relative.with_extension(if is_exported { "glb" } else { "rig" });
+            let root = self.plan.roots.len();
+            self.plan.sources.push(SourceFile { path, root, relative, blob, options, is_exported });
         }
         self.plan.folder_options =
             cascade.options_for(Path::new("")).0.over(&self.plan.folder_options);

@@ -18,21 +18,21 @@ use super::settings::Batch;
 use super::succession::Succession;
 use crate::diagnostic::{Code, Diagnostic};
 
-pub(crate) fn bake(batch: &Batch, blob: &Path) -> Report {
+pub(crate) fn bake(batch: &Batch, wanted: Wanted, blob: &Path) -> Report {
     let mut report = Report::default();
     if !matches!(&batch.inputs[..], [only] if !only.is_dir()) {
-        let message = "a named blob needs exactly one input, a file";
+        let message = "a named output needs exactly one input, a file";
         report.general.push(Diagnostic::error(Code::BadOption, blob, message));
         return report;
     }
-    if let Err(error) = run(batch, blob, &mut report) {
+    if let Err(error) = run(batch, wanted, blob, &mut report) {
         report.general.push(error);
     }
     report
 }
 
-fn run(batch: &Batch, blob: &Path, report: &mut Report) -> Result<(), Diagnostic> {
-    let plan = plan(batch, Wanted::Sources, report)?;
+fn run(batch: &Batch, wanted: Wanted, blob: &Path, report: &mut Report) -> Result<(), Diagnostic> {
+    let plan = plan(batch, wanted, report)?;
     let Some(source) = plan.sources.first() else { return Ok(()) };
     let path = RecordedPath::of(blob.file_name().unwrap_or_default().as_ref());
     let record = BlobRecord { path, is_named: true, ..BlobRecord::default() };
@@ -45,6 +45,7 @@ fn run(batch: &Batch, blob: &Path, report: &mut Report) -> Result<(), Diagnostic
         let finder = ImageFinder::of_originals(&plan, None);
         job.convert(&JobContext { batch, finder: &finder, library: &library, inputs: &inputs });
         library.report_to(report);
+        report.images = finder.into_inputs();
     }
     let mut file = job.into_report(batch.is_strict);
     file.require_skeleton();

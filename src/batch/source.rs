@@ -17,6 +17,15 @@ pub(crate) struct SourceFile {
     pub blob: PathBuf,
     /// Neighbours mostly share theirs.
     pub options: Arc<Options>,
+    /// Whether its output is a GLB. The batch still calls that its blob.
+    pub is_exported: bool,
+}
+
+/// What a source gives, before anything is written.
+pub(crate) struct SourceOutput {
+    /// There are none for a source without a skeleton.
+    pub bytes: Option<Vec<u8>>,
+    pub warnings: Vec<Diagnostic>,
 }
 
 impl SourceFile {

@@ -9,7 +9,8 @@ use std::sync::Arc;
 
 use super::clashes::fold;
 use super::files::{draft_of, real_path, relative_to, remove_output};
-use super::job::{Job, owns_blob};
+use super::guards::owns_blob;
+use super::job::Job;
 use super::manifest::records::{BlobRecord, RecordedPath};
 use super::output_folder::OutputFolder;
 use super::plan::{NO_SOURCE_AT_ALL, Plan};

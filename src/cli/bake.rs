@@ -1,4 +1,4 @@
-//! `rigbake bake`.
+//! `rigbake bake` and `rigbake export`.
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
@@ -13,13 +13,30 @@ use crate::batch::{FileReport, Outcome, Report};
 use crate::diagnostic::text::counted;
 use crate::runtime::{Mesh, OwnedRig};
 
-pub(crate) fn run(args: &BakeArgs) -> Done {
-    let names_blob = is_blob(&args.output) && !args.output.is_dir();
+/// What a run writes.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Product {
+    Blobs,
+    Glbs,
+}
+
+pub(crate) fn run(args: &BakeArgs, product: Product) -> Done {
+    let extension = if product == Product::Glbs { "glb" } else { "rig" };
+    let has_extension =
+        args.output.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension));
+    let names_blob = has_extension && !args.output.is_dir();
+    if product == Product::Glbs
+        && !has_extension
+        && !args.output.is_dir()
+        && (is_source(&args.output) || is_blob(&args.output))
+    {
+        wrong_usage("export writes only GLB: give -o FILE.glb, or a folder");
+    }
     if names_blob && !matches!(&args.inputs[..], [only] if !only.is_dir()) {
-        wrong_usage("-o FILE.rig takes exactly one input file");
+        wrong_usage(&format!("-o FILE.{extension} takes exactly one input file"));
     }
     if args.depfile.is_some() && !names_blob {
-        wrong_usage("--depfile needs one input file and -o FILE.rig");
+        wrong_usage(&format!("--depfile needs one input file and -o FILE.{extension}"));
     }
     // `--report *.dae` would otherwise overwrite the first source.
     let inputs = InputFiles::new(args.inputs.iter().chain(&args.conversion.config));
@@ -35,12 +52,14 @@ pub(crate) fn run(args: &BakeArgs) -> Done {
     }
     if args.watch {
         let mut is_forced = args.force;
-        return watch::run(args, || bake(args, names_blob, std::mem::take(&mut is_forced)).0);
+        return watch::run(args, product == Product::Glbs, || {
+            bake(args, product, names_blob, std::mem::take(&mut is_forced)).0
+        });
     }
-    bake(args, names_blob, args.force).1
+    bake(args, product, names_blob, args.force).1
 }
 
-fn bake(args: &BakeArgs, names_blob: bool, is_forced: bool) -> (Report, Done) {
+fn bake(args: &BakeArgs, product: Product, names_blob: bool, is_forced: bool) -> (Report, Done) {
     // It draws only on a terminal.
     let bar = ProgressBar::no_length();
     if let Ok(style) = ProgressStyle::with_template("{wide_bar} {pos}/{len}") {
@@ -58,8 +77,12 @@ fn bake(args: &BakeArgs, names_blob: bool, is_forced: bool) -> (Report, Done) {
         }
         shown.inc(1);
     });
-    let mut report =
-        if names_blob { batch.bake_file(&args.output) } else { batch.bake_into(&args.output) };
+    let mut report = match (product, names_blob) {
+        (Product::Blobs, true) => batch.bake_file(&args.output),
+        (Product::Blobs, false) => batch.bake_into(&args.output),
+        (Product::Glbs, true) => batch.export_file(&args.output),
+        (Product::Glbs, false) => batch.export_into(&args.output),
+    };
     bar.finish_and_clear();
 
     if let Some(path) = &args.depfile
@@ -127,7 +150,7 @@ fn file_json(file: &FileReport) -> Value {
         "source": json::path(&file.source),
         "blob": has_blob.then(|| json::path(&file.blob)),
         "outcome": file.outcome.to_string(),
-        "bytes": rig.map(|rig| rig.as_bytes().len()),
+        "bytes": file.blob.metadata().ok().filter(|it| has_blob && it.is_file()).map(|it| it.len()),
         "joint_count": rig.map(|rig| rig.skeleton().joint_count()),
         "skin_count": rig.map(|rig| rig.skins().len()),
         "mesh_count": rig.map(|rig| rig.meshes().len()),

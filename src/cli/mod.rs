@@ -14,7 +14,6 @@ mod inspect_materials;
 mod json;
 mod load;
 mod output;
-mod pixels;
 mod pose;
 mod preview;
 mod transfer;
@@ -26,11 +25,13 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use args::{Cli, Command};
+use bake::Product;
 
 /// Runs the command with the process's arguments.
 pub fn main() -> ExitCode {
     let done = match Cli::parse().command {
-        Command::Bake(args) => bake::run(&args),
+        Command::Bake(args) => bake::run(&args, Product::Blobs),
+        Command::Export(args) => bake::run(&args, Product::Glbs),
         Command::Inspect(args) => inspect::run(&args),
         Command::Pose(args) => pose::run(&args),
         Command::Verify { blobs } => verify::run(&blobs),

@@ -14,7 +14,7 @@ use super::output::{self, Done};
 use crate::batch::Report;
 use crate::batch::cascade::CONFIG_NAME;
 use crate::batch::files::{folder_of, link_chain, real_path};
-use crate::batch::kinds::is_source;
+use crate::batch::kinds::{is_blob, is_source};
 use crate::images::names::{is_hidden, is_image};
 
 /// Exporters write a file in many pieces, so a bake waits for this much quiet.
@@ -25,14 +25,19 @@ const RETRY: Duration = Duration::from_secs(1);
 /// A source that never stops changing delays a bake by this much.
 const LONGEST_DELAY: Duration = Duration::from_secs(5);
 
-pub(crate) fn run(args: &BakeArgs, mut bake: impl FnMut() -> Report) -> Done {
+pub(crate) fn run(args: &BakeArgs, takes_blobs: bool, mut bake: impl FnMut() -> Report) -> Done {
     let (sender, events) = mpsc::channel();
     let mut watchers = Watchers::new(sender)
         .map_err(|cause| output::fail(format_args!("cannot watch: {cause}")))?;
     let inputs: Vec<_> = args.inputs.iter().chain(&args.conversion.config).collect();
     loop {
         // Before each bake, so that nothing is missed during it, and a replaced folder is found.
-        let mut interests = Interests::default();
+        let output = absolute(&args.output).unwrap_or_default();
+        let output = real_path(folder_of(&output))
+            .ok()
+            .zip(output.file_name())
+            .map(|(folder, name)| folder.join(name));
+        let mut interests = Interests { takes_blobs, output, ..Interests::default() };
         for input in &inputs {
             interests.add(input, &mut watchers).map_err(|cause| {
                 output::fail(format_args!("cannot watch {}: {cause}", input.display()))
@@ -92,6 +97,9 @@ struct Interests {
     files: BTreeSet<PathBuf>,
     /// The folders in which a new image, or a new folder, could be a material's.
     image_folders: BTreeSet<PathBuf>,
+    takes_blobs: bool,
+    /// Without links. A named GLB is written by every run, and looks like a source.
+    output: Option<PathBuf>,
 }
 
 impl Interests {
@@ -143,12 +151,16 @@ impl Interests {
     }
 
     fn includes(&self, path: &Path) -> bool {
+        if path.is_file() && self.output.is_some() && real_path(path).ok() == self.output {
+            return false;
+        }
+        let is_taken = is_source(path) || (self.takes_blobs && is_blob(path));
         // The path is a known file, or a folder that held one.
         let is_known =
             self.files.range(path.to_owned()..).next().is_some_and(|file| file.starts_with(path));
         is_known
             || path.ends_with(CONFIG_NAME)
-            || (self.is_in_tree(path) && (is_source(path) || path.is_dir()))
+            || (self.is_in_tree(path) && (is_taken || path.is_dir()))
             || (self.image_folders.contains(folder_of(path)) && (is_image(path) || path.is_dir()))
     }
 

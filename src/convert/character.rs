@@ -44,8 +44,7 @@ impl Assembly<'_> {
     ) -> Result<Vec<Diagnostic>, Diagnostic> {
         let entries = self.options.wanted_clip_files();
         let wanted_sockets = self.options.sockets.as_deref().unwrap_or_default();
-        let takes_nothing = entries.is_empty() && self.options.wanted_mesh_files().is_empty();
-        if takes_nothing && wanted_sockets.is_empty() && self.options.face.is_none() {
+        if !self.options.assembles() {
             return Ok(Vec::new());
         }
         let outfits = Outfits::borrow(self.path, self.options, self.files, model)?;

@@ -31,8 +31,12 @@ type RouteKey<'a> = ([Option<&'a [u8]>; 3], BTreeSet<JointIndex>);
 
 fn key_of(rig: Rig<'_>) -> RouteKey<'_> {
     let ids = [ArchivedSkeletonSection::ID, ArchivedSkinsSection::ID, ArchivedHumanoidSection::ID];
-    let sections = ids.map(|id| rig.section_bytes(id.kind));
-    (sections, rig.clips().flat_map(Clip::keyed_joints).collect())
+    let [skeleton, skins, humanoid] = ids.map(|id| rig.section_bytes(id.kind));
+    // A description that has to be guessed depends on the clips too.
+    (
+        [skeleton, skins, humanoid.or(Some(rig.as_bytes()))],
+        rig.clips().flat_map(Clip::keyed_joints).collect(),
+    )
 }
 
 /// A file without a wanted clip is left out.

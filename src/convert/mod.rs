@@ -118,7 +118,10 @@ fn name_images(model: &mut Model, on_images: &mut dyn FnMut(&mut [NamedImage])) 
 }
 
 /// Turns a panic into an error, so that one file cannot stop a batch.
-fn guarded<T>(path: &Path, work: impl FnOnce() -> Result<T, Diagnostic>) -> Result<T, Diagnostic> {
+pub(crate) fn guarded<T>(
+    path: &Path,
+    work: impl FnOnce() -> Result<T, Diagnostic>,
+) -> Result<T, Diagnostic> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let cause =
             panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());

@@ -186,6 +186,8 @@ codes! {
     Warning LetterCase = "letter-case",
     /// A clip is retargeted, and something about either body is in doubt.
     Warning DoubtfulRetargeting = "doubtful-retargeting",
+    /// A GLB cannot hold something that the rig has.
+    Warning NotExported = "not-exported",
 }
 
 impl Code {

@@ -69,8 +69,15 @@ pub(crate) const FBX_KEYS: Limit =
 // What the commands show. Placing one mesh many times costs a blob little, and them much.
 #[cfg(feature = "cli")]
 pub(crate) const POSED_ELEMENTS: Limit = limit(20_000_000, "vertices and triangles to print");
-#[cfg(feature = "cli")]
-pub(crate) const IMAGE_PIXELS: Limit = limit(1 << 26, "pixels of an image on the review page");
+
+// Export. Past the first, only an image is lost.
+#[cfg(feature = "export")]
+pub(crate) const IMAGE_PIXELS: Limit = limit(1 << 26, "pixels of an image to export or show");
+#[cfg(feature = "export")]
+pub(crate) const EXPORTED_POSES: Limit =
+    limit(32_000_000, "joints times frames in all clips to export");
+#[cfg(feature = "export")]
+pub(crate) const GLB_BYTES: Limit = limit(4_000_000_000, "bytes in a GLB");
 
 impl Limit {
     pub(crate) fn check(self, count: usize, place: Place) -> Result<(), Finding> {

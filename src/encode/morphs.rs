@@ -5,7 +5,6 @@ use std::collections::hash_map::Entry;
 
 use foldhash::HashMap;
 
-use super::clip::bound::share_of_size;
 use super::weight_track;
 use super::writer::{BlobWriter, TextPool, append, plain};
 use crate::diagnostic::{Code, Finding, Warnings, limits};
@@ -50,7 +49,7 @@ pub(crate) fn write(
         let channels = clip.channels.iter().map(|&channel| &model.channels[channel]);
         let driven =
             channels.filter_map(|it| Some((*weight_of_stack.get(&it.stack)?, it))).collect();
-        owners.push(runs.add_tracks(&driven, clip, share_of_size(options), warnings)?);
+        owners.push(runs.add_tracks(&driven, clip, options.share_of_size(), warnings)?);
     }
     writer.add(&MorphsSection {
         mesh_count: Plain(meshes.len() as u32),

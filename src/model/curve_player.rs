@@ -86,7 +86,7 @@ pub(crate) fn blend(from: &Decomposed, to: &Decomposed, progress: f64) -> Decomp
 
 /// Not glam's, whose trigonometry depends on the platform.
 #[inline]
-fn slerp(from: DQuat, to: DQuat, progress: f64) -> DQuat {
+pub(crate) fn slerp(from: DQuat, to: DQuat, progress: f64) -> DQuat {
     // The squared chord is close to the squared angle, and for a small one a series is exact enough.
     let squared = (from - to).length_squared();
     let shares = [1.0 - progress, progress];

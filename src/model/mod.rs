@@ -28,6 +28,8 @@ pub(crate) use animation::{Channel, RawClip, RawEvent, RootMotionChoice};
 pub(crate) use bind_pose::{BoundJoints, bind_locals, bind_locals_of};
 pub(crate) use curve::{Curve, Handles, Interpolation, KeyKind, Side, differ};
 pub(crate) use curve_player::blend;
+#[cfg(feature = "export")]
+pub(crate) use curve_player::slerp;
 pub(crate) use element::{
     Element, ElementKind, from_rows, is_transposed, product, to_rows, turn_about,
 };

@@ -16,7 +16,7 @@ pub(crate) mod kernel;
 mod material;
 mod mesh;
 mod mesh_looks;
-mod morph;
+pub(crate) mod morph;
 #[cfg(feature = "std")]
 mod owned;
 mod player;

@@ -4,6 +4,7 @@
 
 mod clips;
 mod commands;
+mod export;
 mod folders;
 mod images;
 mod meshes;

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::embedded::{held_image, with_embedded, without_embedded};
+#[cfg(feature = "export")]
+use super::originals::ImagePlace;
 use super::originals::examine;
 use super::trees::{ArchiveTree, CopyRank, InputTree, KnownCopies};
 use super::troubles::ImageTroubles;
@@ -39,6 +41,8 @@ pub(crate) struct ImageFinder<'p> {
     searches: Vec<ImageSearch<InputTree<'p>>>,
     /// Likewise, but these take a copy whose original is gone. They are the last resort.
     orphan_searches: Vec<ImageSearch<InputTree<'p>>>,
+    /// Likewise, for the images of blobs, which may well be copies.
+    blob_searches: Vec<ImageSearch<InputTree<'p>>>,
     copies: Arc<KnownCopies>,
     /// So that an image is read once, however many sources share it.
     examined: Mutex<HashMap<(PathBuf, Stamp), Examination>>,
@@ -65,26 +69,16 @@ impl<'p> ImageFinder<'p> {
                 set_apart = Some(output.canonical.clone());
             }
         }
-        Self::new(plan, set_apart, copies, CopyRank::NoCopy)
-    }
-
-    /// A finder of the images of blobs, which may well be copies.
-    #[cfg(feature = "cli")]
-    pub(crate) fn of_any_image(plan: &'p Plan) -> Self {
-        Self::new(plan, None, KnownCopies::default(), CopyRank::AnyCopy)
-    }
-
-    fn new(
-        plan: &'p Plan,
-        output: Option<PathBuf>,
-        copies: KnownCopies,
-        admitted: CopyRank,
-    ) -> Self {
         let copies = Arc::new(copies);
-        let [searches, orphan_searches] = [admitted, CopyRank::Orphan].map(|admitted| {
+        let ranks = [CopyRank::NoCopy, CopyRank::Orphan, CopyRank::AnyCopy];
+        let [searches, orphan_searches, blob_searches] = ranks.map(|admitted| {
             let search = |input: &'p InputFolder| {
-                let tree =
-                    InputTree { input, output: output.clone(), copies: copies.clone(), admitted };
+                let tree = InputTree {
+                    input,
+                    output: set_apart.clone(),
+                    copies: copies.clone(),
+                    admitted,
+                };
                 ImageSearch::for_many_characters(
                     tree,
                     &input.canonical,
@@ -94,7 +88,7 @@ impl<'p> ImageFinder<'p> {
             plan.roots.iter().map(search).collect()
         });
         let (examined, inputs) = Default::default();
-        Self { plan, searches, orphan_searches, copies, examined, inputs }
+        Self { plan, searches, orphan_searches, blob_searches, copies, examined, inputs }
     }
 
     /// Looks where a source with these bytes keeps its images.
@@ -124,12 +118,37 @@ impl<'p> ImageFinder<'p> {
     ) -> FoundImages {
         let is_searched = |image: &&ImageUse| held_image(&image.original).is_none();
         let known: Vec<_> = known.iter().filter(is_searched).collect();
-        let found = self.search_folder(source, &without_embedded(images), &known);
+        let found = self.search_folder(&self.searches, source, &without_embedded(images), &known);
         FoundImages { uses: with_embedded(images, found.uses), ..found }
+    }
+
+    /// Like [`in_folder`](Self::in_folder), for the images that a blob names.
+    pub(crate) fn of_blob(
+        &self,
+        source: &SourceFile,
+        images: &[NamedImage],
+        known: &[ImageUse],
+    ) -> FoundImages {
+        self.search_folder(&self.blob_searches, source, images, &Vec::from_iter(known))
+    }
+
+    /// By its texture's path, where each image is that was found.
+    #[cfg(feature = "export")]
+    pub(crate) fn places(
+        &self,
+        source: &SourceFile,
+        found: &FoundImages,
+    ) -> HashMap<String, ImagePlace> {
+        let root = &self.plan.roots[source.root].canonical;
+        let place = |image: &ImageUse| {
+            Some((image.own_path.clone(), ImagePlace::of(&image.original, root, &source.relative)?))
+        };
+        found.uses.iter().filter_map(place).collect()
     }
 
     fn search_folder(
         &self,
+        searches: &[ImageSearch<InputTree<'p>>],
         source: &SourceFile,
         images: &[NamedImage],
         known: &[&ImageUse],
@@ -137,7 +156,7 @@ impl<'p> ImageFinder<'p> {
         let input = &self.plan.roots[source.root];
         let root = &input.canonical;
         let file = root.join(&source.relative);
-        let mut results = find_all(&self.searches[source.root], &file, images);
+        let mut results = find_all(&searches[source.root], &file, images);
         let is_found = |result: &SearchResult| matches!(result, SearchResult::Found(_));
         if self.copies.has_orphans() && !results.iter().all(is_found) {
             let with_orphans = find_all(&self.orphan_searches[source.root], &file, images);
@@ -213,7 +232,8 @@ impl<'p> ImageFinder<'p> {
     /// The files and folders that the results so far depend on.
     pub(crate) fn into_inputs(self) -> ImageInputs {
         let mut inputs = self.inputs.into_inner().unwrap_or_else(PoisonError::into_inner);
-        for (search, input) in self.searches.iter().zip(&self.plan.roots) {
+        let roots = self.plan.roots.iter().cycle();
+        for (search, input) in self.searches.iter().chain(&self.blob_searches).zip(roots) {
             let spell = |folder: PathBuf| input.spell(&relative_to(&input.canonical, &folder));
             inputs.folders.extend(search.searched_folders().into_iter().map(spell));
         }
@@ -257,4 +277,18 @@ fn to_uses(
         uses.push(ImageUse { written, own_path, stored_path, original });
     }
     uses
+}
+
+/// Each is called by its relative path, since a blob from 0.1.1 may hold an absolute one.
+#[cfg(feature = "export")]
+pub(crate) fn images_of(rig: &crate::runtime::OwnedRig) -> Vec<NamedImage> {
+    let textures = rig.materials().flat_map(|material| material.textures());
+    let by_path: std::collections::BTreeMap<_, _> =
+        textures.map(|texture| (texture.relative_path(), texture)).collect();
+    let named = |(path, texture): (&str, _)| NamedImage {
+        written: crate::images::written_path::WrittenPath::of_texture(texture),
+        stored: path.into(),
+        embedded: None,
+    };
+    by_path.into_iter().map(named).collect()
 }

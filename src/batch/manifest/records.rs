@@ -49,6 +49,8 @@ pub(crate) struct BakeRecord {
     /// `None` for a source without a skeleton.
     pub blob: Option<FileFingerprint>,
     pub warnings: Vec<WarningRecord>,
+    /// The images that went into a GLB, or were looked for.
+    pub packed_images: Vec<ImageUse>,
 }
 
 /// A file that a source or an option names.

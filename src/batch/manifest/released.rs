@@ -157,6 +157,7 @@ fn blob_record(old: OldBlob) -> BlobRecord {
         baked: old.state.map(|state| BakeRecord {
             source: state.source.into(),
             is_archive: false,
+            packed_images: Vec::new(),
             settings: 0,
             inputs: Vec::new(),
             blob: state.blob.map(Into::into),

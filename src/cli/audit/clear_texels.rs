@@ -11,7 +11,7 @@ use image::RgbaImage;
 
 use crate::batch::images::originals::{ImagePlace, OriginalReader};
 use crate::batch::load::LoadedRig;
-use crate::cli::pixels::decode;
+use crate::export::pixels::decode;
 use crate::runtime::{AlphaMode, Material, Mesh, MeshPart, Texture, Wrap};
 
 /// About how many points of a part are probed.

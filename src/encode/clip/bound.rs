@@ -4,14 +4,8 @@ use glam::DVec3;
 
 use crate::encode::skeleton::OrderedSkeleton;
 use crate::model::Model;
-use crate::options::Options;
+use crate::options::{DEFAULT_DEGREES, DEFAULT_PERCENT, Options};
 
-/// The default bound on positions, in percent of the rig's size, and on angles.
-const DEFAULT_PERCENT: f64 = 0.05;
-const DEFAULT_DEGREES: f64 = 0.1;
-/// Curves can only be followed, not stored, so even `lossless` has a bound.
-const LOSSLESS_PERCENT: f64 = 0.005;
-const LOSSLESS_DEGREES: f64 = 0.01;
 /// A clip from another file spends this share of the bound on being sampled anew, and a tenth of
 /// the default bound on being read losslessly. Compression gets what is left.
 pub(crate) const RESAMPLING_SHARE: f64 = 0.2;
@@ -57,10 +51,9 @@ pub(crate) struct ErrorBound {
 impl ErrorBound {
     pub(crate) fn new(options: &Options, model: &Model, skeleton: &OrderedSkeleton<'_>) -> Self {
         let is_lossless = options.lossless == Some(true);
-        let degrees = options.max_angle_error.unwrap_or(DEFAULT_DEGREES);
         Self {
-            share_of_size: share_of_size(options),
-            angle: if is_lossless { LOSSLESS_DEGREES } else { degrees }.to_radians(),
+            share_of_size: options.share_of_size(),
+            angle: options.bound_radians(),
             rest_size: rest_size(model, skeleton),
             is_lossless,
         }
@@ -85,12 +78,6 @@ impl ErrorBound {
             .find(|&size| size > travel * LEAST_SIZE && size > 1e-20);
         WorldError { position: size.unwrap_or(1.0) * self.share_of_size, angle: self.angle }
     }
-}
-
-/// The bound on a position as a share of the rig's size, and on a morph weight as a share of 1.
-pub(crate) fn share_of_size(options: &Options) -> f64 {
-    let percent = options.max_position_error.unwrap_or(DEFAULT_PERCENT);
-    (if options.lossless == Some(true) { LOSSLESS_PERCENT } else { percent }) / 100.0
 }
 
 /// The longest side of the box around the bones at rest, without the plain nodes above them.

@@ -126,6 +126,17 @@ impl<'a> Clip<'a> {
         Ok(())
     }
 
+    /// The times at which the motion can bend or jump, from the clip's start to its end.
+    #[cfg(feature = "bake")]
+    pub(crate) fn key_times(self) -> Vec<f32> {
+        let mut times = vec![0.0, self.duration()];
+        self.codec.each_key_time(&mut |time| times.push(time));
+        times.retain(|time| (0.0..=self.duration()).contains(time));
+        times.sort_unstable_by(f32::total_cmp);
+        times.dedup();
+        times
+    }
+
     /// How many whole loops lie before a time, and the time within the clip.
     #[inline]
     pub(crate) fn wrap(self, time: f32, playback: Playback) -> (i64, f32) {

@@ -2,5 +2,5 @@
 
 mod player;
 pub(crate) mod targets;
-mod tracks;
+pub(crate) mod tracks;
 pub(crate) mod weights;

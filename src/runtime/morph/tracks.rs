@@ -6,10 +6,10 @@ use crate::runtime::clip::view::Clip;
 
 /// Times and values, with straight lines between them. A repeated time is a jump.
 #[derive(Clone, Copy)]
-pub(super) struct WeightTrack<'a>(pub &'a [[f32; 2]]);
+pub(crate) struct WeightTrack<'a>(pub &'a [[f32; 2]]);
 
 impl WeightTrack<'_> {
-    pub(super) fn at(self, time: f32) -> f32 {
+    pub(crate) fn at(self, time: f32) -> f32 {
         let (passed, coming) = self.0.split_at(self.0.partition_point(|&[key, _]| key <= time));
         match (passed.last(), coming.first()) {
             (Some(&[start, from]), Some(&[end, to])) => {

@@ -42,7 +42,7 @@ impl<'a> Skeleton<'a> {
 /// The order of two names once they are [folded].
 #[inline(never)]
 pub(crate) fn compare(a: &str, b: &str) -> core::cmp::Ordering {
-    folded(a).cmp(folded(b))
+    if a == b { core::cmp::Ordering::Equal } else { folded(a).cmp(folded(b)) }
 }
 
 /// Whether anything is left of a name once it is [folded].
@@ -61,9 +61,11 @@ pub(crate) fn folded(name: &str) -> impl Iterator<Item = char> + Clone {
 pub(crate) fn characters(name: &str) -> impl Iterator<Item = char> + Clone {
     let mut rest = name.chars();
     core::iter::from_fn(move || {
-        if let Some(after) =
-            ESCAPED_BLANKS.iter().find_map(|blank| rest.as_str().strip_prefix(blank))
-        {
+        // The first byte spares nearly every comparison.
+        let text = rest.as_str();
+        let mut blanks =
+            ESCAPED_BLANKS.iter().filter(|it| it.as_bytes().first() == text.as_bytes().first());
+        if let Some(after) = blanks.find_map(|blank| text.strip_prefix(blank)) {
             rest = after.chars();
             return Some(' ');
         }
@@ -79,6 +81,9 @@ pub(crate) fn without_prefixes(name: &str) -> &str {
         .map_or(0, |separator| separator + 1);
     let mut bare = name.get(start..).unwrap_or(name);
     for prefix in PREFIXES {
+        if prefix.as_bytes().first() != bare.as_bytes().first() {
+            continue;
+        }
         let Some(rest) = bare.strip_prefix(prefix) else { continue };
         // Mixamo numbers its prefix: `mixamorig1_Hips`.
         let after_number = rest.trim_start_matches(|c: char| c.is_ascii_digit());

@@ -99,6 +99,18 @@ fn a_bone_that_the_outfits_file_has_rolled_twists_nothing() {
 }
 
 #[test]
+fn so_does_one_that_the_body_does_not_bind() {
+    let body =
+        cross(false).replace(">a b c d<", ">a b c c<").replace("1 0 0 -2 0 1", "1 0 0 1 0 1");
+    let project = project(&body, RULE, &cross(true), "");
+    project.ok(BAKE);
+    let hero = open(&project, "out/hero.rig");
+    assert_ne!(hero.rig().skin(0).unwrap().slots().last().unwrap().name, "d");
+    let worn = hero.rig().skin(1).unwrap().mesh_to_joint_matrices()[3];
+    assert_within(1e-5, worn, Mat4::from_translation(-2.0 * Vec3::X));
+}
+
+#[test]
 fn an_outfit_turns_with_its_body() {
     let quarter = 90_f32.to_radians();
     for (rule, turn) in [

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::support::*;
 
 /// Each layer with the rank of its column, and the crates that no other layer may name.
-const LAYERS: [(&str, usize, &[&str]); 17] = [
+const LAYERS: [(&str, usize, &[&str]); 18] = [
     ("cli", 0, &["clap", "notify", "indicatif"]),
     ("build", 0, &[]),
     ("batch", 1, &["walkdir", "rayon", "toml"]),
@@ -14,6 +14,7 @@ const LAYERS: [(&str, usize, &[&str]); 17] = [
     ("prepare", 3, &[]),
     ("assemble", 3, &[]),
     ("encode", 3, &[]),
+    ("export", 3, &["img_parts"]),
     ("model", 4, &[]),
     ("options", 5, &[]),
     ("diagnostic", 6, &[]),

@@ -11,8 +11,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::store::{ItemId, Store, base64};
 use crate::batch::images::originals::{ImagePlace, OriginalReader};
-use crate::cli::pixels::{Undecodable, decode};
-use crate::diagnostic::limits;
+use crate::export::pixels::{Undecodable, decode};
 
 /// In pixels.
 const LONGEST_SIDES: [u32; 4] = [1024, 512, 256, 128];
@@ -32,8 +31,8 @@ impl Omission {
     pub(super) fn reason(self) -> String {
         match self {
             Self::NotFound => "no usable file was found".into(),
-            Self::Unreadable => "not a readable PNG, JPEG, TGA or BMP".into(),
-            Self::TooLarge => limits::IMAGE_PIXELS.exceeded(None).message,
+            Self::Unreadable => Undecodable::Unreadable.reason(),
+            Self::TooLarge => Undecodable::TooLarge.reason(),
             Self::NoRoom => "no room".into(),
         }
     }
