@@ -33,12 +33,19 @@ pub(super) fn check_blob_place(
 }
 
 /// Any GLB of another program may be somebody's source, so not even a forced run replaces one.
-pub(super) fn check_glb_place(glb: &Path, inputs: &InputFiles) -> Result<(), Diagnostic> {
+pub(super) fn check_glb_place(
+    glb: &Path,
+    record: &BlobRecord,
+    batch: &Batch,
+    inputs: &InputFiles,
+) -> Result<(), Diagnostic> {
     let has_content = first_bytes(glb, 1).is_some_and(|start| !start.is_empty());
     let message = if inputs.contains(glb) {
         "the export would replace this input: choose another output"
     } else if has_content && !is_export(glb) {
         "rigbake did not write this file, so it may be a source: move it, or choose another output"
+    } else if has_content && !(record.is_named || batch.is_forced || owns_blob(record, glb)) {
+        "this export was not made by a run into this folder: move it, or replace it with --force"
     } else {
         return Ok(());
     };

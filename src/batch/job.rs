@@ -243,7 +243,7 @@ impl<'p> Job<'p> {
 
     fn prepare_write(&self, bytes: Vec<u8>, run: &JobContext<'_>) -> Result<LastStep, Diagnostic> {
         if self.source.is_exported {
-            check_glb_place(&self.blob, run.inputs)?;
+            check_glb_place(&self.blob, &self.record, run.batch, run.inputs)?;
         } else {
             check_blob_place(&self.blob, &self.record, run.batch, run.inputs)?;
         }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::diagnostic::text::counted;
 use crate::diagnostic::{Code, Diagnostic, Severity};
@@ -96,9 +96,14 @@ pub(crate) struct ImageInputs {
 }
 
 impl Report {
-    /// Every file that the run has read.
-    #[cfg(feature = "cli")]
-    pub(crate) fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
+    /// What a build system has to watch: each file that the run has read or looked for, and each folder
+    /// in which a new file could change a result.
+    pub fn inputs(&self) -> impl Iterator<Item = &Path> {
+        self.read_files().chain(&self.images.folders).map(PathBuf::as_path)
+    }
+
+    /// The same without the folders that were searched for images.
+    pub(crate) fn read_files(&self) -> impl Iterator<Item = &PathBuf> {
         let sources = self.files.iter().map(|file| &file.source);
         sources
             .chain(&self.configs)

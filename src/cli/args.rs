@@ -30,7 +30,7 @@ pub(crate) enum Command {
     /// Write sources and blobs as GLB files, with their meshes, clips and images
     #[command(
         mut_arg("output", |arg| arg.help("The folder for the GLBs, or FILE.glb for a single input file")),
-        mut_arg("force", |arg| arg.help("Export every file, and clear the GLBs of an empty folder")),
+        mut_arg("force", |arg| arg.help("Export every file, replace exports that were made elsewhere, and clear the GLBs of an empty folder")),
         mut_arg("watch", |arg| arg.help("Keep running, and export again whenever an input changes")),
         mut_arg("depfile", |arg| arg.help("With -o FILE.glb: write the files that it depends on, for Make or Ninja")),
     )]

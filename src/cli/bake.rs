@@ -104,6 +104,13 @@ fn bake(args: &BakeArgs, product: Product, names_blob: bool, is_forced: bool) ->
         }
     }
     note_skipped(&report, args.verbose);
+    let blob_count = report.files.iter().filter(|file| is_blob(&file.source)).count();
+    if blob_count > 0 && product == Product::Glbs {
+        output::note(format_args!(
+            "note: {} exported as baked: meshes need `bake --meshes`, and of the conversion flags only --no-clips, --max-influences and the error bound apply",
+            counted(blob_count, "blob")
+        ));
+    }
     if report.has_unused_max_influences {
         output::note(
             "note: max-influences has no effect, because no meshes are baked; add --meshes",

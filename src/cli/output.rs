@@ -29,7 +29,7 @@ pub(crate) fn part(text: impl Display) -> Done {
 
 /// Writes a file that the user named, unless it is one that the run has read.
 pub(crate) fn write_file(path: &Path, bytes: &[u8], run: &Report) -> Result<(), Diagnostic> {
-    InputFiles::new(run.inputs()).check(path)?;
+    InputFiles::new(run.read_files()).check(path)?;
     write_atomically(path, bytes)
 }
 

@@ -45,7 +45,7 @@ pub(crate) fn run(args: &BakeArgs, takes_blobs: bool, mut bake: impl FnMut() -> 
         }
         let missing: Vec<_> = inputs.iter().filter(|input| !input.exists()).collect();
         let report = bake();
-        for file in report.inputs() {
+        for file in report.read_files() {
             // A file that has gone since the bake was seen going.
             let _ = interests.add(file, &mut watchers);
         }

@@ -75,7 +75,10 @@ pub(crate) const POSED_ELEMENTS: Limit = limit(20_000_000, "vertices and triangl
 pub(crate) const IMAGE_PIXELS: Limit = limit(1 << 26, "pixels of an image to export or show");
 #[cfg(feature = "export")]
 pub(crate) const EXPORTED_POSES: Limit =
-    limit(32_000_000, "joints times frames in all clips to export");
+    limit(200_000_000, "joints times frames in all clips to export");
+#[cfg(feature = "export")]
+pub(crate) const EXPORTED_CLIP_POSES: Limit =
+    limit(12_000_000, "joints times frames in one clip to export");
 #[cfg(feature = "export")]
 pub(crate) const GLB_BYTES: Limit = limit(4_000_000_000, "bytes in a GLB");
 

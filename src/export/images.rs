@@ -21,6 +21,9 @@ use crate::runtime::{OpacityChannel, Texture};
 
 /// The chunks of a PNG that its pixels need.
 const PIXEL_CHUNKS: [&[u8; 4]; 5] = [b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND"];
+const JPEG_END: [u8; 2] = [0xFF, markers::EOI];
+/// Within the header of a JPEG's frame.
+const COMPONENT_COUNT_AT: usize = 5;
 /// The channels of a grey texel lie within this of each other, even in a JPEG.
 const GREY: u8 = 8;
 
@@ -61,7 +64,15 @@ impl<'a, 'r> ImageWriter<'a, 'r> {
     }
 
     fn decoded(&mut self, texture: Texture<'a>) -> Option<DynamicImage> {
-        let decoded = pixels::decode(&self.file(texture)?);
+        let file = self.file(texture)?;
+        // The decoder would make up the rest.
+        if file.starts_with(&[0xFF, markers::SOI])
+            && memchr::memmem::find(&file, &JPEG_END).is_none()
+        {
+            self.drop_image(texture, "it is cut short");
+            return None;
+        }
+        let decoded = pixels::decode(&file);
         decoded.inspect_err(|cause: &Undecodable| self.drop_image(texture, &cause.reason())).ok()
     }
 
@@ -156,7 +167,7 @@ impl<'a, 'r> ImageWriter<'a, 'r> {
     }
 }
 
-/// It is `None` for a file that is no whole PNG or JPEG.
+/// It is `None` for a file that is no plain and whole PNG or JPEG.
 fn without_metadata(file: Bytes) -> Option<(Bytes, ImageFormat)> {
     let format = pixels::check_header(&file).ok()?;
     let bytes = match format {
@@ -174,7 +185,15 @@ fn without_metadata(file: Bytes) -> Option<(Bytes, ImageFormat)> {
                     markers::APP1..=markers::APP13 | markers::APP15 | markers::COM
                 )
             });
-            jpeg.encoder().bytes()
+            let is_cmyk = jpeg.segments().iter().any(|segment| {
+                matches!(segment.marker(), markers::SOF0..=markers::SOF2)
+                    && segment.contents().get(COMPONENT_COUNT_AT) == Some(&4)
+            });
+            // What follows the first end of an image is a second one, or somebody's notes.
+            let bytes = jpeg.encoder().bytes();
+            let ends_last =
+                memchr::memmem::find(&bytes, &JPEG_END) == bytes.len().checked_sub(JPEG_END.len());
+            (ends_last && !is_cmyk).then_some(bytes)?
         }
         _ => return None,
     };

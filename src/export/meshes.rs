@@ -1,6 +1,6 @@
 //! Meshes, and the nodes that show them.
 
-use glam::DAffine3;
+use glam::{DAffine3, DVec3};
 use serde_json::{Value, json};
 
 use super::container::GlbWriter;
@@ -10,6 +10,7 @@ use super::tree::GlbTree;
 use super::vertices::{self, WrittenVertices};
 use crate::diagnostic::Finding;
 use crate::math::{invert, widen};
+use crate::options::Options;
 use crate::runtime::{Mesh, Rig};
 
 /// A node whose mesh has morph targets.
@@ -21,14 +22,17 @@ pub(super) struct MorphedNode {
 
 pub(super) fn write(
     rig: Rig<'_>,
+    options: &Options,
     tree: &mut GlbTree,
     materials: &mut MaterialWriter<'_, '_>,
     glb: &mut GlbWriter,
 ) -> Result<Vec<MorphedNode>, Finding> {
-    let mut skins = SkinWriter::default();
+    let mut skins = SkinWriter::new(options.max_influences);
     let mut morphed = Vec::new();
     for mesh in rig.meshes().filter(|mesh| mesh.triangle_count() > 0) {
-        let fold = tree.space.convert_output(own_matrix(rig, mesh));
+        let removed = mesh.joint().map_or(1.0, |joint| tree.removed_scale(joint.get()));
+        let fold = DAffine3::from_scale(DVec3::splat(removed))
+            * tree.space.convert_output(own_matrix(rig, mesh));
         let mut vertices = vertices::write(mesh, fold, glb);
         let node = node_for(mesh, tree);
         // glTF swaps the sides of a rigid mesh under a mirroring node, but not those of a skinned one.

@@ -36,7 +36,7 @@ pub struct Exported {
 
 /// Writes a rig's skeleton, meshes, materials and clips, in Y up and metres.
 ///
-/// Of the options, only the error bound counts. It says how densely clips are keyed. `read_image`
+/// Of the options, only `clips`, `max_influences` and the error bound count. `read_image`
 /// gives the bytes of a texture's image file, if there is one.
 ///
 /// ```
@@ -73,10 +73,10 @@ pub(crate) fn write(
 ) -> Result<(Exported, Vec<String>), Finding> {
     let rig = rig.with_kernel(Kernel::Portable);
     let mut glb = GlbWriter::default();
-    let key_times = clips::key_times(rig)?;
+    let key_times = if options.clips == Some(false) { Vec::new() } else { clips::key_times(rig)? };
     let mut tree = GlbTree::new(rig, &shear::sheared_joints(rig, &key_times));
     let mut materials = MaterialWriter::new(rig, ImageWriter::new(read_image));
-    let morphed = meshes::write(rig, &mut tree, &mut materials, &mut glb)?;
+    let morphed = meshes::write(rig, options, &mut tree, &mut materials, &mut glb)?;
     skins::write_armature(&tree, &mut glb);
     clips::write(rig, &key_times, &tree, &morphed, options, &mut glb);
     tree.write(&mut glb);

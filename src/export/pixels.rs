@@ -2,7 +2,7 @@
 
 use std::io::Cursor;
 
-use image::{DynamicImage, ImageFormat, ImageReader, Pixel, Rgba, RgbaImage};
+use image::{DynamicImage, ImageFormat, ImageReader, Rgba, RgbaImage};
 
 use crate::diagnostic::limits;
 use crate::runtime::OpacityChannel;
@@ -16,7 +16,7 @@ pub(crate) enum Undecodable {
 impl Undecodable {
     pub(crate) fn reason(self) -> String {
         match self {
-            Self::Unreadable => "not a readable PNG, JPEG, TGA, BMP, DDS, GIF, TIFF or WebP".into(),
+            Self::Unreadable => "it is damaged, or of a kind that rigbake cannot decode".into(),
             Self::TooLarge => limits::IMAGE_PIXELS.exceeded(None).message,
         }
     }
@@ -27,16 +27,38 @@ pub(super) fn check_header(bytes: &[u8]) -> Result<ImageFormat, Undecodable> {
     // TGA is the one format that has no signature.
     let format = image::guess_format(bytes).unwrap_or(ImageFormat::Tga);
     let reader = ImageReader::with_format(Cursor::new(bytes), format);
-    let (width, height) = reader.into_dimensions().map_err(|_| Undecodable::Unreadable)?;
-    if u64::from(width) * u64::from(height) > limits::IMAGE_PIXELS.most as u64 {
-        return Err(Undecodable::TooLarge);
-    }
+    check_size(reader.into_dimensions().map_err(|_| Undecodable::Unreadable)?)?;
     Ok(format)
 }
 
+fn check_size((width, height): (u32, u32)) -> Result<(), Undecodable> {
+    if u64::from(width) * u64::from(height) > limits::IMAGE_PIXELS.most as u64 {
+        return Err(Undecodable::TooLarge);
+    }
+    Ok(())
+}
+
 pub(crate) fn decode(bytes: &[u8]) -> Result<DynamicImage, Undecodable> {
+    if bytes.starts_with(b"DDS ") {
+        return decode_dds(bytes).map(Into::into);
+    }
     let reader = ImageReader::with_format(Cursor::new(bytes), check_header(bytes)?);
     reader.decode().map_err(|_| Undecodable::Unreadable)
+}
+
+/// The `image` crate reads few kinds of DDS, and none with its holes.
+fn decode_dds(bytes: &[u8]) -> Result<RgbaImage, Undecodable> {
+    let file = image_dds::ddsfile::Dds::read(bytes).map_err(|_| Undecodable::Unreadable)?;
+    check_size((file.get_width(), file.get_height()))?;
+    let mut image = image_dds::image_from_dds(&file, 0).map_err(|_| Undecodable::Unreadable)?;
+    if image_dds::dds_image_format(&file).is_ok_and(|it| it == image_dds::ImageFormat::BC5RgUnorm) {
+        // This kind holds normals, of which it stores only X and Y.
+        for Rgba([red, green, blue, _]) in image.pixels_mut() {
+            let [x, y] = [*red, *green].map(|it| f32::from(it) / 127.5 - 1.0);
+            *blue = (((1.0 - x * x - y * y).max(0.0).sqrt() + 1.0) * 127.5) as u8;
+        }
+    }
+    Ok(image)
 }
 
 /// The colours, or else white, with a channel of the mask as their alpha. The result is as large as
@@ -58,12 +80,6 @@ pub(crate) fn with_opacity(
             image.get_pixel_checked(at.0, at.1).copied().unwrap_or(Rgba([u8::MAX; 4]))
         };
         let (Rgba([red, green, blue, _]), mask) = (texel(&colors), texel(&mask));
-        let alpha = match channel {
-            OpacityChannel::Alpha => mask[3],
-            OpacityChannel::Luminance => mask.to_luma()[0],
-            OpacityChannel::InverseAlpha => u8::MAX - mask[3],
-            OpacityChannel::InverseLuminance => u8::MAX - mask.to_luma()[0],
-        };
-        Rgba([red, green, blue, alpha])
+        Rgba([red, green, blue, channel.opacity_of(mask.0)])
     })
 }

@@ -11,7 +11,7 @@ use super::container::{AccessorUse, GlbWriter};
 use super::tree::{GlbTree, weighted_slots};
 use crate::diagnostic::{Finding, limits};
 use crate::math::{inverse_axes, narrow, widen};
-use crate::runtime::Mesh;
+use crate::runtime::{JointIndex, Mesh};
 
 /// A joint whose scale is within this share of the skin's usual one is bound as it is.
 const SAME_SCALE: f64 = 0.02;
@@ -19,13 +19,18 @@ const SAME_SCALE: f64 = 0.02;
 /// A node, and the bits of its inverse bind matrix.
 type BoundNode = (usize, [u32; 16]);
 
-#[derive(Default)]
 pub(super) struct SkinWriter {
+    /// The blob of a source has been cut to this already.
+    most_influences: Option<usize>,
     /// The child that stands in for a node whose slot is taken by another matrix, or has an odd scale.
     twins: HashMap<(BoundNode, [u64; 3]), usize>,
 }
 
 impl SkinWriter {
+    pub(super) fn new(most_influences: Option<u32>) -> Self {
+        Self { most_influences: most_influences.map(|it| it as usize), twins: HashMap::default() }
+    }
+
     /// Writes a mesh's skin and its influences. `unfold` takes the GLB's vertices back to the
     /// blob's. Returns the skin's number.
     pub(super) fn write(
@@ -42,8 +47,14 @@ impl SkinWriter {
         let mut taken = HashSet::default();
         let mut entry_of_slot = vec![0; mesh.slot_count()];
         let is_weighted = weighted_slots(mesh);
-        let converted = |&matrix| tree.space.convert_output(widen(matrix)) * unfold;
-        let inverse_binds: Vec<_> = mesh.mesh_to_joint_matrices().iter().map(converted).collect();
+        let converted = |(&matrix, joint): (&_, Option<JointIndex>)| {
+            let removed = joint.map_or(1.0, |joint| tree.removed_scale(joint.get()));
+            DAffine3::from_scale(DVec3::splat(removed))
+                * tree.space.convert_output(widen(matrix))
+                * unfold
+        };
+        let inverse_binds: Vec<_> =
+            mesh.mesh_to_joint_matrices().iter().zip(mesh.slot_joints()).map(converted).collect();
         let evening_scales = evening_scales(mesh, &inverse_binds);
         for (slot, joint) in mesh.slot_joints().enumerate() {
             let nodes = joint.and_then(|joint| tree.joints[joint.get()]);
@@ -75,7 +86,13 @@ impl SkinWriter {
         }
         entries.append(&mut helpers);
         limits::MESH_SLOTS.check(entries.len(), None)?;
-        write_influences(mesh, &entry_of_slot, attributes, glb);
+        write_influences(
+            mesh,
+            &entry_of_slot,
+            self.most_influences.unwrap_or(usize::MAX),
+            attributes,
+            glb,
+        );
 
         let (joints, matrices): (Vec<_>, Vec<_>) =
             entries.iter().map(|(node, matrix)| (*node, narrow(matrix).to_cols_array())).unzip();
@@ -111,11 +128,12 @@ fn evening_scales(mesh: Mesh<'_>, inverse_binds: &[DAffine3]) -> Vec<Option<DVec
 fn write_influences(
     mesh: Mesh<'_>,
     entry_of_slot: &[usize],
+    most: usize,
     attributes: &mut Map<String, Value>,
     glb: &mut GlbWriter,
 ) {
     let sets: Vec<_> = mesh.influence_sets().collect();
-    let mut joints = vec![vec![[0_u16; 4]; mesh.vertex_count()]; sets.len()];
+    let mut joints = vec![vec![[0_u16; 4]; mesh.vertex_count()]; sets.len().min(most.div_ceil(4))];
     let mut weights = joints.clone();
     let mut merged: Vec<(u16, u16)> = Vec::new();
     for vertex in 0..mesh.vertex_count() {
@@ -128,6 +146,7 @@ fn write_influences(
                 None => merged.push((joint, weight)),
             }
         }
+        keep_heaviest(&mut merged, most);
         for (rank, (joint, weight)) in merged.drain(..).enumerate() {
             joints[rank / 4][vertex][rank % 4] = joint;
             weights[rank / 4][vertex][rank % 4] = weight;
@@ -136,6 +155,20 @@ fn write_influences(
     for (set, (joints, weights)) in joints.iter().zip(&weights).enumerate() {
         attributes.insert(format!("JOINTS_{set}"), glb.influences(joints, false).into());
         attributes.insert(format!("WEIGHTS_{set}"), glb.influences(weights, true).into());
+    }
+}
+
+/// Shares the weight of the others out. The influences are nearly in the order of their weights.
+fn keep_heaviest(influences: &mut Vec<(u16, u16)>, most: usize) {
+    if influences.len() > most {
+        influences.truncate(most);
+        let sum =
+            |influences: &[(u16, u16)]| influences.iter().map(|it| u32::from(it.1)).sum::<u32>();
+        let kept = sum(influences);
+        influences
+            .iter_mut()
+            .for_each(|it| it.1 = (u32::from(it.1) * u32::from(u16::MAX) / kept) as u16);
+        influences[0].1 += u16::MAX - sum(influences) as u16;
     }
 }
 

@@ -1,16 +1,19 @@
 //! The GLB's nodes: one for each joint, and those that glTF's rules make necessary.
 
-use glam::{DAffine3, DQuat, DVec3, Vec4};
+use glam::{DAffine3, DQuat, DVec3, Vec3, Vec4};
 use serde_json::{Value, json};
 
 use super::container::GlbWriter;
 use super::shear;
-use crate::math::{Decomposed, UpAxis, affine_of};
+use crate::math::{Decomposed, UpAxis};
 use crate::model::SpaceChange;
 use crate::runtime::{Joint, Mesh, Rig};
 
 /// The name of the node that is added above a skeleton with several roots.
 const ORIGIN: &str = "Origin";
+
+/// Scales that differ by less than this share are the same.
+const EVEN: f32 = 1e-4;
 
 pub(super) struct GlbNode {
     /// It comes before this node.
@@ -28,6 +31,10 @@ pub(super) struct JointNodes {
     pub own: usize,
     /// The outer node of a joint with shear, which comes just before its own.
     pub helper: Option<usize>,
+    /// The even scale that was taken out of the nodes above the armature, up to its parent and up to
+    /// itself. An engine then finds an armature of scale 1, and bones that are measured in metres.
+    pub parent_scale: f64,
+    pub removed_scale: f64,
 }
 
 pub(super) struct GlbTree {
@@ -59,15 +66,30 @@ impl GlbTree {
             tree.origin = Some(tree.add(ORIGIN, None));
         }
         let only_names_mesh = mesh_nodes(rig, &holds_bone);
+        let mut is_above_bones = vec![false; skeleton.joint_count()];
         for joint in skeleton.joints() {
             let at = joint.position();
+            is_above_bones[at] = holds_bone[at]
+                && !is_bone[at]
+                && joint.parent().is_none_or(|it| is_above_bones[it.position()]);
             let parent = match joint.parent() {
                 Some(parent) => tree.joints[parent.position()].map(|nodes| nodes.own),
                 None => tree.origin.filter(|_| holds_bone[at]),
             };
-            let nodes = (!only_names_mesh[at])
-                .then(|| tree.add_joint(joint, parent, is_sheared[at], is_bone[at]));
-            tree.joints.push(nodes);
+            if only_names_mesh[at] {
+                tree.joints.push(None);
+                continue;
+            }
+            let helper =
+                is_sheared[at].then(|| tree.add(&format!("{}.shear", joint.label()), parent));
+            let own = tree.add(joint.label(), helper.or(parent));
+            let parent_scale =
+                joint.parent().map_or(1.0, |parent| tree.removed_scale(parent.position()));
+            let removed_scale =
+                parent_scale * if is_above_bones[at] { even_scale(joint) } else { 1.0 };
+            let nodes = JointNodes { own, helper, parent_scale, removed_scale };
+            tree.set_rest(joint, nodes, is_bone[at]);
+            tree.joints.push(Some(nodes));
         }
         tree
     }
@@ -79,37 +101,34 @@ impl GlbTree {
         self.nodes.len() - 1
     }
 
-    fn add_joint(
-        &mut self,
-        joint: Joint<'_>,
-        parent: Option<usize>,
-        is_sheared: bool,
-        is_bone: bool,
-    ) -> JointNodes {
-        let helper = is_sheared.then(|| self.add(&format!("{}.shear", joint.label()), parent));
-        let own = self.add(joint.label(), helper.or(parent));
+    pub(super) fn removed_scale(&self, joint: usize) -> f64 {
+        self.joints[joint].map_or(1.0, |nodes| nodes.removed_scale)
+    }
+
+    fn set_rest(&mut self, joint: Joint<'_>, nodes: JointNodes, is_bone: bool) {
         let mut rests = Vec::new();
         let parts = joint.skeleton.rest_components(joint.position());
-        self.convert(parts, is_sheared, &[Decomposed::IDENTITY; 2], &mut rests);
-        for (node, rest) in self.nodes[helper.unwrap_or(own)..].iter_mut().zip(rests) {
+        self.convert(parts, nodes, &[Decomposed::IDENTITY; 2], &mut rests);
+        for (node, rest) in self.nodes[nodes.helper.unwrap_or(nodes.own)..].iter_mut().zip(rests) {
             (node.rest, node.is_bone) = (rest, is_bone);
         }
-        JointNodes { own, helper }
     }
 
     /// Appends the transforms of a joint's one or two nodes. They stay close to the first of `near`.
     pub(super) fn convert(
         &self,
         parts: [Vec4; 4],
-        is_sheared: bool,
+        nodes: JointNodes,
         near: &[Decomposed],
         out: &mut Vec<Decomposed>,
     ) {
-        if is_sheared {
-            let matrix = self.space.convert(affine_of(parts));
+        let mut own = Decomposed::from_f32(parts);
+        own.translation *= nodes.parent_scale;
+        own.scale *= nodes.parent_scale / nodes.removed_scale;
+        if nodes.helper.is_some() {
+            let matrix = self.space.convert(own.to_affine());
             return out.extend(shear::split(&matrix, [&near[0], &near[1]]));
         }
-        let own = Decomposed::from_f32(parts);
         let rotation = self.space.direction(own.rotation.xyz()).extend(own.rotation.w);
         let rotation = DQuat::from_vec4(rotation.normalize_or(DQuat::IDENTITY.into()));
         out.push(Decomposed {
@@ -156,6 +175,13 @@ impl GlbTree {
 
 /// glTF's name for each component of a transform, with the count of its numbers.
 pub(super) const PATHS: [(&str, usize); 3] = [("translation", 3), ("rotation", 4), ("scale", 3)];
+
+/// A joint's scale if that is the same along all axes, and else 1.
+fn even_scale(joint: Joint<'_>) -> f64 {
+    let scale = joint.rest_transform().scale;
+    let is_even = scale.x > 0.0 && scale.abs_diff_eq(Vec3::splat(scale.x), EVEN * scale.x);
+    if is_even { scale.x.into() } else { 1.0 }
+}
 
 /// The typed joints and those of skins. A rig with neither, nor a mesh, is all bones.
 fn bones(rig: Rig<'_>) -> Vec<bool> {

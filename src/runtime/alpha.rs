@@ -45,6 +45,19 @@ impl AlphaMode {
 }
 
 impl OpacityChannel {
+    /// The opacity that a texel of red, green, blue and alpha gives, from 0 to 255.
+    pub fn opacity_of(self, [red, green, blue, alpha]: [u8; 4]) -> u8 {
+        // The shares of Rec. 709, in 256ths.
+        let luminance =
+            ((54 * u16::from(red) + 183 * u16::from(green) + 19 * u16::from(blue)) >> 8) as u8;
+        match self {
+            Self::Alpha => alpha,
+            Self::Luminance => luminance,
+            Self::InverseAlpha => u8::MAX - alpha,
+            Self::InverseLuminance => u8::MAX - luminance,
+        }
+    }
+
     /// In the order of their numbers in a blob.
     pub(crate) const ALL: [Self; 4] =
         [Self::Alpha, Self::Luminance, Self::InverseAlpha, Self::InverseLuminance];

@@ -12,11 +12,11 @@ const LEAST_SIZE: f64 = 1e-6;
 
 pub(super) struct NodeBudget {
     pub share_of_size: f64,
-    /// In world space.
+    /// In world space. It is 0 without a skeleton, whose size would give it.
     pub distance: f64,
     pub radians: f64,
     /// For each node, how far its descendants can be from it.
-    reaches: Vec<f64>,
+    pub reaches: Vec<f64>,
     /// For each node, how much its parent's matrix can lengthen its translation.
     magnifications: Vec<f64>,
     pub rest_worlds: Vec<DAffine3>,
@@ -35,16 +35,12 @@ impl NodeBudget {
                 magnifications[number] = longest_axis(&rest_worlds[parent]);
             }
         }
-        let size_of = |only_bones: bool| {
-            let chosen =
-                rest_worlds.iter().zip(&tree.nodes).filter(|(_, node)| node.is_bone || !only_bones);
-            let (low, high) = chosen
-                .fold((DVec3::INFINITY, DVec3::NEG_INFINITY), |(low, high), (world, _)| {
-                    (low.min(world.translation), high.max(world.translation))
-                });
-            (high - low).max_element()
-        };
-        let size = [true, false].map(size_of).into_iter().find(|&size| size > LEAST_SIZE);
+        let bones = rest_worlds.iter().zip(&tree.nodes).filter(|(_, node)| node.is_bone);
+        let (low, high) = bones
+            .fold((DVec3::INFINITY, DVec3::NEG_INFINITY), |(low, high), (world, _)| {
+                (low.min(world.translation), high.max(world.translation))
+            });
+        let size = Some((high - low).max_element()).filter(|&size| size > LEAST_SIZE);
         let share_of_size = options.share_of_size() * KEYING_SHARE;
         Self {
             share_of_size,

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use glam::Vec4;
 
 use super::keys::FrameTimes;
-use crate::export::tree::GlbTree;
+use crate::export::tree::{GlbTree, JointNodes};
 use crate::math::Decomposed;
 use crate::model::blend;
 use crate::runtime::{Clip, Playback, Pose, block};
@@ -39,7 +39,7 @@ impl NodeFrames {
 /// A joint that the clip keys.
 struct KeyedJoint {
     position: usize,
-    is_sheared: bool,
+    nodes: JointNodes,
     /// Where its first node is in a frame.
     column: usize,
 }
@@ -61,11 +61,7 @@ pub(super) fn sample(clip: Clip<'_>, key_times: &[f32], tree: &GlbTree) -> NodeF
     let (mut joints, mut nodes) = (Vec::new(), Vec::new());
     for position in BTreeSet::from_iter(clip.keyed_joints().map(|joint| joint.get())) {
         if let Some(own) = tree.joints[position] {
-            joints.push(KeyedJoint {
-                position,
-                is_sheared: own.helper.is_some(),
-                column: nodes.len(),
-            });
+            joints.push(KeyedJoint { position, nodes: own, column: nodes.len() });
             nodes.extend(own.helper.into_iter().chain([own.own]));
         }
     }
@@ -107,12 +103,7 @@ impl NodeSampler<'_> {
     fn converted(&self, parts: &JointParts) -> Vec<Decomposed> {
         let mut transforms = Vec::with_capacity(self.latest.len());
         for (joint, &parts) in self.joints.iter().zip(parts) {
-            self.tree.convert(
-                parts,
-                joint.is_sheared,
-                &self.latest[joint.column..],
-                &mut transforms,
-            );
+            self.tree.convert(parts, joint.nodes, &self.latest[joint.column..], &mut transforms);
         }
         transforms
     }
@@ -142,12 +133,12 @@ impl NodeSampler<'_> {
         {
             return true;
         }
-        if !self.joints.iter().any(|joint| joint.is_sheared) {
+        if !self.joints.iter().any(|joint| joint.nodes.helper.is_some()) {
             return false;
         }
         let parts = self.parts_at(middle);
         let exact = self.converted(&parts);
-        self.joints.iter().filter(|joint| joint.is_sheared).any(|joint| {
+        self.joints.iter().filter(|joint| joint.nodes.helper.is_some()).any(|joint| {
             let [outer, inner] = [joint.column, joint.column + 1];
             let halfway =
                 |column: usize| blend(&self.latest[column], &next[column], 0.5).to_affine();

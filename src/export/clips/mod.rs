@@ -21,8 +21,9 @@ use keys::KeyedChannel;
 /// For each clip, the times at which its motion can bend or jump.
 pub(super) fn key_times(rig: Rig<'_>) -> Result<Vec<Vec<f32>>, Finding> {
     let times: Vec<_> = rig.clips().map(Clip::key_times).collect();
-    let frames: usize = times.iter().map(Vec::len).sum();
-    limits::EXPORTED_POSES.check(frames.saturating_mul(rig.skeleton().joint_count()), None)?;
+    let poses = times.iter().map(|times| times.len().saturating_mul(rig.skeleton().joint_count()));
+    limits::EXPORTED_CLIP_POSES.check(poses.clone().max().unwrap_or(0), None)?;
+    limits::EXPORTED_POSES.check(poses.sum(), None)?;
     Ok(times)
 }
 

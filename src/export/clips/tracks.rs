@@ -1,7 +1,7 @@
 //! Keys the nodes of a sampled clip within the error bound.
 //!
 //! Errors add up along a chain of nodes, so a node gets the bound divided by a power of its chain's
-//! length. Independent errors add up like a square root, and that power is tried first. The keys are
+//! length. Errors seldom peak together, so a low power is tried first. The keys are
 //! then played, and measured in world space. While they miss the bound, the power rises.
 
 use glam::{DAffine3, DVec4};
@@ -13,7 +13,7 @@ use crate::export::tree::{GlbTree, PATHS};
 use crate::math::{Component, Decomposed};
 use crate::model::slerp;
 
-const POWERS: [f64; 5] = [0.6, 0.8, 1.0, 1.5, 2.5];
+const POWERS: [f64; 6] = [0.25, 0.5, 0.75, 1.0, 1.5, 2.5];
 /// A number that is smaller than this share of its track's size is the noise of 32 bits.
 const NOISE: f64 = 2e-7;
 
@@ -91,7 +91,7 @@ pub(super) fn channels(
     let distance = if budget.distance > 0.0 {
         budget.distance
     } else {
-        travel(&tracks) * budget.share_of_size
+        moving_size(&tracks, sampled, budget) * budget.share_of_size
     };
     let lengths = chain_lengths(&tracks, sampled, tree);
     let mut keys = Vec::new();
@@ -141,12 +141,11 @@ fn tracks_of(sampled: &NodeFrames, tree: &GlbTree) -> Vec<NodeTrack> {
     tracks
 }
 
-/// What stands in for the size of a skeleton that is a point.
-fn travel(tracks: &[NodeTrack]) -> f64 {
+/// What stands in for a skeleton's size: the furthest that a node travels or reaches.
+fn moving_size(tracks: &[NodeTrack], sampled: &NodeFrames, budget: &NodeBudget) -> f64 {
     let moves = tracks.iter().filter(|track| track.component == Component::Translation);
-    moves
-        .flat_map(|track| track.values.iter().map(|it| it.distance(track.rest)))
-        .fold(0.0, f64::max)
+    let travels = moves.flat_map(|track| track.values.iter().map(|it| it.distance(track.rest)));
+    travels.chain(sampled.nodes.iter().map(|&node| budget.reaches[node])).fold(0.0, f64::max)
 }
 
 /// For each node, the most nodes with tracks on any way from a root through it to a tip.

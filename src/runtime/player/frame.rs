@@ -66,6 +66,11 @@ impl Player {
         Self { root: Some((joint, Some(axes))), ..self }
     }
 
+    /// The joint whose root motion is taken, with the axes if they were chosen.
+    pub fn root_motion(&self) -> Option<(JointIndex, Option<MotionAxes>)> {
+        self.root
+    }
+
     /// Lets time pass, and returns the character's step.
     ///
     /// # Errors

@@ -169,7 +169,7 @@ fn only_images_inside_the_input_are_embedded() {
     project.remove("humanoid.png");
     project.write("in/maps/humanoid.png", "no image");
     let broken = page();
-    assert!(!broken.contains("data:image/") && broken.contains("(not a readable PNG"));
+    assert!(!broken.contains("data:image/") && broken.contains("(it is damaged"));
 
     project.write("in/maps/humanoid.png", &image);
     project.write("in/b.dae", &source);

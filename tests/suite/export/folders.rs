@@ -52,6 +52,9 @@ fn no_source_is_replaced_even_by_force() {
     }
     project.ok("export in/a.dae -o own.glb");
     project.ok("export in/a.dae -o own.glb");
+    project.ok("export in/a.dae -o out/a.glb --no-clips");
+    project.run("export in -o out").exits(1).says("not made by a run into this folder");
+    project.ok("export in -o out --force");
     project.run("export own.glb -o own.glb").exits(1).says("error[output-clash]");
     project.run("export in/a.dae -o a.fbx").exits(2);
 }
@@ -74,6 +77,12 @@ fn blobs_are_exported_with_their_copied_images() {
     let hero = read_back(&project.read("out/humanoid.glb"));
     assert!(hero.materials().any(|material| material.color_texture().is_some()));
     project.ok("export baked -o out").says("0 converted");
+    project
+        .ok("export baked/humanoid.rig -o a.glb --no-clips --max-influences 1")
+        .says("exported as baked");
+    let plain = read_back(&project.read("a.glb"));
+    let weights = plain.mesh(0).unwrap().influence_sets().next().unwrap().weights;
+    assert!(plain.clips().len() == 0 && weights.iter().all(|four| four[0] == u16::MAX));
     project.run("export baked/humanoid.rig -o a.glb --face +x").exits(1).says("error[bad-option]");
 }
 

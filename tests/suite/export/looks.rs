@@ -117,6 +117,34 @@ fn other_formats_become_png_and_metadata_stays_behind() {
 }
 
 #[test]
+fn a_jpeg_keeps_its_pixels_but_no_trailer_and_a_dds_its_holes() {
+    let picture = image::RgbImage::from_pixel(8, 8, image::Rgb([200, 10, 10]));
+    let mut jpeg = Cursor::new(Vec::new());
+    picture.write_to(&mut jpeg, ImageFormat::Jpeg).unwrap();
+    let jpeg = jpeg.into_inner();
+    let export = |file: &[u8]| {
+        with_images(&sample_text("characters/humanoid"), &whole(), |_| Some(file.to_vec()))
+    };
+    assert_eq!(images_in(&export(&jpeg).glb), [&jpeg]);
+    let glb = export(&[&jpeg[..], b"/home/ann"].concat()).glb;
+    assert!(images_in(&glb).len() == 1 && !String::from_utf8_lossy(&glb).contains("/home"));
+    assert!(export(&jpeg[..jpeg.len() - 4]).dropped[0].contains("cut short"));
+
+    // One DXT1 block, all of whose texels are clear.
+    let mut header = [0_u32; 32];
+    header[..5].copy_from_slice(&[u32::from_le_bytes(*b"DDS "), 124, 0x1007, 4, 4]);
+    header[19..22].copy_from_slice(&[32, 4, u32::from_le_bytes(*b"DXT1")]);
+    let glb = export(
+        &[rigbake::bytemuck::cast_slice(&header), &[0, 0, 0, 0, 255, 255, 255, 255][..]].concat(),
+    )
+    .glb;
+    assert_eq!(
+        image::load_from_memory(images_in(&glb)[0]).unwrap().into_rgba8().into_raw(),
+        [0; 64]
+    );
+}
+
+#[test]
 fn an_opacity_image_goes_into_the_alpha() {
     let color = file_of(&RgbaImage::from_pixel(1, 1, Rgba([9, 8, 7, 1])), ImageFormat::Png);
     let mask =
@@ -137,9 +165,7 @@ fn an_opacity_image_goes_into_the_alpha() {
 
 #[test]
 fn an_image_that_is_missing_or_unreadable_is_listed_and_never_named() {
-    for (file, cause) in
-        [(None, "not found"), (Some(b"\x89PNG\r\n\x1a\n".to_vec()), "not a readable")]
-    {
+    for (file, cause) in [(None, "not found"), (Some(b"\x89PNG\r\n\x1a\n".to_vec()), "damaged")] {
         let Exported { glb, dropped, .. } =
             with_images(&sample_text("characters/humanoid"), &whole(), |_| file.clone());
         assert!(

@@ -143,6 +143,22 @@ fn a_joint_that_was_bound_at_an_odd_scale_gets_a_child_that_evens_it() {
 }
 
 #[test]
+fn an_armatures_scale_goes_into_its_bones() {
+    let source = std::fs::read(repository("tests/cases/formats/humanoid.fbx")).unwrap();
+    let wanted = bake_with(&source, &in_metres()).0;
+    let found = read_back(
+        &exported(&bake_with(&source, &whole()).0, &Options::new(), &repository("samples")).glb,
+    );
+    let scales = [&wanted, &found].map(|rig| rest(rig, "Head").x_axis.length());
+    assert_within(1e-3, Vec3::new(scales[0], scales[1], 0.0), [100.0, 1.0, 0.0]);
+    let [(wanted, _), (found, _)] = [&wanted, &found].map(|rig| surface(rig, Some((0, 0.4))));
+    assert!(
+        wanted.len() > 100
+            && wanted.iter().step_by(20).all(|one| found.iter().any(|it| it.distance(*one) < 3e-3))
+    );
+}
+
+#[test]
 fn released_blobs_are_exported() {
     for name in ["v1/humanoid", "v1/sheared", "v2/humanoid", "v2/banner", "v3/face"] {
         let rig = OwnedRig::open(repository(&format!("tests/frozen/{name}.rig"))).unwrap();
