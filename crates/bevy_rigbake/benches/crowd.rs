@@ -48,6 +48,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     assert!(ours.len() == bevys.len() && worst < 1.0, "the crowds differ by {worst}°");
 
     println!("{CROWD} characters, {} joints in all, within {worst:.2}° of each other", ours.len());
+    let ratios = times[1].iter().zip(&times[0]).map(|(bevys, ours)| bevys / ours);
+    let mut ratios: Vec<_> = ratios.collect();
+    ratios.sort_by(f64::total_cmp);
+    println!("the plugin is {:.2} times as fast, by the median frame", ratios[FRAMES / 2]);
     for (name, mut times) in ["bevy_rigbake", "AnimationPlayer"].into_iter().zip(times) {
         times.sort_by(f64::total_cmp);
         println!("{name:16} median {:6.2} ms, fastest {:6.2} ms", times[FRAMES / 2], times[0]);
@@ -73,7 +77,7 @@ fn phase(number: usize) -> f32 {
 
 /// Gives the app, and every joint of every character.
 fn our_crowd(mut app: App) -> (App, Vec<Entity>) {
-    app.add_plugins(RigbakePlugin);
+    app.add_plugins(RigbakePlugin).finish();
     let rig = app.world().resource::<AssetServer>().load("hero.rig");
     let spawn = |number| {
         let mut character = Character::new(rig.clone());

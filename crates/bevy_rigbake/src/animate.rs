@@ -7,10 +7,10 @@ use bevy::math::Affine3A;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy::utils::Parallel;
-use rigbake::{Pose, PoseError, RootMotion, Skeleton, UpAxis};
+use rigbake::{ClipSet, Pose, PoseError, RootMotion, UpAxis, WorldPose};
 
-use crate::body::JointOf;
-use crate::{Body, Character, convert};
+use crate::body::{JointOf, SolverPoses};
+use crate::{Body, Character, FootPlacement, LookAt, Reaching, RootStep, convert};
 
 /// How far a joint's matrix must be from its `Transform`, relative to its size, to count as sheared.
 const SHEAR_TOLERANCE: f32 = 1e-5;
@@ -25,6 +25,10 @@ pub struct ClipEvent {
     pub name: String,
     /// The event's time, in seconds from the clip's start.
     pub time: f32,
+    /// The name of that clip.
+    pub clip: String,
+    /// The position of its layer among those above the base, or `None` for the base.
+    pub layer: Option<usize>,
 }
 
 /// What one thread keeps for all the characters that it poses.
@@ -32,23 +36,40 @@ pub struct ClipEvent {
 pub(crate) struct Scratch {
     /// Three poses for each skeleton, by its fingerprint, up axis and unit.
     poses: HashMap<(u64, UpAxis, u32), [Pose<'static>; 3]>,
+    weights: Vec<f32>,
     events: Vec<ClipEvent>,
 }
 
+/// Where a character's root motion goes, and which solvers will need its pose.
+type Takers<'a> =
+    (&'a mut Transform, Option<&'a mut RootStep>, Has<FootPlacement>, Has<Reaching>, Has<LookAt>);
+
 pub(crate) fn advance_players(
     time: Res<Time>,
-    mut characters: Query<(Entity, &mut Character, &mut Body, &mut Transform)>,
+    mut characters: Query<(Entity, &mut Character, &mut Body, Takers<'_>)>,
     mut events: MessageWriter<ClipEvent>,
     mut scratch: Local<Parallel<Scratch>>,
 ) {
     let seconds = time.delta_secs();
     characters.par_iter_mut().for_each_init(
         || scratch.borrow_local_mut(),
-        |scratch, (entity, mut character, mut body, mut transform)| {
+        |scratch, (entity, mut character, mut body, (mut transform, collected, stands, reaches, looks))| {
+            let skeleton = body.skeleton();
+            match (stands || reaches || looks, body.solver.is_some()) {
+                (true, false) => {
+                    let poses = SolverPoses { pose: Pose::rest(skeleton), world: WorldPose::rest(skeleton) };
+                    body.solver = Some(Box::new(poses));
+                }
+                (false, true) => body.solver = None,
+                _ => {}
+            }
             let result = advance(entity, &mut character, &mut body, seconds, scratch);
             match result {
                 Ok(step) if step == RootMotion::IDENTITY => {}
-                Ok(step) => take_step(&mut transform, step, body.skeleton()),
+                Ok(step) => match (RootStep::of(step, body.skeleton()), collected) {
+                    (step, Some(mut collected)) => collected.append(step),
+                    (step, None) => step.apply_to(&mut transform),
+                },
                 Err(error) if body.error == Some(error) => {}
                 Err(error) => error!("the character {entity} keeps its last pose: {error}"),
             }
@@ -71,16 +92,33 @@ fn advance(
     let skeleton = library.skeleton();
     let key = (skeleton.fingerprint(), skeleton.up_axis(), skeleton.meters_per_unit().to_bits());
     let new_poses = || std::array::from_fn(|_| Pose::rest(skeleton));
-    let [pose, spare @ ..] = scratch.poses.entry(key).or_insert_with(new_poses);
+    let [shared, spare @ ..] = scratch.poses.entry(key).or_insert_with(new_poses);
+    let pose = body.solver.as_mut().map_or(shared, |solver| &mut solver.pose);
 
-    character.start_request(library);
+    character.start_requests(library);
     let step = character.player.advance(skeleton, library, seconds)?;
     character.player.sample(skeleton, library, &library.masks(), spare, pose)?;
     scratch.events.extend(character.player.events(library).map(|event| ClipEvent {
         character: entity,
         name: event.name.to_owned(),
         time: event.time,
+        clip:
+            library.playable(event.clip).map(|it| it.clip().name()).unwrap_or_default().to_owned(),
+        layer: event.layer,
     }));
+    if !body.morph_weights.is_empty() {
+        let morphs = library.rig().morphs();
+        scratch.weights.resize(morphs.count(), 0.0);
+        character.player.sample_morphs(
+            morphs,
+            library,
+            &mut scratch.weights,
+            &mut body.morph_weights,
+        )?;
+        for (name, weight) in &character.morphs {
+            morphs.set(name, *weight, &mut body.morph_weights)?;
+        }
+    }
 
     body.locals.resize(pose.joint_count(), Transform::IDENTITY);
     for (local, transform) in body.locals.iter_mut().zip(pose.transforms()) {
@@ -91,22 +129,16 @@ fn advance(
     if pose.has_shear() {
         for ((joint, local), &entity) in skeleton.joints().zip(&body.locals).zip(&body.joints) {
             let matrix = Affine3A::from_mat4(convert::matrix(pose.local_matrix(joint.index())?));
-            let tolerance = SHEAR_TOLERANCE * local.scale.abs().max_element();
-            if !matrix.matrix3.abs_diff_eq(local.compute_affine().matrix3, tolerance) {
-                body.sheared.push((entity, matrix));
+            let shear = Affine3A::from_mat3(
+                (local.compute_affine().matrix3.inverse() * matrix.matrix3).into(),
+            );
+            // A collapsed joint has no inverse, and shows no shear.
+            if shear.is_finite() && !shear.abs_diff_eq(Affine3A::IDENTITY, SHEAR_TOLERANCE) {
+                body.sheared.push((entity, shear));
             }
         }
     }
     Ok(step)
-}
-
-/// Moves a character by a step that is in its skeleton's axes and unit.
-fn take_step(character: &mut Transform, step: RootMotion, skeleton: Skeleton<'_>) {
-    let origin = convert::rig_to_character(skeleton);
-    let travel = origin.transform_point(convert::vector(step.translation));
-    let turn = origin.rotation * convert::rotation(step.rotation) * origin.rotation.inverse();
-    character.translation = character.transform_point(travel);
-    character.rotation = (character.rotation * turn).normalize();
 }
 
 /// Writes only the joints that have moved, so that Bevy has fewer changes to trace.

@@ -6,6 +6,8 @@ use bevy::mesh::skinning::SkinnedMeshInverseBindposes;
 use bevy::prelude::*;
 use rigbake::{OwnedRig, Rig};
 
+use crate::morphs::PieceTarget;
+
 /// A `.rig` file, with its meshes and materials in the form that Bevy draws.
 #[derive(Asset, TypePath, Debug)]
 pub struct RigAsset {
@@ -35,4 +37,6 @@ pub(crate) struct Piece {
     pub inverse_binds: Handle<SkinnedMeshInverseBindposes>,
     /// Each slot's position in the skeleton. A slot without one follows the character.
     pub joints: Vec<Option<usize>>,
+    pub targets: Vec<PieceTarget>,
+    pub is_hidden: bool,
 }

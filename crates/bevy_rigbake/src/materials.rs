@@ -1,101 +1,100 @@
-//! Turns a blob's materials into Bevy's, and loads their images.
+//! Turns a blob's materials into Bevy's, as Bevy's glTF loader would.
 
-use bevy::asset::{AssetLoadFailedEvent, AssetPath, LoadContext};
-use bevy::image::{ImageAddressMode, ImageLoaderSettings, ImageSampler, ImageSamplerDescriptor};
+use bevy::asset::LoadContext;
+use bevy::math::Affine2;
 use bevy::mesh::UvChannel;
 use bevy::prelude::*;
-use rigbake::{Rig, Texture, Wrap};
+use rigbake::{Rig, Texture};
 
-use crate::RigAsset;
+use crate::images::{ImageFiles, ImageRole, ImageStore};
 
-/// Few COLLADA files state a roughness, and most characters are cloth and skin.
-const ROUGHNESS: f32 = 0.8;
+/// A material, and whether its meshes need tangents.
+pub(crate) struct AddedMaterial {
+    pub handle: Handle<StandardMaterial>,
+    pub has_normal_map: bool,
+}
 
 /// Adds each material as a labelled asset, and then a plain one if some triangles have none.
 pub(crate) fn add_materials(
     rig: Rig<'_>,
+    store: &ImageStore,
+    files: &ImageFiles<'_>,
     context: &mut LoadContext<'_>,
-) -> Vec<Handle<StandardMaterial>> {
-    let mut materials: Vec<_> = rig.materials().map(|source| material(source, context)).collect();
+) -> Vec<AddedMaterial> {
+    let mut materials: Vec<_> = rig.materials().map(|it| material(it, store, files)).collect();
     if rig.meshes().flat_map(|mesh| mesh.parts()).any(|part| part.material.is_none()) {
-        materials.push(StandardMaterial { perceptual_roughness: ROUGHNESS, ..default() });
+        materials.push(StandardMaterial { perceptual_roughness: 1.0, ..default() });
     }
-    let add = |(number, material)| context.add_labeled_asset(format!("Material{number}"), material);
+    let add = |(number, material): (usize, StandardMaterial)| AddedMaterial {
+        has_normal_map: material.normal_map_texture.is_some(),
+        handle: context.add_labeled_asset(format!("Material{number}"), material),
+    };
     materials.into_iter().enumerate().map(add).collect()
 }
 
-fn material(source: rigbake::Material<'_>, context: &mut LoadContext<'_>) -> StandardMaterial {
-    let [red, green, blue, _] = source.color();
-    let mut material = StandardMaterial {
-        base_color: Color::linear_rgba(red, green, blue, source.opacity()),
-        alpha_mode: if source.opacity() < 1.0 { AlphaMode::Blend } else { AlphaMode::Opaque },
+fn material(
+    source: rigbake::Material<'_>,
+    store: &ImageStore,
+    files: &ImageFiles<'_>,
+) -> StandardMaterial {
+    let image = |texture: Option<Texture<'_>>, role| {
+        let channel =
+            if texture.is_some_and(|it| it.uv_set == 1) { UvChannel::Uv1 } else { UvChannel::Uv0 };
+        (texture.and_then(|texture| store.handle(texture, role, files)), channel)
+    };
+    let is_there = |texture: &Texture<'_>| files.contains_key(texture.relative_path());
+    let opacity = source
+        .opacity_texture()
+        .filter(|it| is_there(it) && source.alpha_mode() != rigbake::AlphaMode::Opaque);
+    let (base_color_texture, base_color_channel) =
+        match (source.color_texture().filter(is_there), opacity) {
+            (Some(color), Some(opacity))
+                if (color.uv_set, color.transform()) == (opacity.uv_set, opacity.transform()) =>
+            {
+                image(Some(color), ImageRole::ColorWithOpacity(opacity, source.opacity_channel()))
+            }
+            (None, opacity) => image(opacity, ImageRole::Opacity(source.opacity_channel())),
+            (color, _) => image(color, ImageRole::Color),
+        };
+    let (emissive_texture, emissive_channel) = image(source.emissive_texture(), ImageRole::Color);
+    let (normal_map_texture, normal_map_channel) =
+        image(source.normal_texture(), ImageRole::Normal);
+    let (occlusion_texture, occlusion_channel) = image(source.occlusion_texture(), ImageRole::Data);
+    let (metallic_roughness_texture, metallic_roughness_channel) =
+        image(source.metallic_roughness_texture(), ImageRole::Data);
+    // Without its image, the factor would make the whole surface glow.
+    let lacks_glow = source.emissive_texture().is_some() && emissive_texture.is_none();
+    // Bevy has one transform for all the images of a material.
+    let transform = source.textures().next().map(|texture| texture.transform().to_cols_array());
+    StandardMaterial {
+        base_color: LinearRgba::from_f32_array(source.base_color().map(|it| it.clamp(0.0, 1.0)))
+            .into(),
+        alpha_mode: match source.alpha_mode() {
+            rigbake::AlphaMode::Mask => AlphaMode::Mask(source.alpha_cutoff()),
+            rigbake::AlphaMode::Blend => AlphaMode::Blend,
+            _ => AlphaMode::Opaque,
+        },
+        emissive: if lacks_glow {
+            LinearRgba::BLACK
+        } else {
+            LinearRgba::from_f32_array_no_alpha(source.emissive())
+        },
+        metallic: source.metallic(),
+        perceptual_roughness: source.roughness(),
         unlit: source.is_unlit(),
-        perceptual_roughness: ROUGHNESS,
+        double_sided: source.is_double_sided(),
+        cull_mode: StandardMaterial::default().cull_mode.filter(|_| !source.is_double_sided()),
+        uv_transform: transform.map_or(Affine2::IDENTITY, |it| Affine2::from_cols_array(&it)),
+        base_color_texture,
+        base_color_channel,
+        emissive_texture,
+        emissive_channel,
+        normal_map_texture,
+        normal_map_channel,
+        occlusion_texture,
+        occlusion_channel,
+        metallic_roughness_texture,
+        metallic_roughness_channel,
         ..default()
-    };
-    if source.is_double_sided() {
-        material.double_sided = true;
-        material.cull_mode = None;
-    }
-    if let Some(texture) = source.color_texture() {
-        material.base_color_texture = Some(load_image(texture, context));
-        material.base_color_channel = channel(texture);
-    }
-    if let Some(texture) = source.emissive_texture() {
-        material.emissive = LinearRgba::WHITE;
-        material.emissive_texture = Some(load_image(texture, context));
-        material.emissive_channel = channel(texture);
-    }
-    material
-}
-
-fn channel(texture: Texture<'_>) -> UvChannel {
-    if texture.uv_set == 1 { UvChannel::Uv1 } else { UvChannel::Uv0 }
-}
-
-fn load_image(texture: Texture<'_>, context: &mut LoadContext<'_>) -> Handle<Image> {
-    // The path is not parsed as an asset path, because a file's name may contain `#`.
-    let file = context.path().path().with_file_name(texture.relative_path());
-    let path = AssetPath::from_path_buf(file).with_source(context.path().source().clone_owned());
-    let [address_mode_u, address_mode_v] = texture.wrap.map(|wrap| match wrap {
-        Wrap::Mirror => ImageAddressMode::MirrorRepeat,
-        Wrap::Clamp => ImageAddressMode::ClampToEdge,
-        _ => ImageAddressMode::Repeat,
-    });
-    let set_sampler = move |settings: &mut ImageLoaderSettings| {
-        settings.sampler = ImageSampler::Descriptor(ImageSamplerDescriptor {
-            address_mode_u,
-            address_mode_v,
-            ..ImageSamplerDescriptor::linear()
-        });
-    };
-    context.load_builder().with_settings(set_sampler).load(path)
-}
-
-/// Takes images that failed to load out of their materials. Bevy draws nothing with a material that
-/// waits for an image, so the character would otherwise be invisible.
-pub(crate) fn drop_failed_images(
-    mut failures: MessageReader<AssetLoadFailedEvent<Image>>,
-    mut changes: MessageReader<AssetEvent<RigAsset>>,
-    server: Res<AssetServer>,
-    rigs: Res<Assets<RigAsset>>,
-    mut materials: ResMut<Assets<StandardMaterial>>,
-) {
-    // An image can fail before its blob has arrived, or after.
-    if failures.read().count() + changes.read().count() == 0 {
-        return;
-    }
-    let has_failed = |image: &Option<Handle<Image>>| {
-        image.as_ref().is_some_and(|image| server.load_state(image).is_failed())
-    };
-    for handle in rigs.iter().flat_map(|(_, rig)| &rig.materials) {
-        let Some(mut material) = materials.get_mut(handle) else { continue };
-        if has_failed(&material.base_color_texture) {
-            material.base_color_texture = None;
-        }
-        if has_failed(&material.emissive_texture) {
-            material.emissive_texture = None;
-            material.emissive = LinearRgba::BLACK;
-        }
     }
 }

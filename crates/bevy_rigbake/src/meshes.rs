@@ -4,22 +4,22 @@
 //! joints. So each part of a mesh is read triangle by triangle into a piece, which numbers the
 //! vertices and slots that it uses anew. When a triangle's slots do not fit, the next piece starts.
 
-use std::collections::HashMap;
-
 use bevy::asset::{LoadContext, RenderAssetUsages};
 use bevy::mesh::skinning::SkinnedMeshInverseBindposes;
 use bevy::mesh::{Indices, PrimitiveTopology, VertexAttributeValues};
 use bevy::pbr::MAX_JOINTS;
+use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use rigbake::{JointIndex, Rig};
 
 use crate::asset::Piece;
-use crate::{RigLoadError, convert};
+use crate::materials::AddedMaterial;
+use crate::{RigLoadError, convert, morphs};
 
 /// Adds the meshes and inverse bind matrices of all pieces as labelled assets.
 pub(crate) fn add_pieces(
     rig: Rig<'_>,
-    materials: &[Handle<StandardMaterial>],
+    materials: &[AddedMaterial],
     context: &mut LoadContext<'_>,
 ) -> Result<Vec<Piece>, RigLoadError> {
     let mut pieces = Vec::new();
@@ -35,8 +35,12 @@ pub(crate) fn add_pieces(
         let damaged = || RigLoadError::Mesh(mesh.name().to_owned());
         let influences = heaviest_influences(mesh).ok_or_else(damaged)?;
         let slot_joints: Vec<_> = mesh.slot_joints().collect();
+        let is_mirrored = mesh.is_mirrored();
         for part in mesh.parts() {
-            let indices: Vec<u32> = mesh.indices().slice(part.indices).iter().collect();
+            let mut indices: Vec<u32> = mesh.indices().slice(part.indices).iter().collect();
+            if is_mirrored {
+                indices.chunks_exact_mut(3).for_each(|triangle| triangle.swap(1, 2));
+            }
             let material = part.material.and_then(|number| materials.get(number));
             let material = material.or(materials.last()).ok_or_else(damaged)?;
             for subset in split(&indices, &influences).ok_or_else(damaged)? {
@@ -45,16 +49,18 @@ pub(crate) fn add_pieces(
                 let matrices = mesh.mesh_to_joint_matrices();
                 let inverse_binds: Vec<_> =
                     slots().map(|slot| convert::matrix(matrices[slot])).collect();
+                let mut piece = subset.to_mesh(mesh, material.has_normal_map);
                 pieces.push(Piece {
+                    targets: morphs::add_targets(&mut piece, mesh, &subset.vertices.numbers),
+                    is_hidden: mesh.is_hidden(),
                     name: Name::new(mesh.name().to_owned()),
                     joints: slots().map(|slot| slot_joints[slot].map(JointIndex::get)).collect(),
-                    material: material.clone(),
+                    material: material.handle.clone(),
                     inverse_binds: context.add_labeled_asset(
                         format!("InverseBinds{number}"),
                         SkinnedMeshInverseBindposes::from(inverse_binds),
                     ),
-                    mesh: context
-                        .add_labeled_asset(format!("Mesh{number}"), subset.into_mesh(mesh)),
+                    mesh: context.add_labeled_asset(format!("Mesh{number}"), piece),
                 });
             }
         }
@@ -147,21 +153,24 @@ impl Subset {
         }
     }
 
-    fn into_mesh(self, source: rigbake::Mesh<'_>) -> Mesh {
+    fn to_mesh(&self, source: rigbake::Mesh<'_>, needs_tangents: bool) -> Mesh {
         let vertices = &self.vertices.used;
-        let slots = VertexAttributeValues::Uint16x4(self.vertex_slots);
+        let slots = VertexAttributeValues::Uint16x4(self.vertex_slots.clone());
         let mut mesh = Mesh::new(PrimitiveTopology::TriangleList, RenderAssetUsages::default())
-            .with_inserted_indices(Indices::U32(self.indices))
+            .with_inserted_indices(Indices::U32(self.indices.clone()))
             .with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, pick(source.positions(), vertices))
             .with_inserted_attribute(Mesh::ATTRIBUTE_NORMAL, pick(source.normals(), vertices))
             .with_inserted_attribute(Mesh::ATTRIBUTE_JOINT_INDEX, slots)
-            .with_inserted_attribute(Mesh::ATTRIBUTE_JOINT_WEIGHT, self.vertex_weights);
+            .with_inserted_attribute(Mesh::ATTRIBUTE_JOINT_WEIGHT, self.vertex_weights.clone());
         let uv_attributes = [Mesh::ATTRIBUTE_UV_0, Mesh::ATTRIBUTE_UV_1];
         for (attribute, uvs) in uv_attributes.into_iter().zip(source.uv_sets()) {
             mesh.insert_attribute(attribute, pick(uvs, vertices));
         }
         if let Some(colors) = source.colors() {
             mesh.insert_attribute(Mesh::ATTRIBUTE_COLOR, pick(colors, vertices));
+        }
+        if needs_tangents && let Err(error) = mesh.generate_tangents() {
+            warn!("the mesh {:?} is drawn without its normal map: {error}", source.name());
         }
         // With these bounds Bevy culls the posed mesh, not the stored one.
         if let Err(error) = mesh.generate_skinned_mesh_bounds() {

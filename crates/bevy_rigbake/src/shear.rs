@@ -13,18 +13,19 @@ pub(crate) fn restore_shear(
     bodies: Query<&Body>,
     nodes: Query<(&Transform, &ChildOf, Option<&Children>)>,
     mut globals: Query<&mut GlobalTransform>,
-    mut pending: Local<Vec<(Entity, Option<Affine3A>)>>,
+    mut pending: Local<Vec<(Entity, Affine3A)>>,
 ) {
-    for &(joint, matrix) in bodies.iter().flat_map(|body| &body.sheared) {
-        pending.push((joint, Some(matrix)));
-        while let Some((entity, matrix)) = pending.pop() {
+    for &(joint, shear) in bodies.iter().flat_map(|body| &body.sheared) {
+        pending.push((joint, shear));
+        while let Some((entity, shear)) = pending.pop() {
             let Ok((transform, child_of, children)) = nodes.get(entity) else { continue };
             let Ok(parent) = globals.get(child_of.parent()) else { continue };
-            let world = parent.affine() * matrix.unwrap_or_else(|| transform.compute_affine());
+            let world = parent.affine() * transform.compute_affine() * shear;
             if let Ok(mut global) = globals.get_mut(entity) {
                 *global = world.into();
             }
-            pending.extend(children.into_iter().flatten().map(|&child| (child, None)));
+            pending
+                .extend(children.into_iter().flatten().map(|&child| (child, Affine3A::IDENTITY)));
         }
     }
 }

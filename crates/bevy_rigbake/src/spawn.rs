@@ -1,16 +1,18 @@
 //! Spawns a character's joints and meshes, and renews them when a blob changes.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Weak};
 
 use bevy::camera::visibility::DynamicSkinnedMeshBounds;
+use bevy::mesh::morph::MeshMorphWeights;
 use bevy::mesh::skinning::SkinnedMesh;
 use bevy::prelude::*;
 use rigbake::Skeleton;
 
 use crate::asset::Piece;
 use crate::body::JointOf;
-use crate::library::Library;
+use crate::library::{Library, LibraryPlan};
+use crate::morphs::MorphsOf;
 use crate::{Body, Character, RigAsset, convert};
 
 pub(crate) fn spawn_bodies(
@@ -18,17 +20,23 @@ pub(crate) fn spawn_bodies(
     mut characters: Query<(Entity, &mut Character, Option<&Body>)>,
     rigs: Res<Assets<RigAsset>>,
     mut libraries: Local<Vec<Weak<Library>>>,
+    mut logged_doubts: Local<HashSet<String>>,
 ) {
     for (entity, mut character, old) in &mut characters {
-        if old.is_some_and(|body| body.library.suits(&character, &rigs)) {
+        if old.is_some_and(|body| body.library.suits(&character.plan, &rigs)) {
             // A game may have replaced the component with another for the same blobs.
             if let Some(body) = old.filter(|_| !character.is_adopted) {
                 character.adopt(None, &body.library);
             }
             continue;
         }
-        let Some(rig) = rigs.get(&character.rig) else { continue };
-        let Some(library) = shared_library(&mut libraries, &character, &rigs) else { continue };
+        let Some(rig) = rigs.get(character.rig()) else { continue };
+        let Some(library) = shared_library(&mut libraries, &character.plan, &rigs) else {
+            continue;
+        };
+        for doubt in library.doubts.iter().filter(|&doubt| logged_doubts.insert(doubt.clone())) {
+            warn!("{doubt}");
+        }
         let played = old.filter(|_| character.is_adopted).map(|body| &*body.library);
         character.adopt(played, &library);
 
@@ -41,9 +49,12 @@ pub(crate) fn spawn_bodies(
         for &mesh in old.iter().flat_map(|body| &body.meshes) {
             commands.entity(mesh).try_despawn();
         }
-        let spawn = |piece| spawn_piece(&mut commands, piece, origin, &joints);
+        let spawn = |piece| spawn_piece(&mut commands, piece, [entity, origin], &joints);
         let meshes = rig.pieces.iter().map(spawn).collect();
         commands.entity(entity).insert(Body {
+            morph_weights: library.rig().morphs().default_weights().to_vec(),
+            solver: None,
+            steering_fault: None,
             library,
             origin,
             joints,
@@ -59,15 +70,15 @@ pub(crate) fn spawn_bodies(
 /// Finds the library of another character with the same blobs, or makes one.
 fn shared_library(
     libraries: &mut Vec<Weak<Library>>,
-    character: &Character,
+    plan: &LibraryPlan,
     rigs: &Assets<RigAsset>,
 ) -> Option<Arc<Library>> {
     libraries.retain(|library| library.strong_count() > 0);
     let mut known = libraries.iter().filter_map(Weak::upgrade);
-    if let Some(library) = known.find(|library| library.suits(character, rigs)) {
+    if let Some(library) = known.find(|library| library.suits(plan, rigs)) {
         return Some(library);
     }
-    let library = Arc::new(Library::new(character, rigs)?);
+    let library = Arc::new(Library::new(plan, rigs)?);
     libraries.push(Arc::downgrade(&library));
     Some(library)
 }
@@ -119,7 +130,7 @@ fn spawn_joints(
 fn spawn_piece(
     commands: &mut Commands,
     piece: &Piece,
-    origin: Entity,
+    [character, origin]: [Entity; 2],
     joints: &[Entity],
 ) -> Entity {
     let skin = SkinnedMesh {
@@ -127,8 +138,15 @@ fn spawn_piece(
         joints: piece.joints.iter().map(|joint| joint.map_or(origin, |at| joints[at])).collect(),
     };
     let look = (Mesh3d(piece.mesh.clone()), MeshMaterial3d(piece.material.clone()));
-    let place = (ChildOf(origin), Visibility::default());
-    commands.spawn((piece.name.clone(), look, skin, DynamicSkinnedMeshBounds, place)).id()
+    let place =
+        (ChildOf(origin), if piece.is_hidden { Visibility::Hidden } else { Visibility::Inherited });
+    let mut entity =
+        commands.spawn((piece.name.clone(), look, skin, DynamicSkinnedMeshBounds, place));
+    if !piece.targets.is_empty() {
+        let weights = MeshMorphWeights::Value { weights: vec![0.0; piece.targets.len()] };
+        entity.insert((weights, MorphsOf { character, targets: piece.targets.clone() }));
+    }
+    entity.id()
 }
 
 /// Takes the body away when a game removes the [`Character`].

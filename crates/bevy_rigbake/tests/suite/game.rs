@@ -1,10 +1,9 @@
 //! A Bevy app with an asset folder of its own, and a clock that the test moves.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use bevy::app::TerminalCtrlCHandlerPlugin;
-use bevy::image::{CompressedImageFormats, ImageLoader};
 use bevy::log::LogPlugin;
 use bevy::mesh::skinning::SkinnedMeshInverseBindposes;
 use bevy::prelude::*;
@@ -18,7 +17,7 @@ use rigbake::{Options, OwnedRig, Playback, Pose, convert};
 use tempfile::TempDir;
 
 /// Only a test that has already failed waits this long.
-const PATIENCE: Duration = Duration::from_secs(300);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
 
 pub(crate) struct Game {
     pub app: App,
@@ -28,23 +27,25 @@ pub(crate) struct Game {
 impl Game {
     /// A game that needs no graphics driver.
     pub(crate) fn without_renderer() -> Self {
-        Self::minimal(false)
+        Self::with_images(ImagePlugin::default())
+    }
+
+    pub(crate) fn with_images(images: ImagePlugin) -> Self {
+        Self::minimal(false, images)
     }
 
     /// A game without a renderer that watches its asset folder.
     pub(crate) fn watching() -> Self {
-        Self::minimal(true)
+        Self::minimal(true, ImagePlugin::default())
     }
 
-    fn minimal(is_watching: bool) -> Self {
+    fn minimal(is_watching: bool, images: ImagePlugin) -> Self {
         Self::new(|app, mut assets| {
             assets.watch_for_changes_override = Some(is_watching);
-            app.add_plugins((MinimalPlugins, assets, TransformPlugin))
+            app.add_plugins((MinimalPlugins, assets, TransformPlugin, images))
                 .init_asset::<Mesh>()
-                .init_asset::<Image>()
                 .init_asset::<StandardMaterial>()
-                .init_asset::<SkinnedMeshInverseBindposes>()
-                .register_asset_loader(ImageLoader::new(CompressedImageFormats::NONE));
+                .init_asset::<SkinnedMeshInverseBindposes>();
         })
     }
 
@@ -87,8 +88,12 @@ impl Game {
         Self { app, folder }
     }
 
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
     pub(crate) fn write(&self, name: &str, bytes: &[u8]) {
-        let path = self.folder.path().join(name);
+        let path = self.path(name);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, bytes).unwrap();
     }
@@ -144,8 +149,12 @@ impl Game {
     }
 }
 
+pub(crate) fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
+}
+
 pub(crate) fn sample(path: &str) -> Vec<u8> {
-    std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../samples").join(path)).unwrap()
+    std::fs::read(repository("samples").join(path)).unwrap()
 }
 
 pub(crate) fn bake(path: &str, options: Options) -> Vec<u8> {

@@ -76,9 +76,14 @@ fn an_event_fires_once_in_each_loop() {
     for frame in 1..=20 {
         game.run_tenths(1);
         let mut events = game.app.world_mut().resource_mut::<Messages<ClipEvent>>();
-        fired.extend(events.drain().map(|event| (frame, event.character, event.name)));
+        fired.extend(
+            events.drain().map(|event| (frame, event.character, event.name + " of " + &event.clip)),
+        );
     }
-    assert_eq!(fired, [(3, hero, "step".to_owned()), (13, hero, "step".to_owned())]);
+    assert_eq!(
+        fired,
+        [(3, hero, "step of walk".to_owned()), (13, hero, "step of walk".to_owned())]
+    );
 }
 
 #[test]

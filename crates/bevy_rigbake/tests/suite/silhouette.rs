@@ -5,9 +5,9 @@ use rigbake::OwnedRig;
 use rigbake::glam::Mat4;
 
 use crate::game::{world_matrices, z_up_to_y_up};
+use crate::studio::PIXELS;
 
-/// The picture's side in pixels, and in metres.
-pub(crate) const PIXELS: u32 = 256;
+/// The picture's side.
 pub(crate) const METERS: f32 = 2.4;
 
 /// Which pixels have their centre in a triangle, row by row from the top.
