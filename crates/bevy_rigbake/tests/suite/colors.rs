@@ -114,7 +114,7 @@ fn difference(studio: &mut Studio, source: &Path) -> Option<f32> {
 }
 
 /// Some cases have images of one colour, which would hide a wrong wrap, transform or mask. These
-/// copies have a pattern, and one uses that as a normal map too.
+/// copies have a pattern, and one uses that as its normal map.
 fn patterned(folder: &Path) -> Vec<PathBuf> {
     let pattern = image::RgbaImage::from_fn(8, 8, |x, y| {
         image::Rgba([x * 36, y * 36, 255, (x + y) * 18].map(|it| it as u8))
@@ -132,7 +132,8 @@ fn patterned(folder: &Path) -> Vec<PathBuf> {
         "<extra><technique profile='FCOLLADA'><bump>{texture}</bump></technique></extra></technique></profile_COMMON>"
     );
     assert!(plain.contains("</technique></profile_COMMON>"));
-    cases.push(("normal-map", plain.replace("</technique></profile_COMMON>", &bump)));
+    let uncolored = plain.replace(texture, "<color>0.8 0.8 0.8 1</color>");
+    cases.push(("normal-map", uncolored.replace("</technique></profile_COMMON>", &bump)));
     let write = |(name, text)| {
         let file = folder.join(format!("patterned-{name}.dae"));
         std::fs::write(&file, text).unwrap();
