@@ -115,8 +115,10 @@ fn advance(
             &mut scratch.weights,
             &mut body.morph_weights,
         )?;
-        for (name, weight) in &character.morphs {
-            morphs.set(name, *weight, &mut body.morph_weights)?;
+    }
+    for (name, weight) in &character.morphs {
+        if library.rig().morphs().set(name, *weight, &mut body.morph_weights)? == 0 {
+            error_once!("the character {entity} has no morph target {name:?}");
         }
     }
 

@@ -6,12 +6,12 @@
 
 use std::hash::BuildHasher;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
 use bevy::asset::{RenderAssetUsages, StrongHandle};
 use bevy::image::{
-    CompressedImageFormatSupport, CompressedImageFormats, ImageAddressMode, ImageFilterMode,
-    ImageSampler, ImageSamplerDescriptor, ImageType,
+    CompressedImageFormats, ImageAddressMode, ImageFilterMode, ImageSampler,
+    ImageSamplerDescriptor, ImageType,
 };
 use bevy::platform::collections::HashMap;
 use bevy::platform::hash::FixedHasher;
@@ -37,11 +37,11 @@ pub(crate) enum ImageRole<'a> {
     Data,
 }
 
-#[derive(Clone)]
+#[derive(Resource, Clone)]
 pub(crate) struct ImageStore {
     server: AssetServer,
     default_sampler: ImageSamplerDescriptor,
-    compressed_formats: CompressedImageFormats,
+    compressed_formats: Arc<OnceLock<CompressedImageFormats>>,
     /// By a hash of all that an image was made from.
     known: Arc<Mutex<HashMap<u64, Weak<StrongHandle>>>>,
 }
@@ -49,14 +49,18 @@ pub(crate) struct ImageStore {
 impl ImageStore {
     pub(crate) fn new(app: &App) -> Self {
         let plugin = app.get_added_plugins::<ImagePlugin>().into_iter().next();
-        let support = app.world().get_resource::<CompressedImageFormatSupport>();
         Self {
             server: app.world().resource::<AssetServer>().clone(),
             default_sampler: plugin
                 .map_or_else(ImageSamplerDescriptor::linear, |it| it.default_sampler.clone()),
-            compressed_formats: support.map_or(CompressedImageFormats::NONE, |it| it.0),
+            compressed_formats: Arc::default(),
             known: Arc::default(),
         }
+    }
+
+    /// Says which compressed images the GPU takes.
+    pub(crate) fn allow(&self, formats: CompressedImageFormats) {
+        self.compressed_formats.get_or_init(|| formats);
     }
 
     /// It is `None` for an image that is missing or unreadable, and for a normal map that is grey.
@@ -120,7 +124,7 @@ impl ImageStore {
                 let image = Image::from_buffer(
                     file,
                     kind,
-                    self.compressed_formats,
+                    self.compressed_formats.get().copied().unwrap_or(CompressedImageFormats::NONE),
                     is_srgb,
                     ImageSampler::Default,
                     usage,

@@ -1,7 +1,9 @@
 //! How a game says which joint it means.
 
+use std::borrow::Cow;
 use std::fmt;
 
+use bevy::prelude::Name;
 use rigbake::humanoid::BodyPart;
 use rigbake::{JointIndex, Rig};
 
@@ -34,23 +36,17 @@ impl From<BodyPart> for JointName {
     }
 }
 
-impl From<String> for JointName {
-    fn from(name: String) -> Self {
-        Self(Named::Text(name))
-    }
+macro_rules! from_text {
+    ($($text:ty),*) => {$(
+        impl From<$text> for JointName {
+            fn from(name: $text) -> Self {
+                Self(Named::Text(name.into()))
+            }
+        }
+    )*};
 }
 
-impl From<&str> for JointName {
-    fn from(name: &str) -> Self {
-        name.to_owned().into()
-    }
-}
-
-impl From<&String> for JointName {
-    fn from(name: &String) -> Self {
-        name.clone().into()
-    }
-}
+from_text!(String, &String, &str, Box<str>, Cow<'_, str>, Name, &Name);
 
 impl fmt::Display for JointName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

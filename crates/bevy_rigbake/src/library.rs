@@ -5,7 +5,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use rigbake::humanoid::BodyPart;
-use rigbake::{ClipSet, JointIndex, OwnedRig, Playable, ReferencePose, Rig, Skeleton, Transfer};
+use rigbake::{
+    ClipSet, JointIndex, OwnedRig, Playable, ReferencePose, Rig, Skeleton, Transfer, glam,
+};
 
 use crate::{JointName, RigAsset};
 
@@ -39,6 +41,8 @@ pub(crate) struct Library {
     masks: Vec<Vec<f32>>,
     /// Finding a part in a blob from before 0.2.0 takes long, so each is found once.
     parts: Mutex<HashMap<BodyPart, Option<JointIndex>>>,
+    /// Likewise for the way that a joint faces, by its position.
+    forwards: Mutex<HashMap<usize, Option<glam::Vec3>>>,
     /// A sentence for each doubt about a retargeting.
     pub doubts: Vec<String>,
 }
@@ -66,7 +70,15 @@ impl Library {
             sources.push(LoadedSource { blob: blob.clone(), transfer });
         }
         let masks = plan.masks.iter().map(|joint| mask(own.rig(), joint)).collect();
-        Some(Self { plan: plan.clone(), own, sources, masks, parts: Mutex::default(), doubts })
+        Some(Self {
+            plan: plan.clone(),
+            own,
+            sources,
+            masks,
+            parts: Mutex::default(),
+            forwards: Mutex::default(),
+            doubts,
+        })
     }
 
     /// Whether this was made by that plan, from the blobs that it has now.
@@ -90,6 +102,11 @@ impl Library {
     pub(crate) fn part(&self, part: BodyPart) -> Option<JointIndex> {
         let mut parts = self.parts.lock().unwrap_or_else(PoisonError::into_inner);
         *parts.entry(part).or_insert_with(|| self.rig().find_part(part))
+    }
+
+    pub(crate) fn forward_of(&self, joint: JointIndex) -> Option<glam::Vec3> {
+        let mut forwards = self.forwards.lock().unwrap_or_else(PoisonError::into_inner);
+        *forwards.entry(joint.get()).or_insert_with(|| self.rig().forward_of(joint))
     }
 
     pub(crate) fn find(&self, joint: &JointName) -> Option<JointIndex> {

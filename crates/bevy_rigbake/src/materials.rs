@@ -37,10 +37,16 @@ fn material(
     store: &ImageStore,
     files: &ImageFiles<'_>,
 ) -> StandardMaterial {
-    let image = |texture: Option<Texture<'_>>, role| {
+    // Bevy has one transform for all the images of a material. The first that is drawn gives it.
+    let mut transform = None;
+    let mut image = |texture: Option<Texture<'_>>, role| {
         let channel =
             if texture.is_some_and(|it| it.uv_set == 1) { UvChannel::Uv1 } else { UvChannel::Uv0 };
-        (texture.and_then(|texture| store.handle(texture, role, files)), channel)
+        let handle = texture.and_then(|texture| store.handle(texture, role, files));
+        if handle.is_some() && transform.is_none() {
+            transform = texture.map(|texture| texture.transform().to_cols_array());
+        }
+        (handle, channel)
     };
     let is_there = |texture: &Texture<'_>| files.contains_key(texture.relative_path());
     let opacity = source
@@ -64,8 +70,6 @@ fn material(
         image(source.metallic_roughness_texture(), ImageRole::Data);
     // Without its image, the factor would make the whole surface glow.
     let lacks_glow = source.emissive_texture().is_some() && emissive_texture.is_none();
-    // Bevy has one transform for all the images of a material.
-    let transform = source.textures().next().map(|texture| texture.transform().to_cols_array());
     StandardMaterial {
         base_color: LinearRgba::from_f32_array(source.base_color().map(|it| it.clamp(0.0, 1.0)))
             .into(),

@@ -1,6 +1,7 @@
 //! Registers the asset, its loaders and the systems.
 
 use bevy::app::AnimationSystems;
+use bevy::image::CompressedImageFormatSupport;
 use bevy::prelude::*;
 use bevy::transform::systems::{propagate_parent_transforms, sync_simple_transforms};
 
@@ -31,8 +32,10 @@ impl Plugin for RigbakePlugin {
         let steps = (RigbakeSystems::Spawn, RigbakeSystems::Animate).chain();
         let sampling = (animate::advance_players, solve::find_ankles).chain();
         let writing = (solve::solve_poses, (animate::write_joints, morphs::write_weights)).chain();
+        let images = ImageStore::new(app);
         app.init_asset::<RigAsset>()
-            .preregister_asset_loader::<RigLoader>(&["rig"])
+            .insert_resource(images.clone())
+            .register_asset_loader(RigLoader { images: images.clone() })
             .add_message::<ClipEvent>()
             .add_observer(spawn::despawn_body)
             .configure_sets(
@@ -55,14 +58,13 @@ impl Plugin for RigbakePlugin {
                 ),
             );
         #[cfg(feature = "sources")]
-        app.preregister_asset_loader::<crate::sources::SourceLoader>(crate::sources::EXTENSIONS);
+        crate::sources::register(app, images);
     }
 
     /// Only now is it known which compressed images the GPU takes.
     fn finish(&self, app: &mut App) {
-        let images = ImageStore::new(app);
-        #[cfg(feature = "sources")]
-        crate::sources::register(app, images.clone());
-        app.register_asset_loader(RigLoader { images });
+        if let Some(support) = app.world().get_resource::<CompressedImageFormatSupport>() {
+            app.world().resource::<ImageStore>().allow(support.0);
+        }
     }
 }

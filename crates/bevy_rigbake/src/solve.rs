@@ -6,9 +6,10 @@
 
 use bevy::prelude::*;
 use rigbake::humanoid::{BodyPart, BodySide};
-use rigbake::{AimJoint, Joint, JointIndex, Pose, PoseError, Rig, TwoBoneIk, WorldPose, glam};
+use rigbake::{AimJoint, Joint, JointIndex, Pose, PoseError, TwoBoneIk, WorldPose, glam};
 
 use crate::body::SolverPoses;
+use crate::library::Library;
 use crate::{Body, FootPlacement, JointName, LookAt, Reach, Reaching, convert};
 
 /// The share of what is left of a look that each part makes, from the lowest up.
@@ -84,9 +85,7 @@ fn solve(
         )?;
     }
     world.update(rig.skeleton(), pose, root)?;
-    let find =
-        |name: &JointName| library.find(name).ok_or_else(|| SteeringFault::NoJoint(name.clone()));
-    let mut solver = Solver { rig, pose, world, find: &find };
+    let mut solver = Solver { library, pose, world };
     let mut result = feet.map_or(Ok(()), |feet| solver.stand(feet));
     result = result.and(look.map_or(Ok(()), |look| solver.look(look)));
     for reach in reaching.into_iter().flat_map(|limbs| &limbs.0) {
@@ -99,15 +98,18 @@ fn solve(
 }
 
 struct Solver<'s> {
-    rig: Rig<'s>,
+    library: &'s Library,
     pose: &'s mut Pose<'static>,
     world: &'s mut WorldPose<'static>,
-    find: &'s dyn Fn(&JointName) -> Result<JointIndex, SteeringFault>,
 }
 
 impl Solver<'_> {
+    fn find(&self, name: &JointName) -> Result<JointIndex, SteeringFault> {
+        self.library.find(name).ok_or_else(|| SteeringFault::NoJoint(name.clone()))
+    }
+
     fn stand(&mut self, feet: &FootPlacement) -> Result<(), SteeringFault> {
-        let skeleton = self.rig.skeleton();
+        let skeleton = self.library.skeleton();
         let rig_up = convert::rig_to_character(skeleton).rotation.inverse() * Vec3::Y;
         let up = convert::matrix(self.world.root()).transform_vector3(rig_up).normalize_or(Vec3::Y);
         let mut grounds = feet.grounds.into_iter();
@@ -118,14 +120,15 @@ impl Solver<'_> {
     }
 
     fn reach(&mut self, reach: &Reach) -> Result<(), SteeringFault> {
-        let skeleton = self.rig.skeleton();
-        let end = (self.find)(&reach.end)?;
+        let skeleton = self.library.skeleton();
+        let end = self.find(&reach.end)?;
         // Twist bones may stand between a humanoid's parts.
         let [root, middle] = match reach.end.part() {
-            Some(BodyPart::Hand(side)) => [BodyPart::UpperArm(side), BodyPart::Forearm(side)]
-                .map(|it| (self.find)(&it.into())),
+            Some(BodyPart::Hand(side)) => {
+                [BodyPart::UpperArm(side), BodyPart::Forearm(side)].map(|it| self.find(&it.into()))
+            }
             Some(BodyPart::Foot(side)) => {
-                [BodyPart::Thigh(side), BodyPart::Shin(side)].map(|it| (self.find)(&it.into()))
+                [BodyPart::Thigh(side), BodyPart::Shin(side)].map(|it| self.find(&it.into()))
             }
             _ => {
                 let middle = skeleton.joint(end).and_then(Joint::parent);
@@ -141,8 +144,8 @@ impl Solver<'_> {
     }
 
     fn look(&mut self, look: &LookAt) -> Result<(), SteeringFault> {
-        let skeleton = self.rig.skeleton();
-        let last = (self.find)(&look.joint)?;
+        let skeleton = self.library.skeleton();
+        let last = self.find(&look.joint)?;
         let aiming = |joint, share: f32| {
             AimJoint::new(joint, share * look.weight.clamp(0.0, 1.0)).with_limit(look.limit)
         };
@@ -155,8 +158,10 @@ impl Solver<'_> {
                 look.target,
             )?);
         }
-        let forward =
-            self.rig.forward_of(last).ok_or_else(|| SteeringFault::NoJoint(look.joint.clone()))?;
+        let forward = self
+            .library
+            .forward_of(last)
+            .ok_or_else(|| SteeringFault::NoJoint(look.joint.clone()))?;
         // In a flat rig, the chest and the neck need not carry the head.
         let carries_head = |joint| {
             std::iter::successors(skeleton.joint(last), |it| it.parent())
@@ -164,7 +169,7 @@ impl Solver<'_> {
         };
         let mut chain: Vec<_> = LOOK_SHARES
             .iter()
-            .filter_map(|&(part, share)| Some(((self.find)(&part.into()).ok()?, share)))
+            .filter_map(|&(part, share)| Some((self.find(&part.into()).ok()?, share)))
             .collect();
         chain.retain(|&(joint, _)| carries_head(joint));
         chain.reverse();

@@ -19,7 +19,7 @@ use crate::images::ImageStore;
 use crate::loader::{image_paths, to_asset};
 use crate::{RigAsset, RigLoadError};
 
-pub(crate) const EXTENSIONS: &[&str] = &["dae", "DAE", "zae", "fbx", "FBX", "bvh", "BVH"];
+const EXTENSIONS: &[&str] = &["dae", "DAE", "zae", "fbx", "FBX", "bvh", "BVH"];
 /// Bevy skins with this many.
 const INFLUENCES: u32 = 4;
 const BETWEEN_LOOKS: Duration = Duration::from_millis(300);
@@ -129,8 +129,11 @@ fn reload_changed(
         return;
     }
     *last_look = Some(Instant::now());
-    // The reload enters the source anew.
+    // A source that the game has dropped is forgotten. A reload enters its source anew.
     inputs.lock().retain(|source, inputs| {
+        if server.get_path_id(source).is_none() {
+            return false;
+        }
         let has_changed = inputs.iter().any(|(input, time)| changed_at(input) != *time);
         if has_changed {
             server.reload(source);

@@ -128,8 +128,10 @@ fn patterned(folder: &Path) -> Vec<PathBuf> {
         ["mask-separate", "maya-mirror", "maya-repeat"].map(|name| (name, text(name))).to_vec();
     let plain = text("maya-repeat");
     let texture = &plain[plain.find("<texture ").unwrap()..plain.find("</diffuse>").unwrap()];
+    // Bevy's loader takes a transform only from the colour image, so this one has none.
+    let unplaced = &texture[..texture.find("<extra").unwrap()];
     let bump = format!(
-        "<extra><technique profile='FCOLLADA'><bump>{texture}</bump></technique></extra></technique></profile_COMMON>"
+        "<extra><technique profile='FCOLLADA'><bump>{unplaced}</texture></bump></technique></extra></technique></profile_COMMON>"
     );
     assert!(plain.contains("</technique></profile_COMMON>"));
     let uncolored = plain.replace(texture, "<color>0.8 0.8 0.8 1</color>");

@@ -82,6 +82,17 @@ fn an_image_is_shared_only_among_equal_samplers_and_takes_the_games_filter() {
 }
 
 #[test]
+fn a_blob_of_an_old_release_keeps_its_image() {
+    let mut game = Game::without_renderer();
+    game.write("humanoid.png", &sample("characters/humanoid.png"));
+    let rig =
+        game.load("old.rig", &std::fs::read(repository("tests/frozen/v2/humanoid.rig")).unwrap());
+    let image = color_image(&mut game, &rig).1;
+    let file = image::load_from_memory(&sample("characters/humanoid.png")).unwrap();
+    assert_eq!(image.data.unwrap(), file.into_rgba8().into_raw());
+}
+
+#[test]
 fn an_edited_image_is_reloaded() {
     let mut game = Game::watching();
     game.write("humanoid.png", &sample("characters/humanoid.png"));
