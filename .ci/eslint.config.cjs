@@ -9,4 +9,5 @@ module.exports = [
     files: ["src/cli/preview/page/script/*.js"],
     rules: { "no-undef": "off", "no-unused-vars": ["error", { vars: "local" }] },
   },
+  { files: ["**/*.cjs"], languageOptions: { sourceType: "commonjs", globals: globals.node } },
 ];

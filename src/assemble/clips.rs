@@ -1,5 +1,7 @@
 //! Turns another file's clips into clips of a body's model.
 
+use std::path::Path;
+
 use glam::{DAffine3, DVec3};
 
 use super::facing;
@@ -97,7 +99,6 @@ fn settings_of(clip: Clip<'_>) -> RawClip {
     let events = clip.events().map(|it| RawEvent { name: it.name.into(), time: it.time.into() });
     RawClip {
         end: clip.duration().into(),
-        is_added: true,
         is_kept_if_still: true,
         is_looping: clip.is_looping(),
         events: events.collect(),
@@ -138,7 +139,13 @@ fn linear(kind: KeyKind, times: Vec<f64>, values: Vec<f64>) -> Curve {
 }
 
 /// Appends a clip. `order` has the model's joint for each position in the body's rig.
-pub(crate) fn add(model: &mut Model, order: &[usize], name: String, moved: MovedClip) {
+pub(crate) fn add(
+    model: &mut Model,
+    order: &[usize],
+    name: String,
+    origin: &Path,
+    moved: MovedClip,
+) {
     let first_stack = *model.added_stacks.get_or_insert_with(|| {
         let first = model.stacks.len();
         let identity = Element::new(ElementKind::Matrix, &to_rows(DAffine3::IDENTITY));
@@ -162,5 +169,5 @@ pub(crate) fn add(model: &mut Model, order: &[usize], name: String, moved: Moved
         });
     }
     let channels = (first_channel..model.channels.len()).collect();
-    model.clips.push(RawClip { name, channels, ..moved.clip });
+    model.clips.push(RawClip { name, origin: Some(origin.into()), channels, ..moved.clip });
 }

@@ -1,6 +1,8 @@
 //! Converts sources and loads blobs into memory, for the commands that show them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::clashes::InputFiles;
 use super::file_library::FileLibrary;
@@ -16,6 +18,7 @@ use super::workers::Workers;
 use crate::convert::SourceSpace;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::format::container::MAGIC;
+use crate::options::Options;
 use crate::runtime::OwnedRig;
 
 #[derive(Clone)]
@@ -25,6 +28,9 @@ pub(crate) struct LoadedRig {
     pub source_space: Option<SourceSpace>,
     /// By its texture's path, each image that was found, if the batch looks for them.
     pub images: HashMap<String, ImagePlace>,
+    pub options: Arc<Options>,
+    /// By its name, the file that each added clip comes from. A blob does not record that.
+    pub clip_origins: BTreeMap<String, PathBuf>,
 }
 
 struct Loader<'l> {
@@ -77,8 +83,13 @@ impl Loader<'_> {
             if self.batch.checks_images {
                 found = self.finder.of_blob(source, &images_of(&owned), &[]);
             }
-            let rig =
-                LoadedRig { owned, source_space: None, images: self.finder.places(source, &found) };
+            let rig = LoadedRig {
+                owned,
+                source_space: None,
+                images: self.finder.places(source, &found),
+                options: source.options.clone(),
+                clip_origins: BTreeMap::new(),
+            };
             let warnings = if source.options.wants_meshes() { found.warnings } else { Vec::new() };
             return Ok((source.report(Outcome::Unchanged, warnings), Some(rig)));
         }
@@ -93,8 +104,13 @@ impl Loader<'_> {
         let Some(blob) = converted.blob else {
             return Ok((source.report(Outcome::Skipped, warnings), None));
         };
-        let rig =
-            LoadedRig { owned: open(&blob)?, source_space: Some(converted.source_space), images };
+        let rig = LoadedRig {
+            owned: open(&blob)?,
+            source_space: Some(converted.source_space),
+            images,
+            options: source.options.clone(),
+            clip_origins: converted.clip_origins,
+        };
         Ok((source.report(Outcome::Converted, warnings), Some(rig)))
     }
 }

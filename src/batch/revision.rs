@@ -6,7 +6,7 @@ use crate::options::Options;
 
 /// Raise this when the same source and options give other bytes or warnings, so that a manifest
 /// notices even between two builds with one version number.
-const REVISION: u32 = 4;
+const REVISION: u32 = 5;
 
 pub(crate) fn settings_hash(options: &Options) -> u64 {
     xxh3_64(format!("{} {REVISION} {options:?}", env!("CARGO_PKG_VERSION")).as_bytes())
@@ -56,7 +56,7 @@ mod tests {
         assert!(warnings >= 3 && meshes >= 4 && materials >= 4 && events == 1);
         assert_eq!(
             (REVISION, xxh3_64(&hashed)),
-            (4, 1_665_110_422_025_525_287),
+            (5, 1_665_110_422_025_525_287),
             "the results changed: raise REVISION, then this pair"
         );
     }

@@ -45,7 +45,7 @@ pub(crate) enum Command {
         #[arg(required = true, value_name = "BLOB")]
         blobs: Vec<PathBuf>,
     },
-    /// Say which clips fit which skeletons, and which joints are missing
+    /// Say what in a folder needs a decision, and which clips fit which bodies
     Check(CheckArgs),
     /// Draw one rig as SVG, or a whole folder as one HTML page
     Preview(PreviewArgs),
@@ -125,6 +125,12 @@ pub(crate) struct CheckArgs {
     /// List only the N best bodies for each clip [default: 5, or all with --json]
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
     pub best: Option<usize>,
+    /// Print only rules for rigbake.toml: units, up axes, materials, and each body's clips
+    #[arg(long, conflicts_with = "json")]
+    pub suggest: bool,
+    /// List every warning, note and clip, not only their groups
+    #[arg(short, long)]
+    pub verbose: bool,
     /// Print JSON
     #[arg(long)]
     pub json: bool,

@@ -6,7 +6,7 @@ use super::args::InspectArgs;
 use super::inspect_humanoid::{humanoid_json, humanoid_lines};
 use super::inspect_materials::{material_json, material_line};
 use super::output::{self, Done};
-use super::{json, load};
+use super::{json, load, size};
 use crate::diagnostic::text::{counted, printable};
 use crate::runtime::{Clip, Joint, JointIndex, Mesh, Rig, Skeleton, Skin};
 
@@ -61,9 +61,10 @@ pub(crate) fn summary(rig: Rig<'_>) -> String {
         );
     }
     format!(
-        "{counts}; {} up, 1 unit = {} m; {} bytes",
+        "{counts}; {} up, 1 unit = {} m; {}; {} bytes",
         skeleton.up_axis(),
         skeleton.meters_per_unit(),
+        size::in_words(size::at_rest(skeleton)),
         rig.as_bytes().len()
     )
 }
@@ -221,6 +222,7 @@ fn rig_json(rig: Rig<'_>) -> Value {
         "fingerprint": format!("{:016x}", skeleton.fingerprint()),
         "up_axis": skeleton.up_axis().to_string(),
         "meters_per_unit": json::number(skeleton.meters_per_unit()),
+        "size_in_meters": json::number(size::at_rest(skeleton)),
         "is_rest_pose_replaced": rig.is_rest_pose_replaced(),
         "joints": skeleton.joints().map(joint).collect::<Value>(),
         "humanoid": humanoid_json(rig),

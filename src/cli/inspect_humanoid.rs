@@ -3,10 +3,10 @@
 use glam::Vec3;
 use serde_json::{Map, Value, json};
 
+use super::described::{doubt_lines, doubts, parts, with_description};
 use super::json;
 use crate::format::humanoid_v1::{NeutralSource, Role, RoleRecord};
 use crate::runtime::Rig;
-use crate::runtime::humanoid::describe::guess;
 use crate::runtime::humanoid::description::Description;
 use crate::runtime::humanoid::{BodyPart, Doubt};
 
@@ -18,29 +18,9 @@ const NEUTRAL_SOURCES: [(NeutralSource, &str, &str); 4] = [
     (NeutralSource::Given, "given", "given by `neutral-pose`"),
 ];
 
-/// Shows the description that the runtime would use: the blob's own, or else a guess.
-fn with_description<T>(rig: Rig<'_>, show: impl FnOnce(Description<'_>) -> T) -> Option<T> {
-    match rig.skeleton().humanoid {
-        Some(section) => Description::stored(section).map(show),
-        None => guess(rig).map(|owned| show(owned.view())),
-    }
-}
-
 fn neutral_words(description: Description<'_>) -> Option<(&'static str, &'static str)> {
     let found = NEUTRAL_SOURCES.iter().find(|entry| entry.0 as u16 == description.facts.neutral);
     found.map(|&(_, key, words)| (key, words))
-}
-
-fn parts(description: Description<'_>) -> impl Iterator<Item = (BodyPart, usize)> {
-    let parts = description.parts();
-    BodyPart::all().filter_map(move |part| Some((part, parts.get(part)?)))
-}
-
-/// Those about the body, then those that only its clips have.
-fn doubts(rig: Rig<'_>, description: Description<'_>) -> impl Iterator<Item = Doubt> {
-    let of_body = description.role(Role::Body).doubts;
-    let of_clips = if rig.clips().len() == 0 { 0 } else { description.role(Role::Clips).doubts };
-    Doubt::each(of_body, false).chain(Doubt::each(of_clips & !of_body, true))
 }
 
 /// Such as `-Z`.
@@ -70,10 +50,7 @@ pub(super) fn humanoid_lines(rig: Rig<'_>) -> Vec<String> {
             let label = rig.skeleton().joint_at(joint).map_or("", |joint| joint.label());
             lines.push(format!("  {part}: #{joint} {label}"));
         }
-        for doubt in doubts(rig, description) {
-            let about = if doubt.is_about_clip() { " about its clips" } else { "" };
-            lines.push(format!("  doubt{about}: {doubt}"));
-        }
+        lines.extend(doubt_lines(rig, description).iter().map(|line| format!("  {line}")));
         lines
     });
     match lines {

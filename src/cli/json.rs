@@ -12,8 +12,12 @@ use crate::runtime::Clip;
 
 /// JSON text that is safe on a terminal and inside an HTML `<script>`.
 pub(crate) fn text(value: &Value) -> String {
+    let plain = value.to_string();
+    if plain.bytes().all(|byte| (b' '..=b'~').contains(&byte) && byte != b'<') {
+        return plain;
+    }
     let mut safe = String::new();
-    for c in value.to_string().chars() {
+    for c in plain.chars() {
         if is_printable(c) && c != '<' {
             safe.push(c);
         } else {

@@ -126,7 +126,8 @@ impl Assembly<'_> {
         let mut names = ClipNames::beside(model.clips.iter().map(|clip| clip.name.clone()));
         for ((file, clip), moved) in jobs.into_iter().zip(moved) {
             let stem = file.file.path.file_stem().unwrap_or_default().to_string_lossy();
-            clips::add(model, order, names.give(clip.name(), &stem, file.clips.len() == 1), moved);
+            let name = names.give(clip.name(), &stem, file.clips.len() == 1);
+            clips::add(model, order, name, &file.file.path, moved);
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ mod outfits;
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::diagnostic::{Code, Diagnostic, Finding, Severity, Warnings};
@@ -36,6 +36,12 @@ pub struct Converted {
     #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command gives advice"))]
     pub(crate) source_space: SourceSpace,
     pub(crate) images: Arc<SourceImages>,
+    /// By its name, the file that each added clip comes from.
+    #[cfg_attr(
+        not(feature = "cli"),
+        expect(dead_code, reason = "only the review page shows them")
+    )]
+    pub(crate) clip_origins: BTreeMap<String, PathBuf>,
 }
 
 /// The up axis and unit that a source was taken to have, before `up` and `meters` converted them.
@@ -180,7 +186,8 @@ fn run(
     };
     let reported = warnings.firsts.iter().map(locate).chain(told);
     let warnings = reported.filter(|warning| !options.allows(warning.code)).collect();
-    Ok(Converted { blob, warnings, source_space, images })
+    let origins = model.clips.into_iter().filter_map(|clip| Some((clip.name, clip.origin?)));
+    Ok(Converted { blob, warnings, source_space, images, clip_origins: origins.collect() })
 }
 
 /// The rig that holds the neutral pose, unless the blob itself will.

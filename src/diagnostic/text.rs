@@ -1,5 +1,6 @@
 //! Keeps text from a file from acting on a terminal or on Cargo's line protocol.
 
+use std::borrow::Borrow;
 use std::fmt::Write;
 use std::path::Path;
 
@@ -45,9 +46,12 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 
 /// The first few names, for a message.
 pub(crate) fn listed(names: &[&str]) -> String {
-    const SHOWN: usize = 12;
-    match names.split_at_checked(SHOWN) {
-        _ if names.is_empty() => "none".into(),
+    if names.is_empty() { "none".into() } else { first_few(names, 12) }
+}
+
+/// `a, b and 3 more`.
+pub(crate) fn first_few(names: &[impl Borrow<str>], count: usize) -> String {
+    match names.split_at_checked(count) {
         Some((shown, more @ [_, ..])) => format!("{} and {} more", shown.join(", "), more.len()),
         _ => names.join(", "),
     }

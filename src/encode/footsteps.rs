@@ -31,7 +31,7 @@ pub(super) fn add(clips: &mut [RawClip], writer: &BlobWriter) -> Result<(), Find
             Finding::new(Code::BadOption, None, message)
         })?;
         for (clip, source) in rig.clips().zip(clips) {
-            let role = if source.is_added { Role::Body } else { Role::Clips };
+            let role = if source.origin.is_some() { Role::Body } else { Role::Clips };
             let lifts = lifts(clip, figure, role);
             for (side, name) in NAMES.into_iter().enumerate() {
                 if source.events.iter().any(|event| event.name == name) {

@@ -11,6 +11,7 @@ mod git_lfs;
 mod gltf;
 mod places;
 mod request;
+mod unmissed;
 
 use std::borrow::Cow;
 use std::path::Path;

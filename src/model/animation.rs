@@ -1,6 +1,7 @@
 //! Channels, and the clips that group them.
 
 use core::ops::Range;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::curve::{Curve, Side, differ};
@@ -31,8 +32,8 @@ pub(crate) struct RawClip {
     pub is_range: bool,
     /// Whether it is a clip even if it moves no joint.
     pub is_kept_if_still: bool,
-    /// Whether it comes from another file. It then drives the model's `added_stacks`.
-    pub is_added: bool,
+    /// The other file that it comes from, if it does. It then drives the model's `added_stacks`.
+    pub origin: Option<PathBuf>,
     pub is_looping: bool,
     pub events: Vec<RawEvent>,
     pub root_motion: RootMotionChoice,

@@ -15,7 +15,7 @@ pub enum AlphaMode {
 }
 
 /// Which value of an [opacity image](crate::Material::opacity_texture) is the opacity.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum OpacityChannel {
     /// Its alpha.

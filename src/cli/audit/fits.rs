@@ -12,10 +12,13 @@ use std::path::Path;
 use crate::cli::choose::labels;
 use crate::runtime::retarget::names::folded;
 use crate::runtime::retarget::verdict::Verdict;
-use crate::runtime::{Binding, Clip, Joint, Rig, Skeleton};
+use crate::runtime::{Binding, Clip, Joint, JointIndex, Rig, Skeleton};
 
 /// For each body that is asked for, the index keeps this many skeletons per name.
 const CANDIDATES_PER_BODY: usize = 4;
+
+/// A clip moves almost nothing of a body if it moves less than one of this many joints.
+const JOINTS_PER_MOVED_JOINT: usize = 20;
 
 /// Files with one skeleton at one size. Listing them together keeps the output short.
 pub(crate) struct Family<'a> {
@@ -35,13 +38,19 @@ pub(crate) struct Fit<'a> {
     pub shares_names: bool,
     /// The joints that the clip moves and the family lacks, by name.
     pub missing: Vec<&'a str>,
+    /// Whether one of those is above a joint that the family has, which is then out of place.
+    pub lacks_carrier: bool,
+    /// Whether the clip would leave nearly all of the body still.
+    pub moves_almost_nothing: bool,
     pub bone_length_ratio: Option<f32>,
+    /// If binding only copies each joint to its own position, the factor for the translations.
+    pub copy_scale: Option<f32>,
 }
 
 pub(crate) struct Audit<'a> {
     pub files: Vec<(&'a Path, Rig<'a>)>,
     pub families: Vec<Family<'a>>,
-    family_of_file: Vec<usize>,
+    pub family_of_file: Vec<usize>,
     /// The families that have each folded joint name, skinned ones first.
     by_name: HashMap<String, Vec<usize>>,
     humanoids: Vec<usize>,
@@ -89,6 +98,12 @@ impl<'a> Audit<'a> {
             humanoids: order,
             bindings: RefCell::default(),
         }
+    }
+
+    /// Every clip, with the position of its file.
+    pub(crate) fn clips(&self) -> impl Iterator<Item = (usize, Clip<'a>)> {
+        let files = self.files.iter().enumerate();
+        files.flat_map(|(file, (_, rig))| rig.clips().map(move |clip| (file, clip)))
     }
 
     /// Every family that a clip of a file can play on, its own included, in the families' order.
@@ -184,15 +199,48 @@ impl<'a> Audit<'a> {
         let verdict = binding.verdict(source, target.skeleton, &moved);
         let are_humanoids =
             target.is_humanoid && self.families[self.family_of_file[file]].is_humanoid;
-        let bone_length_ratio = binding.bone_length_ratio();
+        let is_lost = |joint: Joint<'_>| binding.target_of(joint.index()).is_none();
+        let lacks_carrier = moved
+            .iter()
+            .filter_map(|&joint| source.joint(joint))
+            .any(|joint| is_lost(joint) && !joint.children().all(is_lost));
+        let moves_almost_nothing = match verdict {
+            // Humanoids pair up by their parts, whatever their names.
+            Verdict::NeedsRetargeting if are_humanoids => {
+                is_tiny_part(carried_count(source, &moved), source)
+            }
+            // Between unrelated rigs, a `Root` of the same name carries everything and means nothing.
+            Verdict::NeedsRetargeting => is_tiny_part(moved.len() - missing.len(), target.skeleton),
+            _ => {
+                let driven = moved.iter().filter_map(|&joint| binding.target_of(joint)).collect();
+                is_tiny_part(carried_count(target.skeleton, &driven), target.skeleton)
+            }
+        };
         (shares_names || are_humanoids).then_some(Fit {
             family,
             verdict,
             shares_names,
             missing,
-            bone_length_ratio,
+            lacks_carrier,
+            moves_almost_nothing,
+            bone_length_ratio: binding.bone_length_ratio(),
+            copy_scale: binding.copy_scale(),
         })
     }
+}
+
+fn is_tiny_part(joints: usize, skeleton: Skeleton<'_>) -> bool {
+    joints * JOINTS_PER_MOVED_JOINT < skeleton.joint_count()
+}
+
+/// How many joints are among these, or below one of them.
+fn carried_count(skeleton: Skeleton<'_>, joints: &BTreeSet<JointIndex>) -> usize {
+    let mut is_carried = vec![false; skeleton.joint_count()];
+    joints.iter().for_each(|joint| is_carried[joint.get()] = true);
+    for joint in skeleton.joints() {
+        is_carried[joint.position()] |= joint.parent().is_some_and(|it| is_carried[it.position()]);
+    }
+    is_carried.into_iter().filter(|&it| it).count()
 }
 
 /// Equal for skeletons with the same joints, the same up axis, and sizes within about 5%.

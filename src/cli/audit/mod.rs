@@ -5,4 +5,4 @@ mod fits;
 mod notes;
 
 pub(crate) use fits::{Audit, Family, Fit};
-pub(crate) use notes::{Note, notes};
+pub(crate) use notes::{Mend, Note, notes};

@@ -63,7 +63,8 @@ pub(crate) fn write(
     let bound = &ErrorBound::new(options, model, skeleton);
     let mut section = ClipsWriter::default();
     let mut written = Vec::new();
-    let (own, added) = model.clips.split_at(model.clips.partition_point(|clip| !clip.is_added));
+    let (own, added) =
+        model.clips.split_at(model.clips.partition_point(|clip| clip.origin.is_none()));
     let added_bound = &bound.for_added_clips();
     let added = threads::map(threads, added, |clip| {
         let (job, mut found) =
@@ -192,7 +193,7 @@ fn motions<'m>(
         limits::STACK.check(channels.len(), channel.place)?;
     }
     let mut motions = Vec::new();
-    let added_stacks = model.added_stacks.filter(|_| job.clip.is_added);
+    let added_stacks = model.added_stacks.filter(|_| job.clip.origin.is_some());
     let space = if added_stacks.is_some() { &SpaceChange::NONE } else { &model.space };
     for (number, (joint, &position)) in model.joints.iter().zip(&job.skeleton.positions).enumerate()
     {

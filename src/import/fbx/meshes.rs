@@ -12,6 +12,7 @@ use super::numbers::short_name;
 use super::skins::{self, NodeSkin};
 use crate::diagnostic::{Code, Finding, Place, Warnings, limits};
 use crate::import::request::ReadRequest;
+use crate::import::unmissed::is_invisible_shape;
 use crate::model::{Attachment, Model, RawMesh};
 
 /// A mesh outside the skeleton with no more triangles is a bounding box, a collision shape or a floor.
@@ -59,7 +60,7 @@ pub(super) fn read<'s>(
     }
     outside.retain(|&(position, mesh, _)| {
         let is_body = !has_body && mesh.num_triangles > MOST_SCENERY_TRIANGLES;
-        if !is_body {
+        if !is_body && !is_invisible_shape(&tree.nodes[position].name) {
             warnings.add(Code::MeshOutsideSkeleton, tree.nodes[position].place, || {
                 "a mesh on a node outside the skeleton was left out; the all-nodes option keeps it".into()
             });

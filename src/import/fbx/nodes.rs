@@ -27,7 +27,7 @@ pub(super) struct FbxNode<'s> {
     /// The nearest node at or above it that is a joint.
     pub carrier: Option<usize>,
     pub place: Place,
-    name: String,
+    pub name: String,
 }
 
 pub(super) struct FbxTree<'s> {

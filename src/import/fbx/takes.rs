@@ -16,6 +16,7 @@ use super::numbers::{fits_f32, short_name, xyz, xyzw};
 use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding, Place, Warnings, limits};
 use crate::import::request::ReadRequest;
+use crate::import::unmissed::is_marker;
 use crate::model::{Behavior, Channel, Curve, Interpolation, KeyKind, Model, RawClip, differ};
 
 /// Keys can lie between frames, and Euler angles do not turn the short way between them.
@@ -214,7 +215,9 @@ impl TakeBaker<'_, '_> {
         let Some(stack) = node.joint else {
             let is_still =
                 baked.constant_translation && baked.constant_rotation && baked.constant_scale;
-            let is_equipment = source.camera.is_some() || source.light.is_some();
+            let is_equipment = source.camera.is_some()
+                || source.light.is_some()
+                || (source.mesh.is_none() && source.children.is_empty() && is_marker(&node.name));
             if !is_still && !is_equipment && !self.tree.is_partial {
                 self.warnings.add(Code::MotionOutsideSkeleton, node.place, || {
                     "the node moves, but is no part of the skeleton; the all-nodes option keeps it".into()

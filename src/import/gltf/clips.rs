@@ -11,6 +11,7 @@ use super::json::{JsonList, JsonObject, Parsed};
 use super::nodes::{NodeTree, split_matrix};
 use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, limits};
+use crate::import::unmissed::is_marker;
 use crate::model::{
     Behavior, Channel, Curve, Handles, Interpolation, JointChoice, KeyKind, Model, RawClip,
 };
@@ -158,7 +159,11 @@ impl<'d> ClipReader<'_, 'd> {
             let first = keys.next();
             Ok(keys.any(|key| Some(key) != first))
         };
-        !self.tree.nodes[node].has("skin") && changes().unwrap_or(true)
+        let node = &self.tree.nodes[node];
+        let is_empty = !node.has("mesh") && !node.has("children");
+        let is_unseen =
+            is_empty && (node.has("camera") || node.name().is_ok_and(|name| is_marker(&name)));
+        !node.has("skin") && !is_unseen && changes().unwrap_or(true)
     }
 }
 

@@ -14,6 +14,7 @@ use super::materials::GltfMaterials;
 use super::nodes::NodeTree;
 use super::skins::SkinFate;
 use crate::diagnostic::{Code, limits};
+use crate::import::unmissed::is_invisible_shape;
 use crate::model::{Attachment, Element, ElementKind, JointChoice, Model, RawMesh, RawMorphWeight};
 
 /// A mesh outside the skeleton with no more triangles is a bounding box, a collision shape or a floor.
@@ -91,7 +92,8 @@ pub(super) fn read<'d>(
             Ok(is_body)
         };
         let placed = worlds.as_ref().map_or(Ok(false), place_loosely);
-        if document.or_warn(Code::MeshDropped, "a mesh", placed) == Some(false) {
+        let is_missed = !tree.at(position).name().is_ok_and(|name| is_invisible_shape(&name));
+        if document.or_warn(Code::MeshDropped, "a mesh", placed) == Some(false) && is_missed {
             let message =
                 "a mesh on a node outside the skeleton was left out; the all-nodes option keeps it";
             document.warn(Code::MeshOutsideSkeleton, &tree.at(position).pointer, message);

@@ -99,6 +99,15 @@ impl Binding<'static> {
         BodyComparison::new(source, target, self.map(), &self.relation)
             .verdict(Subject::Moved(&mut moved))
     }
+
+    /// The factor for the translations, if sampling does no more than copy each joint to its own position.
+    #[cfg(feature = "cli")]
+    pub(crate) fn copy_scale(&self) -> Option<f32> {
+        let (map, change) = (self.map(), self.relation.change);
+        let is_unturned = AxisChange { scale: 1.0, ..change } == AxisChange::NONE;
+        (self.drives_all && map.is_identity() && is_unturned && self.correction_count == 0)
+            .then_some(change.scale)
+    }
 }
 
 impl<'s> Binding<'s> {

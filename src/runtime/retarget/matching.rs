@@ -31,6 +31,11 @@ impl<'m> JointMap<'m> {
         (Self { targets, sources }, rest)
     }
 
+    /// Whether each joint of the source is paired with the one at its own position.
+    pub(crate) fn is_identity(self) -> bool {
+        self.targets.iter().enumerate().all(|(joint, &target)| joint == usize::from(target))
+    }
+
     #[inline]
     pub(crate) fn target_of(self, source: usize) -> Option<usize> {
         partner(self.targets, source)

@@ -94,7 +94,7 @@ impl<'m, 'a> BodyComparison<'m, 'a> {
 
     #[inline(never)]
     pub(super) fn verdict(&self, subject: Subject<'_, 'a>) -> Verdict {
-        if core::ptr::eq(self.source.section, self.target.section) && self.is_identity() {
+        if core::ptr::eq(self.source.section, self.target.section) && self.map.is_identity() {
             return Verdict::PlaysAsItIs;
         }
         let is_whole = matches!(subject, Subject::Skeleton);
@@ -121,11 +121,6 @@ impl<'m, 'a> BodyComparison<'m, 'a> {
         } else {
             Verdict::PlaysAsItIs
         }
-    }
-
-    /// Whether each joint is paired with the one at its own position.
-    fn is_identity(&self) -> bool {
-        self.map.targets.iter().enumerate().all(|(joint, &target)| joint == usize::from(target))
     }
 
     /// Whether the matched joints are more than the few names that unrelated rigs share.

@@ -22,7 +22,7 @@ fn check_gives_each_body_its_verdict() {
         ("in/other.dae", &renamed_humanoid()),
     ]);
     project
-        .ok("check in")
+        .ok("check in --verbose")
         .says("  fits in/same.dae\n  partly fits in/tailless.dae; missing: tail")
         .says("  needs retargeting for in/other.dae");
     let run = &project.ok("check in --json").json()["clips"][2];
@@ -37,7 +37,7 @@ fn the_text_shows_five_bodies_and_json_all_unless_told() {
         project
             .write(&format!("in/body{n}.dae"), scene(&(arm() + &joint(&format!("prop{n}x"), ""))));
     }
-    project.ok("check in").says("body4.dae").lacks("body5.dae");
+    project.ok("check in --verbose").says("body4.dae").lacks("body5.dae");
     let fits = |flags| {
         project.ok(&format!("check in --json{flags}")).json()["clips"][0]["fits"]
             .as_array()
@@ -65,7 +65,6 @@ fn the_advice_on_a_unit_or_an_axis_holds_whatever_options_are_in_force() {
         .replace("meter=\"1\"", "meter=\"100\"")
         .replace("Z_UP", "Y_UP");
     let project = Project::with(&[("a.dae", &lying_giant)]);
-    let rule = "in a [[files]] rule of rigbake.toml for a.dae";
     for options in [
         "",
         "meters = true\nup = 'z'",
@@ -74,8 +73,8 @@ fn the_advice_on_a_unit_or_an_axis_holds_whatever_options_are_in_force() {
         project.write("rigbake.toml", options);
         project
             .ok("check a.dae")
-            .says(&format!("`source-unit = 1.0` {rule} makes it 1.76 m"))
-            .says(&format!("it lies down in its rest pose; `source-up = \"z\"` {rule}"));
+            .says("`source-unit = 1.0` makes it 1.76 m")
+            .says("it lies down in its rest pose; `source-up = \"z\"`");
         let advice = "[[files]]\nglob = 'a.dae'\nsource-unit = 1.0\nsource-up = 'z'";
         project.write("rigbake.toml", format!("{options}\n{advice}"));
         project.ok("check a.dae").lacks("note");
@@ -151,7 +150,7 @@ fn clip_files_are_listed_only_for_a_clip_without_a_body() {
         ("in/idle.dae", &sample_text("clips/idle")),
         ("in/run.dae", &sample_text("clips/run")),
     ]);
-    let text = || project.ok("check in").stdout.replace('\\', "/");
+    let text = || project.ok("check in --verbose").stdout.replace('\\', "/");
     assert_eq!(
         text(),
         "in/hero.dae: clip hero\n  fits no other body\n\

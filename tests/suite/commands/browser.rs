@@ -1,23 +1,16 @@
-//! The page in headless Chromium. `browser.js` has the steps of each scenario.
+//! The page in a real browser. `scenarios.cjs` has the steps of each scenario.
+//!
+//! `NODE_PATH` must lead to the npm package `puppeteer-core`. `BROWSER=firefox` takes that in place of Chromium.
 #![cfg(unix)]
 
 use crate::support::dae::{animated, arm, joint, keys, node, scene};
-use crate::support::project::Project;
+use crate::support::project::{Project, Run};
+use crate::support::{case, files_below, read, repository, sample_text};
 
-/// Opens `page.html` at an address such as `#rig=a.dae`, and runs one scenario in it.
-fn browse(project: &Project, scenario: &str, address: &str, width: u32) {
-    let driver = format!(
-        "<script data-scenario='{scenario}'>{}</script></body>",
-        include_str!("browser.js")
-    );
-    project.write("driven.html", project.text("page.html").replace("</body>", &driver));
-    let run = project.shell(&format!(
-        r#"[ "$(id -u)" = 0 ] && root=--no-sandbox
-        chromium --headless $root --disable-gpu --disable-quic --no-first-run --disable-background-networking \
-            --disable-component-update --disable-sync --user-data-dir=profile --window-size={width},900 \
-            --virtual-time-budget=20000 --dump-dom "file://$PWD/driven.html{address}" 2>/dev/null | grep "<title>""#,
-    ));
-    run.says("<title>passed</title>");
+/// Runs scenarios on `page.html`.
+fn browse(project: &Project, scenarios: &str) {
+    let driver = repository("tests/suite/commands/browser.cjs");
+    Run::of(project.program("node").arg(driver).args(scenarios.split(' '))).exits(0).says("passed");
 }
 
 #[test]
@@ -32,20 +25,20 @@ fn a_page_of_a_thousand_files_filters_orbits_highlights_and_plays() {
         ("in/broken.dae", "<COLLADA>"),
         ("in/prop.dae", &scene(&node("crate", ""))),
         ("in/swing.dae", &animated(&keys("arm/r.ANGLE", "0 2", "0 90"), &arm())),
+        ("in/x y.dae", &scene(&joint("blank", ""))),
+        ("in/x+y.dae", &scene(&joint("plus", ""))),
     ]);
-    (4..1000).for_each(|file| project.write(&format!("in/crowd/{file}.dae"), scene(&arm())));
+    (6..1000).for_each(|file| project.write(&format!("in/crowd/{file}.dae"), scene(&arm())));
     project.run("preview in -o page.html").exits(1).says("1000 cards");
-    browse(&project, "crowd", "", 1400);
+    browse(&project, "crowd filter links");
 }
 
 #[test]
 #[ignore = "needs chromium"]
-fn a_link_opens_a_textured_character_with_a_clip_of_another_file() {
+fn a_character_can_be_reviewed_with_a_mouse_with_keys_and_on_small_screens() {
     let project = Project::with_samples();
     project.ok("preview samples --meshes -o page.html");
-    let address = "#rig=characters/humanoid.dae&clip=wave+from+clips/wave.dae&filter=.dae";
-    browse(&project, "character", address, 1400);
-    browse(&project, "narrow", address, 600);
+    browse(&project, "character joints clips small phone");
 }
 
 #[test]
@@ -57,17 +50,66 @@ fn a_twist_shows_in_the_axes_of_the_chosen_joint() {
     let project =
         Project::with(&[("a.dae", &animated(&keys("shaft/r.ANGLE", "0 2", "0 90"), &shaft))]);
     project.ok("preview a.dae -o page.html");
-    browse(&project, "twist", "", 1400);
+    browse(&project, "twist");
+}
+
+/// The page plays the clip of `small.dae` on `large.dae` from the same frames.
+#[test]
+#[ignore = "needs chromium"]
+fn the_page_puts_joints_and_vertices_where_the_runtime_does() {
+    let humanoid = sample_text("characters/humanoid");
+    let project = Project::with(&[
+        ("in/small.dae", &humanoid),
+        ("in/large.dae", &humanoid),
+        ("in/morph.dae", &case("reading/morph-anim")),
+        (
+            "in/rigbake.toml",
+            "up = 'y'\nmeters = true\n[[files]]\nglob = 'large.dae'\nsource-unit = 1.5",
+        ),
+    ]);
+    project.ok("preview in --meshes -o page.html");
+    assert!(project.text("page.html").contains("\"copied\":["));
+    let expected = [
+        ("small.dae", "clip small", "--clip #0"),
+        ("large.dae", "small from small.dae", "--from in/small.dae"),
+        ("morph.dae", "clip morph", "--clip #0"),
+    ]
+    .map(|(rig, clip, flags)| {
+        let posed =
+            project.ok(&format!("pose in/{rig} {flags} --time 0.5 --json --vertices")).json();
+        serde_json::json!({ "rig": rig, "clip": clip, "posed": posed })
+    });
+    project.write("expected.json", serde_json::json!(expected).to_string());
+    browse(&project, "runtime");
 }
 
 #[test]
 #[ignore = "needs chromium"]
-fn the_page_puts_joints_and_vertices_where_the_runtime_does() {
-    let project = Project::with_samples();
-    let file = "samples/characters/humanoid.dae";
-    project.ok(&format!("preview {file} --meshes -o page.html"));
-    let posed = project.ok(&format!("pose {file} --clip #0 --time 0.5 --json --vertices")).json();
-    let expected = format!("<script type='application/json' id='expected'>{posed}</script></body>");
-    project.write("page.html", project.text("page.html").replace("</body>", &expected));
-    browse(&project, "runtime", "", 1400);
+fn materials_are_drawn_as_an_engine_would() {
+    let project = Project::with(&[]);
+    for name in ["cut-out", "emission-color", "mirrored", "blender"] {
+        for file in files_below(&repository(&format!("tests/cases/materials/{name}"))) {
+            project.write(
+                &format!("in/{}", file.file_name().unwrap().display()),
+                std::fs::read(&file).unwrap(),
+            );
+        }
+    }
+    let red_square = read("tests/cases/reading/morph-anim.dae");
+    let mut rules = String::new();
+    for (name, settings) in [
+        ("front", "double-sided = false"),
+        ("both", "double-sided = true"),
+        ("half", "opacity = 0.5"),
+        ("unlit", "unlit = true"),
+    ] {
+        project.write(&format!("in/{name}.dae"), &red_square);
+        rules +=
+            &format!("[[files]]\nglob = '{name}.dae'\nmaterial-settings = [{{ {settings} }}]\n");
+    }
+    project.write("in/solid.dae", project.read("in/cut-out.dae"));
+    rules += "[[files]]\nglob = 'solid.dae'\nmaterial-settings = [{ alpha-mode = 'opaque' }]\n";
+    project.write("in/rigbake.toml", rules);
+    project.ok("preview in --meshes -o page.html");
+    browse(&project, "materials");
 }

@@ -5,3 +5,4 @@ mod browser;
 mod humanoid;
 mod preview;
 mod printing;
+mod suggestions;

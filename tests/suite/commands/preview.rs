@@ -1,6 +1,6 @@
 //! The SVG picture, and the text of the page.
 
-use crate::support::dae::{animated, arm, file, joint, keys, scene};
+use crate::support::dae::{animated, arm, each, file, joint, keys, scene};
 use crate::support::project::Project;
 
 /// The joints' places in one view of a picture.
@@ -120,6 +120,34 @@ fn a_menu_has_the_clips_that_fit_and_those_of_from() {
     assert!(!card("swing.dae").contains("from swing.dae"));
     project.ok("preview in/other.dae --from extra.dae -o a.html").says("no clip of extra.dae");
     project.run("preview in --from extra.dae --time 1 -o a.html").exits(2);
+}
+
+#[test]
+fn a_partial_fit_is_marked_and_a_clip_that_moves_almost_nothing_is_not_offered() {
+    let bone = |name: &str| joint(name, "<translate sid='t'>0 1 0</translate>");
+    let body = arm() + &each(30, |n| bone(&format!("spike{n}x")));
+    let curves = keys("arm/t.Z", "0 1", "0 4") + &keys("tail/t.Z", "0 1", "0 4");
+    let project = Project::with(&[
+        ("in/body.dae", &scene(&body)),
+        ("in/wag.dae", &animated(&curves, &(body.clone() + &bone("tail")))),
+        ("in/twitch.dae", &animated(&keys("spike1x/t.Z", "0 1", "0 4"), &body)),
+    ]);
+    project.ok("preview in -o a.html");
+    let page = project.text("a.html");
+    assert!(page.contains("wag from wag.dae, partly fits") && page.contains("out of place: tail."));
+    assert!(!page.contains("from twitch.dae"));
+}
+
+#[test]
+fn only_what_the_page_lacks_has_the_status_left_out() {
+    let project = Project::with_samples();
+    project.remove("samples/characters/humanoid.png");
+    project.write("samples/unplaced.dae", crate::support::case("reading/unplaced-skin"));
+    project
+        .ok("preview samples --meshes -o a.html")
+        .says("was left out")
+        .says("left out for 1 file");
+    assert_eq!(project.text("a.html").matches("left out\"><div").count(), 1);
 }
 
 #[test]

@@ -90,7 +90,7 @@ fn check_says_which_clips_fit_and_what_is_missing() {
     ]);
     let expected =
         "in/run.dae: clip run\n  fits in/cat.dae\n  partly fits in/man.dae; missing: tail\n";
-    assert_eq!(project.ok("check in").stdout.replace('\\', "/"), expected);
+    assert_eq!(project.ok("check in --verbose").stdout.replace('\\', "/"), expected);
     assert_eq!(
         project.ok("check in --json").json()["clips"][0]["fits"][1]["missing_joints"],
         json!(["tail"])

@@ -1,31 +1,40 @@
 //! What the page shows of one rig, gathered in stages as room allows.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::images::Images;
 use super::store::{ItemId, Store};
 use super::{motion, shapes};
-use crate::batch::images::originals::ImagePlace;
 use crate::batch::load::LoadedRig;
-use crate::cli::json;
-use crate::diagnostic::text::{counted, printable, quoted};
-use crate::model::linear_to_srgb;
-use crate::runtime::{Playback, PoseError, Rig, Wrap};
+use crate::cli::{json, size};
+use crate::diagnostic::text::{counted, printable, printable_path};
+use crate::runtime::{Clip, Playback, PoseError, Rig};
 
 const MOST_BIND_POSES: usize = 8;
-/// Of one material's colour, wrap modes and image number.
-const MATERIAL_BYTES: usize = 100;
+/// About what one material takes, without its images.
+const MATERIAL_BYTES: usize = 450;
+
+/// A pose or a clip that a rig can show. `script/data.js` describes the fields.
+#[derive(Default)]
+pub(super) struct MenuLine<'t> {
+    pub group: &'t str,
+    pub name: String,
+    pub motion: ItemId,
+    /// If the motion is another skeleton's: that, and the factor for its translations.
+    pub copied: Option<(ItemId, f32)>,
+    pub weights: Option<ItemId>,
+    pub note: Option<String>,
+}
 
 pub(super) struct Entry<'a> {
     /// The position among the report's files.
     pub file: usize,
     pub name: &'a str,
     pub source: &'a Path,
-    images: &'a HashMap<String, ImagePlace>,
+    pub loaded: &'a LoadedRig,
     pub rig: Rig<'a>,
     pub skeleton: Option<ItemId>,
     /// Of the inverse bind matrices, which retargeting takes its reference pose from.
@@ -35,9 +44,9 @@ pub(super) struct Entry<'a> {
     /// How many clips of other files fit, but found no room.
     pub omitted_offers: usize,
     menu: Vec<Value>,
-    meshes: Option<ItemId>,
-    materials: Vec<Value>,
-    omitted_images: BTreeSet<String>,
+    pub meshes: Option<ItemId>,
+    pub materials: Vec<Value>,
+    pub omitted_images: BTreeSet<String>,
 }
 
 impl<'a> Entry<'a> {
@@ -50,7 +59,7 @@ impl<'a> Entry<'a> {
             file,
             name,
             source,
-            images: &loaded.images,
+            loaded,
             rig,
             skeleton: None,
             clips: Vec::new(),
@@ -63,14 +72,19 @@ impl<'a> Entry<'a> {
     }
 
     /// Adds a line to the rig's menu, and says whether there was room.
-    pub(super) fn list(
-        &mut self,
-        store: &mut Store,
-        group: &str,
-        name: &str,
-        motion: ItemId,
-    ) -> bool {
-        let line = json!({ "group": group, "name": printable(name), "motion": motion });
+    pub(super) fn list(&mut self, store: &mut Store, line: MenuLine<'_>) -> bool {
+        let MenuLine { group, name, motion, copied, weights, note } = line;
+        let optional = [
+            ("copied", copied.map(|(skeleton, scale)| json!([skeleton, json::number(scale)]))),
+            ("weights", weights.map(Value::from)),
+            ("note", note.map(|note| printable(&note).into())),
+        ];
+        let mut line = json!({ "group": group, "name": printable(&name), "motion": motion });
+        for (key, value) in optional {
+            if let Some(value) = value {
+                line[key] = value;
+            }
+        }
         let fits = store.spend(json::text(&line).len() + 1);
         if fits {
             self.menu.push(line);
@@ -78,10 +92,32 @@ impl<'a> Entry<'a> {
         fits
     }
 
+    /// Stores the morph weights that a clip gives this rig, if it drives any.
+    pub(super) fn add_weights(
+        &self,
+        store: &mut Store,
+        clip: Clip<'_>,
+        density: f64,
+    ) -> Option<ItemId> {
+        store.add(&motion::weights(self.rig.morphs(), clip, density)?)
+    }
+
+    /// The file that a clip was added from, if it is not the body's own.
+    pub(super) fn origin_of(&self, clip: Clip<'_>) -> Option<&'a Path> {
+        self.loaded.clip_origins.get(clip.name()).map(|path| path.as_path())
+    }
+
+    fn list_pose(&mut self, store: &mut Store, name: String, pose: Result<Value, PoseError>) {
+        if let Some(motion) = pose.ok().and_then(|item| store.add(&item)) {
+            self.list(store, MenuLine { group: "Bind poses", name, motion, ..MenuLine::default() });
+        }
+    }
+
     /// The rig as the script reads it, unless not even its skeleton is in the page.
     pub(super) fn data(&self) -> Option<Value> {
         Some(json!({
             "skeleton": self.skeleton?,
+            "size": size::in_words(size::at_rest(self.rig.skeleton())),
             "menu": self.menu,
             "meshes": self.meshes,
             "materials": self.materials,
@@ -134,27 +170,34 @@ pub(super) fn add_clips(entries: &mut [Entry<'_>], store: &mut Store) -> Result<
     for entry in entries.iter_mut().filter(|entry| entry.skeleton.is_some()) {
         let skeleton = entry.rig.skeleton();
         for clip in entry.rig.clips() {
-            let frames = motion::frame_count(clip, skeleton, density);
+            let frames = motion::frame_count(clip, skeleton.joint_count(), density);
             let item = motion::sampled(skeleton, clip.duration(), frames, |time, pose| {
                 clip.sample(time, Playback::Clamp, pose)
             })?;
-            let name = format!("clip {}", clip.name());
-            let listed = store.add(&item).filter(|&id| entry.list(store, "This file", &name, id));
+            let origin = entry.origin_of(clip);
+            let listed = store.add(&item).filter(|&motion| {
+                let line = MenuLine {
+                    group: if origin.is_some() { "Assembled" } else { "This file" },
+                    name: format!("clip {}", clip.name()),
+                    motion,
+                    copied: None,
+                    weights: entry.add_weights(store, clip, density),
+                    note: origin.map(|path| format!("It comes from {}.", printable_path(path))),
+                };
+                entry.list(store, line)
+            });
             entry.clips.push(listed);
         }
-        if entry.rig.skins().len() > 1
-            && let Ok(item) = motion::bind_pose_of_every_skin(entry.rig)
-            && let Some(id) = store.add(&item)
-        {
-            entry.list(store, "This file", "bind pose of every skin", id);
+        if entry.rig.skins().len() > 1 {
+            entry.list_pose(
+                store,
+                "bind pose of every skin".into(),
+                motion::bind_pose_of_every_skin(entry.rig),
+            );
         }
         for skin in entry.rig.skins().take(MOST_BIND_POSES) {
-            if let Some(id) =
-                motion::bind_pose(skeleton, skin).ok().and_then(|item| store.add(&item))
-            {
-                let name = format!("bind pose of {}", skin.id().unwrap_or("a skin"));
-                entry.list(store, "This file", &name, id);
-            }
+            let name = format!("bind pose of {}", skin.id().unwrap_or("a skin"));
+            entry.list_pose(store, name, motion::bind_pose(skeleton, skin));
         }
     }
     Ok(density)
@@ -174,40 +217,6 @@ pub(super) fn add_meshes(entries: &mut [Entry<'_>], store: &mut Store) {
         entry.meshes = store.add(&shapes::meshes(entry.rig));
         if entry.meshes.is_some() && !store.spend(material_bytes) {
             entry.meshes = None;
-        }
-    }
-}
-
-/// Adds the materials of the meshes that are in the page, with their colour images.
-pub(super) fn add_materials(entries: &mut [Entry<'_>], store: &mut Store) {
-    let shown = entries.iter().filter(|entry| entry.meshes.is_some());
-    let textures = shown.flat_map(|entry| {
-        let textures = entry.rig.materials().filter_map(|material| material.color_texture());
-        textures.filter_map(|texture| entry.images.get(texture.relative_path()))
-    });
-    let count = textures.collect::<HashSet<_>>().len();
-    let mut images = Images::new(count, store.available());
-    for entry in entries.iter_mut().filter(|entry| entry.meshes.is_some()) {
-        for material in entry.rig.materials() {
-            let texture = material.color_texture();
-            let mut image = None;
-            if let Some(texture) = texture {
-                match images.embed(store, entry.images.get(texture.relative_path())) {
-                    Ok(id) => image = Some(id),
-                    Err(omission) => {
-                        let name = quoted(texture.file_name());
-                        entry
-                            .omitted_images
-                            .insert(format!("the image {name} ({})", omission.reason()));
-                    }
-                }
-            }
-            let wrap = texture.map_or([Wrap::Repeat; 2], |texture| texture.wrap);
-            entry.materials.push(json!({
-                "color": json::vector(&material.color().map(linear_to_srgb)[..3]),
-                "image": image,
-                "wrap": wrap.map(|wrap| wrap as u8),
-            }));
         }
     }
 }

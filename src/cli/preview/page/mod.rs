@@ -11,6 +11,7 @@
 mod card;
 mod entry;
 mod images;
+mod materials;
 mod motion;
 mod offers;
 mod shapes;
@@ -24,7 +25,7 @@ use self::store::Store;
 use super::markup::escaped;
 use crate::batch::load::LoadedRig;
 use crate::batch::{FileReport, Report};
-use crate::cli::{audit, json};
+use crate::cli::json;
 use crate::diagnostic::text::counted;
 use crate::runtime::{PoseError, Rig};
 
@@ -40,13 +41,17 @@ const SCRIPT: &str = concat!(
     include_str!("script/data.js"),
     include_str!("script/motion.js"),
     include_str!("script/meshes.js"),
+    include_str!("script/materials.js"),
     include_str!("script/camera.js"),
     include_str!("script/raster.js"),
     include_str!("script/overlay.js"),
     include_str!("script/viewer.js"),
+    include_str!("script/scene.js"),
     include_str!("script/tree.js"),
     include_str!("script/gestures.js"),
     include_str!("script/cards.js"),
+    include_str!("script/filter.js"),
+    include_str!("script/address.js"),
     include_str!("script/main.js"),
 );
 
@@ -73,19 +78,16 @@ pub(crate) fn render(folder: &Folder<'_>) -> Result<Page, PoseError> {
     let mut entries = Vec::new();
     let mut texts = Vec::new();
     for (index, (file, loaded)) in files.iter().zip(folder.rigs).enumerate() {
-        let rig = loaded.as_ref().map(|loaded| loaded.owned.rig());
-        let mut notes = Vec::new();
         if let Some(loaded) = loaded {
             entries.push(Entry::new(index, &names[index], &file.source, loaded));
-            notes.extend(audit::notes(&file.source, loaded).into_iter().map(|note| note.text));
         }
-        texts.push(card::text(&names[index], file, rig, &notes));
+        texts.push(card::text(&names[index], file, loaded.as_ref()));
     }
     let mut general = card::general(&folder.report.general);
     let text_bytes: usize = texts.iter().map(|text| text.len() + CARD_BYTES).sum();
     let mut store = Store::new(MOST_BYTES.saturating_sub(text_bytes + general.len()));
     let notes = fill(folder, &mut entries, &mut store)?;
-    general.extend(notes.iter().map(|note| card::paragraph("note", note)));
+    general.extend(notes.iter().map(|note| card::sentence("note", note)));
 
     let mut cards = String::new();
     let mut entries = entries.iter().peekable();
@@ -128,7 +130,7 @@ fn fill(
     store.begin_stage(0.65);
     entry::add_meshes(entries, store);
     store.begin_stage(0.6);
-    entry::add_materials(entries, store);
+    materials::add(entries, store);
     store.begin_stage(1.0);
     let offers = offers::best(entries, folder.from.map(|(_, rig)| rig));
     offers::add(entries, &offers, "Other files", density, store);
@@ -151,7 +153,8 @@ fn card_name(folder: &Folder<'_>, file: &FileReport) -> String {
 }
 
 fn write_card(html: &mut String, file: &FileReport, text: &str, entry: Option<&Entry<'_>>) {
-    let statuses = card::statuses(file, entry.is_some());
+    let omissions = entry.map(Entry::omissions).unwrap_or_default();
+    let statuses = card::statuses(file, entry.is_some(), !omissions.is_empty());
     let _ = write!(
         html,
         "<article class=\"card\" tabindex=\"-1\" data-status=\"{}\">",
@@ -160,7 +163,6 @@ fn write_card(html: &mut String, file: &FileReport, text: &str, entry: Option<&E
     let data = entry.and_then(Entry::data);
     let caption = if entry.is_some() { "" } else { statuses.first().copied().unwrap_or_default() };
     let _ = write!(html, "<div class=\"picture\">{caption}</div><div class=\"text\">{text}");
-    let omissions = entry.map(Entry::omissions).unwrap_or_default();
     if !omissions.is_empty() {
         *html += &card::paragraph("note", &format!("Left out: {}.", omissions.join("; ")));
     }

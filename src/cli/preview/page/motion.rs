@@ -8,9 +8,9 @@
 use glam::{Mat3, Mat4, Quat};
 use serde_json::{Value, json};
 
-use super::store::{Grid, packed};
+use super::store::{Grid, packed, quantized};
 use crate::cli::{bind_pose, json};
-use crate::runtime::{Clip, Pose, PoseError, Rig, Skeleton, Skin};
+use crate::runtime::{Clip, Morphs, Playback, Pose, PoseError, Rig, Skeleton, Skin};
 
 const CHANNELS: usize = 16;
 /// The channels of a joint that is neither moved, turned nor stretched.
@@ -47,16 +47,39 @@ pub(super) fn bind_pose_of_every_skin(rig: Rig<'_>) -> Result<Value, PoseError> 
     sampled(rig.skeleton(), 0.0, 1, |_, pose| bind_pose::of_every_skin(rig, pose))
 }
 
-/// How many frames a clip gets on a skeleton. A `density` of 1 is the full rate.
-pub(super) fn frame_count(clip: Clip<'_>, skeleton: Skeleton<'_>, density: f64) -> usize {
+/// How many frames a clip gets on so many joints or weights. A `density` of 1 is the full rate.
+pub(super) fn frame_count(clip: Clip<'_>, tracks: usize, density: f64) -> usize {
     let full = (clip.duration() * FRAMES_PER_SECOND).ceil().min(1e9) as usize + 1;
-    let most = MOST_SAMPLES / skeleton.joint_count().max(1);
+    let most = MOST_SAMPLES / tracks.max(1);
     ((full as f64 * density) as usize).min(most).max(LEAST_FRAMES).min(full)
 }
 
 /// About how many bytes a clip takes at the full rate.
 pub(super) fn estimated_bytes(clip: Clip<'_>) -> usize {
-    frame_count(clip, clip.skeleton(), 1.0) * clip.keyed_joints().count() * BYTES_PER_SAMPLE
+    frame_count(clip, clip.skeleton().joint_count(), 1.0)
+        * clip.keyed_joints().count()
+        * BYTES_PER_SAMPLE
+}
+
+/// How far each morph weight that a clip drives is from its default, at evenly spaced times.
+pub(super) fn weights(morphs: Morphs<'_>, clip: Clip<'_>, density: f64) -> Option<Value> {
+    let mut driven = Vec::new();
+    morphs.each_track(clip, &mut |weight, _| driven.push(weight));
+    if driven.is_empty() {
+        return None;
+    }
+    let frame_count = frame_count(clip, morphs.count(), density);
+    let mut weights = vec![0.0; morphs.count()];
+    let mut changes = Vec::new();
+    for time in frame_times(clip.duration(), frame_count) {
+        morphs.sample(clip, time, Playback::Clamp, &mut weights).ok()?;
+        changes.extend(driven.iter().map(|&at| [weights[at] - morphs.default_weights()[at]]));
+    }
+    Some(json!({ "driven": driven, "changes": quantized(&changes) }))
+}
+
+fn frame_times(duration: f32, count: usize) -> impl Iterator<Item = f32> {
+    (0..count).map(move |index| duration * index as f32 / (count - 1).max(1) as f32)
 }
 
 /// Calls `sample` at evenly spaced times, the first at 0 and the last at `duration`.
@@ -69,8 +92,8 @@ pub(super) fn sampled(
     let mut pose = Pose::rest(skeleton);
     let rest = channels(skeleton, &pose, None)?;
     let mut frames: Vec<Vec<f32>> = Vec::new();
-    for index in 0..frame_count {
-        sample(duration * index as f32 / (frame_count - 1).max(1) as f32, &mut pose)?;
+    for time in frame_times(duration, frame_count) {
+        sample(time, &mut pose)?;
         frames.push(channels(skeleton, &pose, Some(frames.last().unwrap_or(&rest)))?);
     }
     Ok(pack(&frames, &rest, duration))

@@ -5,12 +5,15 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::entry::Entry;
+use super::entry::{Entry, MenuLine};
 use super::motion;
 use super::store::{ItemId, Store};
-use crate::cli::audit::Audit;
+use crate::cli::audit::{Audit, Fit};
+use crate::cli::choose::labels;
 use crate::cli::transfer::warnings;
+use crate::diagnostic::text::listed;
 use crate::runtime::retarget::verdict::Verdict;
+use crate::runtime::transfer::TransferMethod;
 use crate::runtime::{Binding, Clip, Playback, ReferencePose, Retargeter, Rig, Transfer};
 
 /// A longer menu is of no use to anyone.
@@ -20,14 +23,36 @@ const MOST_PAIRS: usize = 10_000;
 const LEAST_SKELETONS_PER_CLIP: usize = 8;
 
 /// A clip of another file, to be played on a rig.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Offer<'a> {
     pub file_name: &'a str,
     pub rig: Rig<'a>,
     pub clip: Clip<'a>,
     pub needs_retargeting: bool,
+    /// The joints that a bound clip moves and the rig lacks.
+    pub missing: Vec<&'a str>,
+    /// If the rig can play the file's own motion, which is in the page: the factor for its translations.
+    pub copy_scale: Option<f32>,
     /// Within one call of [`add`], offers with equal numbers have the same motion.
     pub identity: [usize; 2],
+}
+
+impl Offer<'_> {
+    /// Its name in a menu, and what the user should know when it plays.
+    fn words(&self) -> (String, Option<String>) {
+        let name = format!("{} from {}", self.clip.name(), self.file_name);
+        if self.needs_retargeting {
+            (name + ", retargeted", None)
+        } else if self.missing.is_empty() {
+            (name, None)
+        } else {
+            let note = format!(
+                "It moves joints that this rig lacks, so the body may be out of place: {}.",
+                listed(&self.missing)
+            );
+            (name + ", partly fits", Some(note))
+        }
+    }
 }
 
 /// Why an offer is not in a menu.
@@ -60,11 +85,18 @@ pub(super) fn of_file<'a>(
             rig,
             clip,
             needs_retargeting,
+            missing: missing_joints(&transfer, clip),
+            copy_scale: None,
             identity: [0, clip.number()],
         };
         rig.clips().map(offer).collect()
     };
     entries.iter().map(offers).collect()
+}
+
+fn missing_joints<'a>(transfer: &Transfer, clip: Clip<'a>) -> Vec<&'a str> {
+    let TransferMethod::Bound(binding) = &transfer.method else { return Vec::new() };
+    labels(clip.skeleton(), clip.keyed_joints().filter(|&joint| binding.target_of(joint).is_none()))
 }
 
 /// Unlike paths, the bytes also recognise a file through a link, and a source by its blob.
@@ -77,7 +109,7 @@ fn is_same_blob(a: Rig<'_>, b: Rig<'_>) -> bool {
 /// The audit knows the best skeletons for a clip, so its answers are turned round. Clips that play
 /// as they are come first, then those that move joints the rig lacks, then the retargeted ones. A
 /// clip that many files hold is offered once, and not to those files. The clips of the `from` rig
-/// are in the menus already.
+/// are in the menus already. Clips that a character was given are offered from their own files.
 pub(super) fn best<'a>(entries: &[Entry<'a>], from: Option<Rig<'_>>) -> Vec<Vec<Offer<'a>>> {
     let files: Vec<_> = entries.iter().map(|entry| (entry.source, entry.rig)).collect();
     let audit = Audit::new(&files);
@@ -89,6 +121,7 @@ pub(super) fn best<'a>(entries: &[Entry<'a>], from: Option<Rig<'_>>) -> Vec<Vec<
         }
         for (clip, identity) in entry.rig.clips().zip(identities(entry)) {
             if let Some(identity) = identity
+                && entry.origin_of(clip).is_none()
                 && seen.insert((identity, clip.name()))
             {
                 clips.push((file, clip, identity));
@@ -99,23 +132,49 @@ pub(super) fn best<'a>(entries: &[Entry<'a>], from: Option<Rig<'_>>) -> Vec<Vec<
     let mut by_family = vec![Vec::new(); audit.families.len()];
     for (file, clip, identity) in clips {
         let Entry { name: file_name, rig, .. } = entries[file];
-        for fit in audit.best(file, clip, count) {
+        for fit in audit.best(file, clip, count).into_iter().filter(|fit| !fit.moves_almost_nothing)
+        {
+            let rank = (fit.verdict, fit.missing.len());
+            let Fit { family, mut missing, copy_scale, .. } = fit;
             let needs_retargeting = fit.verdict == Verdict::NeedsRetargeting;
-            let offer = Offer { file_name, rig, clip, needs_retargeting, identity };
-            by_family[fit.family].push(((fit.verdict, fit.missing.len()), offer));
+            missing.retain(|_| !needs_retargeting);
+            let offer =
+                Offer { file_name, rig, clip, needs_retargeting, missing, copy_scale, identity };
+            by_family[family].push((rank, file, offer));
         }
     }
     let mut offers = vec![Vec::new(); entries.len()];
     for (family, mut ranked) in audit.families.iter().zip(by_family) {
-        ranked.sort_by_key(|&(rank, _)| rank);
+        ranked.sort_by_key(|&(rank, ..)| rank);
         for &file in &family.files {
-            let own: HashSet<_> = identities(&entries[file]).flatten().collect();
-            let others = ranked.iter().map(|&(_, offer)| offer);
-            let others = others.filter(|offer| !own.contains(&offer.identity));
-            offers[file] = others.take(MOST_OFFERS_PER_RIG).collect();
+            let entry = &entries[file];
+            let own: HashSet<_> = identities(entry).flatten().collect();
+            let taken: HashSet<_> =
+                entry.loaded.clip_origins.values().map(|it| plain(it)).collect();
+            let others = ranked.iter().filter(|(_, source, offer)| {
+                !own.contains(&offer.identity) && !taken.contains(plain(entries[*source].source))
+            });
+            let for_this_file = |(_, _, offer): &(_, _, Offer<'a>)| Offer {
+                // The audit has bound the family's first file, and the others may differ a little.
+                copy_scale: if offer.needs_retargeting {
+                    None
+                } else if file == family.files[0] {
+                    offer.copy_scale
+                } else {
+                    offer.copy_scale.and_then(|_| {
+                        Binding::new(offer.rig.skeleton(), entry.rig.skeleton()).copy_scale()
+                    })
+                },
+                ..offer.clone()
+            };
+            offers[file] = others.take(MOST_OFFERS_PER_RIG).map(for_this_file).collect();
         }
     }
     offers
+}
+
+fn plain(path: &Path) -> &Path {
+    path.strip_prefix(".").unwrap_or(path)
 }
 
 /// For each of an entry's clips, its skeleton and motion, if they are in the page.
@@ -143,7 +202,12 @@ pub(super) fn add(
                 continue;
             };
             let key = (skeleton, entry.binds_hash, offer.identity, offer.needs_retargeting);
+            let [own_skeleton, own_motion] = offer.identity;
+            let copied = offer.copy_scale.map(|scale| (own_skeleton, scale));
             let motion = *motions.entry(key).or_insert_with(|| {
+                if copied.is_some() {
+                    return Ok(own_motion);
+                }
                 // Sampling is the slow part, so it stops with the first motion that does not fit.
                 if is_full {
                     return Err(Refusal::NoRoom);
@@ -153,13 +217,17 @@ pub(super) fn add(
                 is_full = id.is_none();
                 id.ok_or(Refusal::NoRoom)
             });
-            let how = if offer.needs_retargeting { ", retargeted" } else { "" };
-            let name = format!("{} from {}{how}", offer.clip.name(), offer.file_name);
-            match motion {
-                Ok(id) if entry.list(store, group, &name, id) => added += 1,
-                Ok(_) | Err(Refusal::NoRoom) => entry.omitted_offers += 1,
-                Err(Refusal::NoMatch) => {}
-            }
+            let is_listed = match motion {
+                Err(Refusal::NoMatch) => continue,
+                Err(Refusal::NoRoom) => false,
+                Ok(motion) => {
+                    let (name, note) = offer.words();
+                    let weights = entry.add_weights(store, offer.clip, density);
+                    entry.list(store, MenuLine { group, name, motion, copied, weights, note })
+                }
+            };
+            added += usize::from(is_listed);
+            entry.omitted_offers += usize::from(!is_listed);
         }
     }
     added
@@ -168,7 +236,7 @@ pub(super) fn add(
 fn play(offer: &Offer<'_>, target: Rig<'_>, density: f64) -> Option<Value> {
     let Offer { rig, clip, .. } = *offer;
     let skeleton = target.skeleton();
-    let frames = motion::frame_count(clip, skeleton, density);
+    let frames = motion::frame_count(clip, skeleton.joint_count(), density);
     if offer.needs_retargeting {
         let retargeter =
             Retargeter::new(ReferencePose::of(rig), ReferencePose::of(target), &[]).ok()?;

@@ -3,17 +3,24 @@
 use glam::Mat4;
 use serde_json::{Value, json};
 
+use super::images::ImageUse;
 use super::motion;
-use super::store::{Grid, packed};
+use super::store::{packed, quantized};
+use crate::cli::described::{parts, with_description};
 use crate::cli::json;
 use crate::diagnostic::text::printable;
-use crate::runtime::{Joint, Mesh, PoseError, Rig};
+use crate::model::linear_to_srgb;
+use crate::runtime::{Joint, Mesh, MorphTarget, PoseError, Rig};
 
 pub(super) fn skeleton(rig: Rig<'_>) -> Result<Value, PoseError> {
     let skeleton = rig.skeleton();
     let upright = skeleton.up_axis().to_y_up().as_mat3() * skeleton.meters_per_unit();
     let parent = |joint: Joint<'_>| joint.parent().map_or(-1, |parent| parent.index().get() as i64);
+    let named_parts = with_description(rig, |description| {
+        parts(description).map(|(part, joint)| json!([part.to_string(), joint])).collect::<Vec<_>>()
+    });
     Ok(json!({
+        "parts": named_parts.unwrap_or_default(),
         "names": skeleton.joints().map(|joint| printable(joint.label())).collect::<Value>(),
         "parents": skeleton.joints().map(parent).collect::<Value>(),
         "helpers": packed(helpers(rig).into_iter().map(|is_helper| [u8::from(is_helper)])),
@@ -64,11 +71,11 @@ pub(super) fn least_mesh_bytes(rig: Rig<'_>) -> usize {
             + 64 * mesh.slot_count()
             + 32 * mesh.parts().len()
     };
-    rig.meshes().map(bytes).sum()
+    rig.meshes().filter(|mesh| !mesh.is_hidden()).map(bytes).sum()
 }
 
 pub(super) fn meshes(rig: Rig<'_>) -> Value {
-    rig.meshes().map(|one| mesh(rig, one)).collect()
+    rig.meshes().filter(|one| !one.is_hidden()).map(|one| mesh(rig, one)).collect()
 }
 
 fn mesh(rig: Rig<'_>, mesh: Mesh<'_>) -> Value {
@@ -90,12 +97,11 @@ fn mesh(rig: Rig<'_>, mesh: Mesh<'_>) -> Value {
     let mut uv_sets = vec![Value::Null; mesh.uv_sets().len()];
     let mut parts = Vec::new();
     for part in mesh.parts() {
-        let texture = part.material.and_then(|index| rig.material(index)?.color_texture());
-        let uv_set = texture.map(|texture| texture.uv_set).filter(|&set| set < uv_sets.len());
-        if let Some(set) = uv_set
-            && uv_sets[set].is_null()
-        {
-            uv_sets[set] = mesh.uv_sets().nth(set).map(quantized).into();
+        let material = part.material.and_then(|index| rig.material(index));
+        for (texture, _) in material.into_iter().flat_map(ImageUse::layers_of).flatten() {
+            if let Some(set) = uv_sets.get_mut(texture.uv_set).filter(|set| set.is_null()) {
+                *set = mesh.uv_sets().nth(texture.uv_set).map(quantized).into();
+            }
         }
         let indices = mesh.indices().slice(part.indices).iter();
         let indices = if has_wide_indices {
@@ -103,7 +109,7 @@ fn mesh(rig: Rig<'_>, mesh: Mesh<'_>) -> Value {
         } else {
             packed(indices.map(|index| (index as u16).to_le_bytes()))
         };
-        parts.push(json!({ "material": part.material, "uvSet": uv_set, "indices": indices }));
+        parts.push(json!({ "material": part.material, "indices": indices }));
     }
     let normals = mesh.normals().as_flattened().iter();
     let matrices = mesh.mesh_to_joint_matrices().iter().flat_map(Mat4::to_cols_array);
@@ -111,6 +117,9 @@ fn mesh(rig: Rig<'_>, mesh: Mesh<'_>) -> Value {
     json!({
         "positions": quantized(mesh.positions()),
         "normals": packed(normals.map(|value| ((value * 127.0).round() as i8).to_le_bytes())),
+        "colors": mesh.colors().map(|colors| packed(colors.iter().map(color_bytes))),
+        "targets": mesh.morph_targets().map(target).collect::<Value>(),
+        "isMirrored": mesh.is_mirrored(),
         "uvSets": uv_sets,
         "influenceCounts": packed(counts),
         "influences": packed(influences.into_iter().flatten().map(u16::to_le_bytes)),
@@ -121,15 +130,16 @@ fn mesh(rig: Rig<'_>, mesh: Mesh<'_>) -> Value {
     })
 }
 
-fn quantized<const N: usize>(vectors: &[[f32; N]]) -> Value {
-    let grids: [Grid; N] =
-        std::array::from_fn(|axis| Grid::over(vectors.iter().map(|vector| vector[axis])));
-    let keys = vectors
-        .iter()
-        .flat_map(|vector| vector.iter().zip(&grids).map(|(&value, grid)| grid.key(value)));
+/// Red, green and blue in sRGB, and alpha.
+fn color_bytes(&[red, green, blue, alpha]: &[f32; 4]) -> [u8; 4] {
+    let [red, green, blue] = [red, green, blue].map(linear_to_srgb);
+    [red, green, blue, alpha].map(|value| (value * 255.0).round() as u8)
+}
+
+fn target(target: MorphTarget<'_>) -> Value {
     json!({
-        "low": json::vector(&grids.map(|grid| grid.low)),
-        "step": json::vector(&grids.map(|grid| grid.step)),
-        "keys": packed(keys),
+        "weight": target.weight,
+        "vertices": packed(target.vertices.iter().map(|vertex| vertex.to_le_bytes())),
+        "offsets": quantized(target.positions),
     })
 }

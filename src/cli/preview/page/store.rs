@@ -9,7 +9,7 @@ use std::fmt::Write;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use serde_json::Value;
+use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::cli::json;
@@ -55,11 +55,11 @@ impl Store {
 
     /// Stores an item, unless it is new and does not fit.
     pub(super) fn add(&mut self, item: &Value) -> Option<ItemId> {
-        let hash = xxh3_128(item.to_string().as_bytes());
+        let text = json::text(item);
+        let hash = xxh3_128(text.as_bytes());
         if let Some(&id) = self.by_hash.get(&hash) {
             return Some(id);
         }
-        let text = json::text(item);
         if !self.spend(text.len() + ELEMENT_BYTES) {
             return None;
         }
@@ -84,6 +84,20 @@ pub(super) fn packed<const N: usize>(numbers: impl IntoIterator<Item = [u8; N]>)
 
 pub(super) fn base64(bytes: &[u8]) -> String {
     STANDARD.encode(bytes)
+}
+
+/// Vectors as 16-bit keys, with a grid for each axis.
+pub(super) fn quantized<const N: usize>(vectors: &[[f32; N]]) -> Value {
+    let grids: [Grid; N] =
+        std::array::from_fn(|axis| Grid::over(vectors.iter().map(|vector| vector[axis])));
+    let keys = vectors
+        .iter()
+        .flat_map(|vector| vector.iter().zip(&grids).map(|(&value, grid)| grid.key(value)));
+    json!({
+        "low": json::vector(&grids.map(|grid| grid.low)),
+        "step": json::vector(&grids.map(|grid| grid.step)),
+        "keys": packed(keys),
+    })
 }
 
 /// Spreads 16-bit keys over the range of some values: a value is `low + key × step`.

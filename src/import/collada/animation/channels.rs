@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::parts::{channel_elements, fold_channels};
 use super::sampler::Sampler;
-use super::target::{ChannelTarget, Meaning, Targets};
+use super::target::{ChannelTarget, Meaning, Targets, names_a_transform};
 use super::weights::{DrivenWeights, WeightArrays};
 use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding, limits};
@@ -14,6 +14,7 @@ use crate::import::collada::document::{Document, IdKind, XmlNode, child};
 use crate::import::collada::scene::graph::SceneGraph;
 use crate::import::collada::scene::names::{Names, within};
 use crate::import::collada::skeleton::ImportedSkeleton;
+use crate::import::unmissed::is_marker;
 use crate::model::{Channel, ElementKind, JointChoice};
 
 /// The position of the first number of a matrix's last row.
@@ -196,8 +197,12 @@ fn read_channel<'a>(
         Meaning::Drives(target) => target,
         _ => match (meaning, sampler.shape()?) {
             (Meaning::DrivesIfMatrix(target), (16, _)) => target,
-            (_, (_, moves)) => {
-                if moves {
+            (_, (width, moves)) => {
+                // Maya exports a node's own attributes too, such as the weight of a constraint.
+                let is_attribute = matches!(meaning, Meaning::Lost(Some(_)))
+                    && width == 1
+                    && !names_a_transform(target_text(element));
+                if moves && !is_attribute {
                     warn("is no transform of a node, so its motion is lost");
                 }
                 return Ok(None);
@@ -264,8 +269,7 @@ impl NodeContents {
         let names = scene.definition(node).names;
         let label = names.name.or(names.id).unwrap_or_default().to_ascii_lowercase();
         let mentions = |words: &[&str]| words.iter().any(|word| label.contains(word));
-        // The FBX plug-ins export a camera or a light as an empty node.
-        let is_stand_in = scene.subtree(node).len() == 1 && mentions(&["camera", "light"]);
+        let is_stand_in = scene.subtree(node).len() == 1 && is_marker(&label);
         let is_lighting_or_view = is_stand_in
             || (!self.cameras_and_lights.is_empty() && mentions(&["target", "aim", "interest"]));
         holds(&self.geometries)

@@ -23,6 +23,7 @@ use crate::import::collada::skeleton::ImportedSkeleton;
 use crate::import::collada::skin::bind::BoundSkin;
 use crate::import::collada::skin::controller::{chain, source_url};
 use crate::import::collada::text::url::by_url;
+use crate::import::unmissed::is_invisible_shape;
 use crate::model::{Attachment, JointChoice, RawMesh, RawMeshes, RawSkin};
 
 /// A mesh outside the skeleton with no more triangles is a bounding box, a collision shape or a floor.
@@ -162,7 +163,11 @@ impl<'a> MeshReader<'_, 'a> {
         visibility: &mut Visibility<'_, 'a>,
     ) {
         let document = self.document;
-        let leave_out = |instance| {
+        let leave_out = |node, instance| {
+            let names = scene.definition(node).names;
+            if names.name.or(names.id).is_some_and(is_invisible_shape) {
+                return;
+            }
             document.warn(Code::MeshOutsideSkeleton, instance, || "a mesh on a node outside the skeleton was left out; the all-nodes option keeps it".into());
         };
         // A mesh with morph targets can be all that a skeleton was made for. It may be a face alone.
@@ -174,7 +179,7 @@ impl<'a> MeshReader<'_, 'a> {
             _ => false,
         };
         if !self.out.meshes.iter().all(is_face) {
-            return outside.iter().for_each(|(_, instances)| leave_out(instances[0]));
+            return outside.iter().for_each(|&(node, instances)| leave_out(node, instances[0]));
         }
         let mut worlds = WorldMatrices::new(document, scene, &skeleton.stacks, &skeleton.stack_of);
         let mut triangle_counts = HashMap::default();
@@ -191,7 +196,7 @@ impl<'a> MeshReader<'_, 'a> {
                 *triangle_counts.entry(dressed.0).or_insert_with(|| faces.triangle_count());
             let names = scene.definition(node).names;
             if triangles <= MOST_SCENERY_TRIANGLES {
-                leave_out(instance);
+                leave_out(node, instance);
             } else if let Some(name) =
                 self.or_warn(document.name(names.name.or(names.id), instance))
             {

@@ -165,8 +165,14 @@ impl<'a> SceneGraph<'a> {
 pub(crate) fn visual_scene<'a>(document: &Document<'a>) -> Option<XmlNode<'a>> {
     let instance =
         children(document.root, "scene").find_map(|scene| child(scene, "instance_visual_scene"));
-    let named = instance.and_then(|instance| document.follow(IdKind::VisualScene, instance, "url"));
-    named.or_else(|| document.library("library_visual_scenes", "visual_scene").next())
+    let mut scenes = document.library("library_visual_scenes", "visual_scene");
+    let first = scenes.next();
+    // An exporter that leaves its only scene unnamed refers to it as `#`.
+    let url = instance.and_then(|instance| instance.attribute("url"));
+    if url == Some("#") && first.is_some() && scenes.next().is_none() {
+        return first;
+    }
+    instance.and_then(|instance| document.follow(IdKind::VisualScene, instance, "url")).or(first)
 }
 
 fn define<'a>(document: &Document<'a>, element: XmlNode<'a>) -> Definition<'a> {

@@ -1,18 +1,11 @@
-// The cards: their counts, their filter, their pictures, and moving between them with keys.
+// The cards: their pictures, and moving between them with keys.
 "use strict";
 
-/** The same words as in card.rs. */
-const STATUSES = ["failed", "with warnings", "without a skeleton"];
 /** A card's picture, in CSS pixels. It is drawn at twice that, which smooths its edges. */
 const PICTURE = { width: 150, height: 130, scale: 2 };
 
-const filter = element("filter", HTMLInputElement);
 const cardGrid = element("cards", HTMLElement);
 const cards = [...cardGrid.getElementsByTagName("article")];
-const cardTexts = cards.map((card) => {
-  const lines = [...card.querySelectorAll("h2, p:not(.advice)")].map((line) => line.textContent);
-  return [card.dataset.status, ...lines].join("\n").toLowerCase();
-});
 
 /** @param {HTMLElement} card */
 function nameOf(card) {
@@ -20,40 +13,14 @@ function nameOf(card) {
 }
 
 /**
+ * A card that has never been shown has only an estimated height, so the list is scrolled again once it is laid out.
  * @param {HTMLElement} card
- * @param {string} status
  */
-function hasStatus(card, status) {
-  return card.dataset.status?.includes(status) ?? false;
-}
-
-/** @param {(words: string) => void} onClick Gets the filter that a count stands for. */
-function buildCounts(onClick) {
-  for (const status of ["", ...STATUSES]) {
-    const count = cards.filter((card) => hasStatus(card, status)).length;
-    const button = element("counts", HTMLElement).appendChild(document.createElement("button"));
-    button.textContent = status ? `${count} ${status}` : `All ${count}`;
-    button.value = status;
-    button.disabled = count === 0;
-    button.onclick = () => onClick(filter.value === status ? "" : status);
-  }
-}
-
-/** A card stays if it has each status that the filter names, and its text has the other words. */
-function applyFilter() {
-  const query = filter.value.toLowerCase().trim().split(/\s+/).join(" ");
-  const statuses = STATUSES.filter((status) => ` ${query} `.includes(` ${status} `));
-  const words = statuses.reduce((rest, status) => rest.replace(` ${status} `, " "), ` ${query} `).split(" ");
-  cards.forEach((card, index) => {
-    const hasWords = words.every((word) => cardTexts[index].includes(word));
-    card.hidden = !hasWords || !statuses.every((status) => hasStatus(card, status));
-  });
-  const shown = cards.filter((card) => !card.hidden);
-  element("count", HTMLElement).textContent = `${shown.length} of ${cards.length} files`;
-  for (const button of element("counts", HTMLElement).getElementsByTagName("button")) {
-    button.setAttribute("aria-pressed", String(button.value === query));
-  }
-  setTabStop(cardGrid, shown.find((card) => card.hasAttribute("aria-current")) ?? shown[0]);
+function scrollToCard(card) {
+  const scroll = () => card.scrollIntoView({ block: "nearest" });
+  setTabStop(cardGrid, card);
+  scroll();
+  requestAnimationFrame(() => requestAnimationFrame(scroll));
 }
 
 /** @param {KeyboardEvent} event */
@@ -105,17 +72,17 @@ async function drawPicture(card) {
   const { width, height, scale } = PICTURE;
   const picture = Object.assign(document.createElement("canvas"), { width: width * scale, height: height * scale });
   const pen = penOf(picture);
-  const world = worldMatrices(rig.skeleton, restMotion(rig.skeleton), 0);
-  const box = boxOfBody(rig, world);
+  const frame = frameAt(rig.skeleton, restMotion(rig.skeleton), 0);
+  const box = boxOfBody(rig, frame);
   const [x, y, z] = box.high.map((high, axis) => high - box.low[axis]);
   const radius = 0.55 * Math.max(x, y, z) || 1;
   const camera = { ...cameraAround(box), radius, yaw: z > Math.max(x, y) ? -1.3 : 0.25, pitch: 0.1 };
   if (rig.meshes.length > 0) {
-    drawMeshes(pen, rig, world, camera, 1);
+    drawMeshes(pen, rig, frame, camera, 1);
   } else {
     const view = viewMatrix(camera, width, height);
     pen.scale(scale, scale);
-    drawSkeleton(pen, rig.skeleton, world.map((matrix) => transformPoint(view, originOf(matrix))), -1, 1.4);
+    drawSkeleton(pen, rig.skeleton, frame.world.map((matrix) => transformPoint(view, originOf(matrix))), -1, 1.4, true);
   }
   card.querySelector(".picture")?.replaceChildren(picture);
 }

@@ -5,23 +5,28 @@
  * @typedef {object} Skeleton
  * @property {string[]} names
  * @property {number[]} parents -1 for a root. A parent comes before its children.
+ * @property {[string, number][]} parts Each part of a humanoid, with its joint.
  * @property {Uint8Array} helpers 1 for a node that is no part of the body.
  * @property {Matrix} upright From the rig's space to the scene, which is in metres with Y up.
  * @property {Float32Array} rest The rest pose's channels; see motion.js.
  *
- * @typedef {object} Material
- * @property {Point} color
- * @property {number | null} image An item that holds a data URL.
- * @property {[number, number]} wrap Along u and v: 0 repeats, 1 mirrors and 2 clamps.
- *
- * @typedef {{group: string, name: string, motion: number}} MenuLine
+ * @typedef {object} MenuLine
+ * @property {string} group
+ * @property {string} name
+ * @property {number} motion An item.
+ * @property {[number, number]} [copied] If the motion is another skeleton's: that item, and the factor for translations.
+ * @property {number} [weights] An item with the clip's morph weights.
+ * @property {string} [note]
  *
  * @typedef {object} Rig
  * @property {Skeleton} skeleton
+ * @property {string} size In words.
  * @property {MenuLine[]} menu
  * @property {Mesh[]} meshes
  * @property {Material[]} materials
- * @property {(ImageData | null)[]} images One for each material, once `loadImages` is done.
+ * @property {Map<number, ImageData | null>} images By their items, once `loadImages` is done.
+ *
+ * @typedef {{low: number[], step: number[], keys: string}} Quantized
  */
 
 /**
@@ -43,6 +48,28 @@ function unpack(base64) {
   return bytes.buffer;
 }
 
+/** @param {Quantized} vectors */
+function dequantize({ low, step, keys }) {
+  const values = new Float32Array(new Uint16Array(unpack(keys)));
+  return values.map((key, index) => low[index % low.length] + key * step[index % low.length]);
+}
+
+/**
+ * @param {number} id
+ * @returns {Skeleton}
+ */
+function readSkeleton(id) {
+  const { names, parents, parts, helpers, upright, rest } = readItem(id);
+  return {
+    names,
+    parents,
+    parts,
+    helpers: new Uint8Array(unpack(helpers)),
+    upright: affine(upright, 0),
+    rest: readMotion(rest, identityChannels(names.length)).constants,
+  };
+}
+
 /**
  * @param {HTMLElement} card
  * @returns {Rig | null} Null if the file has no rig in the page.
@@ -50,55 +77,13 @@ function unpack(base64) {
 function readRig(card) {
   const text = card.querySelector("script")?.text;
   if (!text) return null;
-  const { skeleton, menu, meshes, materials } = JSON.parse(text);
-  const { names, parents, helpers, upright, rest } = readItem(skeleton);
+  const { skeleton, size, menu, meshes, materials } = JSON.parse(text);
   return {
-    skeleton: {
-      names,
-      parents,
-      helpers: new Uint8Array(unpack(helpers)),
-      upright: affine(upright, 0),
-      rest: readMotion(rest, identityChannels(names.length)).constants,
-    },
+    skeleton: readSkeleton(skeleton),
+    size,
     menu,
     meshes: meshes === null ? [] : readItem(meshes).map(readMesh),
     materials,
-    images: [],
+    images: new Map(),
   };
-}
-
-/** Decoded images take megabytes each, so only the latest are kept. */
-const MOST_CACHED_IMAGES = 24;
-/** @type {Map<number, Promise<ImageData | null>>} */
-const imageCache = new Map();
-
-/** @param {Rig} rig */
-async function loadImages(rig) {
-  const pending = rig.materials.map(({ image }) => {
-    if (image === null) return null;
-    const pixels = imageCache.get(image) ?? decodeImage(readItem(image));
-    imageCache.set(image, pixels);
-    const [oldest] = imageCache.keys();
-    if (imageCache.size > MOST_CACHED_IMAGES) imageCache.delete(oldest);
-    return pixels;
-  });
-  rig.images = await Promise.all(pending);
-}
-
-/**
- * @param {string} url
- * @returns {Promise<ImageData | null>}
- */
-function decodeImage(url) {
-  return new Promise((resolve) => {
-    const image = new Image();
-    image.onerror = () => resolve(null);
-    image.onload = () => {
-      const { width, height } = image;
-      const pen = penOf(Object.assign(document.createElement("canvas"), { width, height }));
-      pen.drawImage(image, 0, 0);
-      resolve(pen.getImageData(0, 0, width, height));
-    };
-    image.src = url;
-  });
 }

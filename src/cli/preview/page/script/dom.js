@@ -32,3 +32,11 @@ function penOf(canvas) {
   if (!pen) throw new Error("this browser cannot draw");
   return pen;
 }
+
+/**
+ * @param {string} className
+ * @param {string} textContent
+ */
+function paragraph(className, textContent) {
+  return Object.assign(document.createElement("p"), { className, textContent });
+}

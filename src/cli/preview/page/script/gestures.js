@@ -1,8 +1,10 @@
 // Moves the camera, by mouse, touch and keys.
 "use strict";
 
-/** How near a click must be to a joint, in pixels. */
-const PICK_DISTANCE = 8;
+/** How near a click and a tap must be to a joint, in pixels. */
+const PICK_DISTANCE = { mouse: 8, finger: 20 };
+/** A press that moves further than this, in pixels, is a drag and no click. */
+const CLICK_SLACK = 4;
 /** How far an arrow key drags, in pixels. */
 const KEY_DRAG = 12;
 const RADIANS_PER_PIXEL = 0.01;
@@ -52,12 +54,13 @@ function resetView() {
 
 /**
  * @param {MouseEvent} event
+ * @param {number} reach In pixels.
  * @returns {number} The joint under the pointer, or -1.
  */
-function jointAt({ offsetX, offsetY }) {
+function jointAt({ offsetX, offsetY }, reach) {
   const distances = state.onScreen.map(([x, y]) => Math.hypot(x - offsetX, y - offsetY));
   const nearest = distances.reduce((best, distance, joint) => (distance < distances[best] ? joint : best), 0);
-  return distances[nearest] < PICK_DISTANCE ? nearest : -1;
+  return distances[nearest] < reach ? nearest : -1;
 }
 
 /** @param {KeyboardEvent} event */
@@ -80,19 +83,58 @@ function onViewKey(event) {
   action();
 }
 
+/** @type {Map<number, {x: number, y: number}>} Where each pressed pointer was last seen. */
+const pointers = new Map();
+/** Whether the pointers have dragged since the first one came down. */
+let hasDragged = false;
+
+/** @param {PointerEvent} event */
+function onPointerDown(event) {
+  hasDragged = pointers.size > 0;
+  pointers.set(event.pointerId, { x: event.clientX, y: event.clientY });
+  canvas.setPointerCapture(event.pointerId);
+}
+
+/**
+ * One pointer orbits. Two fingers zoom by their distance, and pan by their middle.
+ * @param {PointerEvent} event
+ */
+function onPointerMove(event) {
+  const last = pointers.get(event.pointerId);
+  if (!last) return;
+  const now = { x: event.clientX, y: event.clientY };
+  const [right, down] = [now.x - last.x, now.y - last.y];
+  hasDragged ||= Math.hypot(right, down) > CLICK_SLACK;
+  if (!hasDragged) return;
+  pointers.set(event.pointerId, now);
+  const other = [...pointers.values()].find((each) => each !== now);
+  if (other) {
+    const [before, after] = [last, now].map(({ x, y }) => Math.hypot(x - other.x, y - other.y) || 1);
+    zoom(after / before);
+    drag(right / 2, down / 2, true);
+  } else {
+    drag(right, down, event.shiftKey || event.buttons > 1);
+  }
+}
+
+/** @param {PointerEvent} event */
+function onPointerUp(event) {
+  if (!pointers.delete(event.pointerId) || hasDragged || event.button !== 0) return;
+  const joint = jointAt(event, event.pointerType === "touch" ? PICK_DISTANCE.finger : PICK_DISTANCE.mouse);
+  if (joint < 0 || joint === state.joint) return;
+  // Following the new joint would move the view away from under the pointer.
+  state.isFollowing = false;
+  chooseJoint(joint);
+}
+
 function listenToGestures() {
   canvas.onkeydown = onViewKey;
   canvas.oncontextmenu = (event) => event.preventDefault();
-  canvas.ondblclick = (event) => zoomToJoint(jointAt(event));
-  canvas.onpointerdown = (event) => {
-    const joint = jointAt(event);
-    // While following, choosing would move the view away from under the pointer.
-    if (joint >= 0 && event.button === 0 && !state.isFollowing) chooseJoint(joint);
-    canvas.setPointerCapture(event.pointerId);
-  };
-  canvas.onpointermove = (event) => {
-    if (event.buttons) drag(event.movementX, event.movementY, event.shiftKey || event.buttons > 1);
-  };
+  canvas.ondblclick = (event) => zoomToJoint(jointAt(event, PICK_DISTANCE.mouse));
+  canvas.onpointerdown = onPointerDown;
+  canvas.onpointermove = onPointerMove;
+  canvas.onpointerup = onPointerUp;
+  canvas.onpointercancel = (event) => pointers.delete(event.pointerId);
   canvas.onwheel = (event) => {
     event.preventDefault();
     zoom(Math.exp(-event.deltaY / 500));

@@ -1,4 +1,4 @@
-// Unpacks the meshes that shapes.rs wrote, and skins them.
+// Unpacks the meshes that shapes.rs wrote, and morphs and skins them.
 "use strict";
 
 const FULL_WEIGHT = 65535;
@@ -10,10 +10,13 @@ const FULL_WEIGHT = 65535;
  * @property {Uint8Array} influenceCounts One for each vertex.
  * @property {Uint16Array} influences Pairs of a slot and its weight.
  * @property {{joint: number, meshToJoint: Matrix}[]} slots A joint of -1 is the scene.
- * @property {{material: number | null, uvs: Float32Array | null, indices: ArrayLike<number>}[]} parts
+ * @property {(Float32Array | null)[]} uvSets
+ * @property {Uint8Array | null} colors Four bytes for each vertex.
+ * @property {{weight: number, vertices: Uint32Array, offsets: Float32Array}[]} targets
+ * @property {boolean} isMirrored
+ * @property {{material: number | null, indices: ArrayLike<number>}[]} parts
  *
  * @typedef {{positions: Float32Array, normals: Float32Array}} Skinned In the scene.
- * @typedef {{low: number[], step: number[], keys: string}} Quantized
  *
  * @typedef {object} MeshItem
  * @property {Quantized} positions
@@ -24,14 +27,11 @@ const FULL_WEIGHT = 65535;
  * @property {number[]} slotJoints
  * @property {string} meshToJoint
  * @property {boolean} hasWideIndices
- * @property {{material: number | null, uvSet: number | null, indices: string}[]} parts
+ * @property {string | null} colors
+ * @property {{weight: number, vertices: string, offsets: Quantized}[]} targets
+ * @property {boolean} isMirrored
+ * @property {{material: number | null, indices: string}[]} parts
  */
-
-/** @param {Quantized} vectors */
-function dequantize({ low, step, keys }) {
-  const values = new Float32Array(new Uint16Array(unpack(keys)));
-  return values.map((key, index) => low[index % low.length] + key * step[index % low.length]);
-}
 
 /**
  * @param {MeshItem} item
@@ -39,19 +39,40 @@ function dequantize({ low, step, keys }) {
  */
 function readMesh(item) {
   const matrices = new Float32Array(unpack(item.meshToJoint));
-  const uvSets = item.uvSets.map((set) => set && dequantize(set));
   return {
     positions: dequantize(item.positions),
     normals: new Int8Array(unpack(item.normals)),
     influenceCounts: new Uint8Array(unpack(item.influenceCounts)),
     influences: new Uint16Array(unpack(item.influences)),
     slots: item.slotJoints.map((joint, slot) => ({ joint, meshToJoint: affine(matrices, 16 * slot) })),
-    parts: item.parts.map(({ material, uvSet, indices }) => ({
+    uvSets: item.uvSets.map((set) => set && dequantize(set)),
+    colors: item.colors === null ? null : new Uint8Array(unpack(item.colors)),
+    targets: item.targets.map(({ weight, vertices, offsets }) => ({
+      weight,
+      vertices: new Uint32Array(unpack(vertices)),
+      offsets: dequantize(offsets),
+    })),
+    isMirrored: item.isMirrored,
+    parts: item.parts.map(({ material, indices }) => ({
       material,
-      uvs: uvSet === null ? null : uvSets[uvSet],
       indices: item.hasWideIndices ? new Uint32Array(unpack(indices)) : new Uint16Array(unpack(indices)),
     })),
   };
+}
+
+/**
+ * @param {Mesh} mesh
+ * @param {Map<number, number>} weights
+ * @returns {Float32Array} The positions, with the offsets of each target times its weight.
+ */
+function morph({ positions, targets }, weights) {
+  if (weights.size === 0 || targets.length === 0) return positions;
+  const morphed = positions.slice();
+  for (const { weight, vertices, offsets } of targets) {
+    const share = weights.get(weight);
+    if (share) offsets.forEach((offset, at) => (morphed[3 * vertices[Math.floor(at / 3)] + (at % 3)] += share * offset));
+  }
+  return morphed;
 }
 
 /**
@@ -59,12 +80,13 @@ function readMesh(item) {
  * Normals take the same matrices, which is near enough for shading, and are not of unit length.
  * @param {Mesh} mesh
  * @param {Skeleton} skeleton
- * @param {Matrix[]} world
+ * @param {Frame} frame
  * @returns {Skinned}
  */
-function skin(mesh, skeleton, world) {
+function skin(mesh, skeleton, { world, weights }) {
   const palette = mesh.slots.map(({ joint, meshToJoint }) => multiply(world[joint] ?? skeleton.upright, meshToJoint));
-  const { positions: p, normals: n, influences, influenceCounts } = mesh;
+  const p = morph(mesh, weights);
+  const { normals: n, influences, influenceCounts } = mesh;
   const positions = new Float32Array(p.length);
   const normals = new Float32Array(p.length);
   let next = 0;
@@ -85,9 +107,9 @@ function skin(mesh, skeleton, world) {
 /**
  * The box around a posed rig's meshes, or else around its joints without the helpers.
  * @param {Rig} rig
- * @param {Matrix[]} world
+ * @param {Frame} frame
  */
-function boxOfBody({ meshes, skeleton }, world) {
-  if (meshes.length > 0) return boxAround(meshes.map((mesh) => skin(mesh, skeleton, world).positions));
-  return boxAround(world.filter((_, joint) => !skeleton.helpers[joint]).map(originOf));
+function boxOfBody({ meshes, skeleton }, frame) {
+  if (meshes.length > 0) return boxAround(meshes.map((mesh) => skin(mesh, skeleton, frame).positions));
+  return boxAround(frame.world.filter((_, joint) => !skeleton.helpers[joint]).map(originOf));
 }

@@ -4,17 +4,15 @@
 // desktop without a GPU. Each triangle visits the pixels of its bounding box. A pixel is inside if
 // its three barycentric weights are not negative, and those weights then blend the corners' depth,
 // light and texture coordinates. The camera is orthographic, so that blend is exact.
+// Blended triangles are drawn last, from the back to the front, and hide nothing.
 "use strict";
 
-/** @type {Material} */
-const PLAIN_MATERIAL = { color: [0.75, 0.75, 0.75], image: null, wrap: [0, 0] };
-const MIRROR = 1;
-const CLAMP = 2;
 const AMBIENT_LIGHT = 0.35;
 /** Towards the lamp, in the view's axes: up and left of the viewer. */
 const LAMP = [-0.3, -0.42, 0.856];
 
 /** @typedef {{image: ImageData, depths: Float32Array}} Target */
+/** @typedef {{vertices: Float32Array, indices: ArrayLike<number>, paint: Paint, isMirrored: boolean}} Surface */
 
 const scratchCanvas = document.createElement("canvas");
 
@@ -22,22 +20,29 @@ const scratchCanvas = document.createElement("canvas");
  * Draws a rig's meshes over the whole of a canvas.
  * @param {CanvasRenderingContext2D} pen Must have no transform.
  * @param {Rig} rig
- * @param {Matrix[]} world
+ * @param {Frame} frame
  * @param {Camera} camera
  * @param {number} resolution Pixels drawn for each pixel of the canvas, along a side.
  */
-function drawMeshes(pen, rig, world, camera, resolution) {
+function drawMeshes(pen, rig, frame, camera, resolution) {
   const width = Math.ceil(pen.canvas.width * resolution);
   const height = Math.ceil(pen.canvas.height * resolution);
   const target = { image: new ImageData(width, height), depths: new Float32Array(width * height).fill(-Infinity) };
   const view = viewMatrix(camera, width, height);
+  const blended = [];
   for (const mesh of rig.meshes) {
-    const vertices = projectAndLight(skin(mesh, rig.skeleton, world), view, camera);
-    for (const part of mesh.parts) {
-      const index = part.material ?? -1;
-      drawPart(target, vertices, part, rig.materials[index] ?? PLAIN_MATERIAL, rig.images[index] ?? null);
+    const vertices = projectAndLight(skin(mesh, rig.skeleton, frame), view, camera);
+    for (const { material, indices } of mesh.parts) {
+      const surface = { vertices, indices, paint: paintOf(rig, mesh, material), isMirrored: mesh.isMirrored };
+      const depthOf = (/** @type {number} */ corner) => vertices[4 * indices[corner] + 2];
+      for (let corner = 0; corner + 2 < indices.length; corner += 3) {
+        if (surface.paint.material.alphaMode !== "blend") drawTriangle(target, surface, corner);
+        else blended.push({ surface, corner, depth: depthOf(corner) + depthOf(corner + 1) + depthOf(corner + 2) });
+      }
     }
   }
+  blended.sort((a, b) => a.depth - b.depth);
+  for (const { surface, corner } of blended) drawTriangle(target, surface, corner);
   penOf(Object.assign(scratchCanvas, { width, height })).putImageData(target.image, 0, 0);
   pen.drawImage(scratchCanvas, 0, 0, pen.canvas.width, pen.canvas.height);
 }
@@ -64,65 +69,61 @@ function projectAndLight({ positions: p, normals: n }, view, camera) {
   return vertices;
 }
 
+/** One of each serves all pixels, which spares the garbage collector. */
+const spot = { a: 0, b: 0, c: 0, wa: 0.5, wb: 0.5, wc: 0.5 };
+const spotColor = new Float32Array(3);
+
 /**
  * @param {Target} target
- * @param {Float32Array} vertices From `projectAndLight`.
- * @param {Mesh["parts"][number]} part
- * @param {Material} material
- * @param {ImageData | null} texture
+ * @param {Surface} surface
+ * @param {number} corner The position of the triangle's first index.
  */
-function drawPart({ image, depths }, vertices, { indices, uvs }, { color, wrap }, texture) {
-  const { width, height, data } = image;
-  // Without a texture, black would hide the shape and white would vanish on the page.
-  const tint = texture && uvs ? color : color.map((value) => 255 * (0.15 + 0.75 * value));
-  for (let corner = 0; corner + 2 < indices.length; corner += 3) {
-    const a = indices[corner];
-    const b = indices[corner + 1];
-    const c = indices[corner + 2];
-    const ax = vertices[4 * a];
-    const ay = vertices[4 * a + 1];
-    // The other corners, from the first.
-    const bx = vertices[4 * b] - ax;
-    const by = vertices[4 * b + 1] - ay;
-    const cx = vertices[4 * c] - ax;
-    const cy = vertices[4 * c + 1] - ay;
-    const area = bx * cy - by * cx;
-    if (area === 0 || !Number.isFinite(area)) continue;
-    const left = Math.max(0, Math.ceil(ax + Math.min(0, bx, cx)));
-    const right = Math.min(width - 1, ax + Math.max(0, bx, cx));
-    const bottom = Math.min(height - 1, ay + Math.max(0, by, cy));
-    for (let y = Math.max(0, Math.ceil(ay + Math.min(0, by, cy))); y <= bottom; y++) {
-      for (let x = left; x <= right; x++) {
-        const wb = ((x - ax) * cy - (y - ay) * cx) / area;
-        const wc = ((y - ay) * bx - (x - ax) * by) / area;
-        const wa = 1 - wb - wc;
-        if (wa < -1e-6 || wb < -1e-6 || wc < -1e-6) continue;
-        const pixel = y * width + x;
-        const depth = wa * vertices[4 * a + 2] + wb * vertices[4 * b + 2] + wc * vertices[4 * c + 2];
-        if (depth <= depths[pixel]) continue;
-        depths[pixel] = depth;
-        const light = wa * vertices[4 * a + 3] + wb * vertices[4 * b + 3] + wc * vertices[4 * c + 3];
-        data[4 * pixel + 3] = 255;
-        if (texture && uvs) {
-          const u = wa * uvs[2 * a] + wb * uvs[2 * b] + wc * uvs[2 * c];
-          const v = wa * uvs[2 * a + 1] + wb * uvs[2 * b + 1] + wc * uvs[2 * c + 1];
-          const texel = texelOf(v, texture.height, wrap[1]) * texture.width + texelOf(u, texture.width, wrap[0]);
-          for (let rgb = 0; rgb < 3; rgb++) data[4 * pixel + rgb] = texture.data[4 * texel + rgb] * tint[rgb] * light;
-        } else {
-          for (let rgb = 0; rgb < 3; rgb++) data[4 * pixel + rgb] = tint[rgb] * light;
-        }
-      }
+function drawTriangle({ image: { width, height, data }, depths }, { vertices, indices, paint, isMirrored }, corner) {
+  const a = (spot.a = indices[corner]);
+  const b = (spot.b = indices[corner + 1]);
+  const c = (spot.c = indices[corner + 2]);
+  const ax = vertices[4 * a];
+  const ay = vertices[4 * a + 1];
+  // The other corners, from the first.
+  const bx = vertices[4 * b] - ax;
+  const by = vertices[4 * b + 1] - ay;
+  const cx = vertices[4 * c] - ax;
+  const cy = vertices[4 * c + 1] - ay;
+  const area = bx * cy - by * cx;
+  if (area === 0 || !Number.isFinite(area)) return;
+  // Y points down, so a front face has a negative area.
+  if (!paint.material.isDoubleSided && area > 0 !== isMirrored) return;
+  const left = Math.max(0, Math.ceil(ax + Math.min(0, bx, cx)));
+  const right = Math.min(width - 1, ax + Math.max(0, bx, cx));
+  const bottom = Math.min(height - 1, ay + Math.max(0, by, cy));
+  for (let y = Math.max(0, Math.ceil(ay + Math.min(0, by, cy))); y <= bottom; y++) {
+    for (let x = left; x <= right; x++) {
+      spot.wb = ((x - ax) * cy - (y - ay) * cx) / area;
+      spot.wc = ((y - ay) * bx - (x - ax) * by) / area;
+      spot.wa = 1 - spot.wb - spot.wc;
+      if (spot.wa < -1e-6 || spot.wb < -1e-6 || spot.wc < -1e-6) continue;
+      const pixel = y * width + x;
+      const depth = blendAt(vertices, 4, 2, spot);
+      if (depth <= depths[pixel]) continue;
+      const opacity = opacityAt(paint, spot);
+      if (opacity === 0) continue;
+      if (opacity === 1) depths[pixel] = depth;
+      colorAt(paint, spot, blendAt(vertices, 4, 3, spot), spotColor);
+      layOver(data, 4 * pixel, spotColor, opacity);
     }
   }
 }
 
 /**
- * @param {number} coordinate 0 to 1 spans the image.
- * @param {number} size In texels.
- * @param {number} wrap
+ * Porter and Duff's "over", for colours that are not premultiplied.
+ * @param {Uint8ClampedArray} data
+ * @param {number} at Where the pixel starts.
+ * @param {Float32Array} color
+ * @param {number} opacity
  */
-function texelOf(coordinate, size, wrap) {
-  const tile = wrap === CLAMP ? 0 : Math.floor(coordinate);
-  const within = wrap === MIRROR && tile % 2 !== 0 ? 1 - (coordinate - tile) : coordinate - tile;
-  return clamp(Math.floor(within * size), 0, size - 1);
+function layOver(data, at, color, opacity) {
+  const below = (data[at + 3] / 255) * (1 - opacity);
+  const both = opacity + below;
+  for (let rgb = 0; rgb < 3; rgb++) data[at + rgb] = (Math.min(255, color[rgb]) * opacity + data[at + rgb] * below) / both;
+  data[at + 3] = 255 * both;
 }

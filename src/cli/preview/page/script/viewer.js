@@ -2,22 +2,34 @@
 "use strict";
 
 const REST_POSE = "rest pose";
-/** The meshes are drawn coarser in a larger view, so that clips still play smoothly. */
-const MOST_MESH_PIXELS = 1_000_000;
+/** The groups of the menu whose clips are in the rig's blob. entry.rs has the same words. */
+const OWN_GROUPS = ["This file", "Assembled"];
 /** How many moments of a clip are looked at to frame it. */
 const FRAMING_SAMPLES = 12;
+/** A path is drawn if it spans this share of the view's radius. Less is only sway. */
+const LEAST_PATH = 0.1;
+/** A menu may cut a longer name short, so it is also written out. */
+const LONG_NAME = 28;
 
+const viewer = element("viewer", HTMLElement);
+const about = element("about", HTMLElement);
 const canvas = element("view", HTMLCanvasElement);
 const poseMenu = element("pose", HTMLSelectElement);
 const playButton = element("play", HTMLButtonElement);
 const scrubber = element("time", HTMLInputElement);
 const skeletonBox = element("skeleton", HTMLInputElement);
+const partsBox = element("parts", HTMLInputElement);
+const PAGE_TITLE = document.title;
 
 const state = {
   /** @type {Rig | null} */
   rig: null,
   /** @type {Motion} */
   motion: { duration: 0, frameCount: 1, constants: new Float32Array(), tracks: [] },
+  /** @type {Point[]} */
+  path: [],
+  /** @type {Node[]} What the viewer says of the rig, whichever clip plays. */
+  remarks: [],
   time: 0,
   /** The running animation frame request, or 0. */
   playing: 0,
@@ -33,20 +45,24 @@ const state = {
 };
 
 /**
- * Fills the viewer and its menu. `showPose` must follow.
+ * Fills the viewer and its menu. With a rig, `showPose` must follow.
  * @param {string} name
- * @param {Rig} rig
+ * @param {Rig | null} rig
+ * @param {Node[]} remarks Without a rig, they say why there is none.
  */
-function showRig(name, rig) {
-  state.rig = rig;
-  state.joint = -1;
-  element("viewer", HTMLElement).hidden = false;
+function showRig(name, rig, remarks) {
+  setPlaying(false);
+  Object.assign(state, { rig, remarks, joint: -1, camera: cameraAround(boxAround([])) });
+  document.title = `${name} · ${PAGE_TITLE}`;
+  viewer.hidden = false;
+  viewer.classList.toggle("empty", !rig);
   element("chosen", HTMLElement).textContent = name;
+  about.replaceChildren(...remarks);
+  if (!rig) return;
+  element("size", HTMLElement).textContent = rig.size;
   element("skeleton-option", HTMLElement).hidden = rig.meshes.length === 0;
+  element("parts-option", HTMLElement).hidden = rig.skeleton.parts.length === 0;
   element("focus", HTMLButtonElement).disabled = true;
-  const { low, high } = boxOfBody(rig, worldMatrices(rig.skeleton, restMotion(rig.skeleton), 0));
-  const height = Number((high[1] - low[1]).toPrecision(3));
-  element("height", HTMLElement).textContent = `${height} m tall at rest`;
   buildMenu(rig.menu);
   loadImages(rig).then(draw);
 }
@@ -71,34 +87,44 @@ function buildMenu(menu) {
 
 /**
  * Shows a line of the menu, framed so that all of its motion stays in view.
- * @param {string | null} name If the menu lacks it: the rig's own first clip, or its rest pose.
+ * @param {string[]} spellings Of its name. Without any, it is the rig's own first clip.
  */
-function showPose(name) {
+function showPose(spellings) {
   const { rig } = state;
   if (!rig) return;
-  setPlaying(false);
-  poseMenu.value = name ?? "";
-  if (poseMenu.selectedIndex < 0) {
-    const isOwnClip = (/** @type {MenuLine} */ line) => line.group === "This file" && readItem(line.motion).duration > 0;
-    poseMenu.selectedIndex = rig.menu.findIndex(isOwnClip) + 1;
-  }
+  const names = [...poseMenu.options].map((option) => option.value);
+  const found = spellings.find((name) => names.includes(name));
+  const isOwnClip = (/** @type {MenuLine} */ line) => OWN_GROUPS.includes(line.group) && readItem(line.motion).duration > 0;
+  if (spellings.length === 0) poseMenu.selectedIndex = rig.menu.findIndex(isOwnClip) + 1;
+  else poseMenu.value = found ?? REST_POSE;
   const { skeleton } = rig;
   const line = rig.menu[poseMenu.selectedIndex - 1];
-  const motion = line ? readMotion(readItem(line.motion), skeleton.rest) : restMotion(skeleton);
+  const motion = line ? motionOf(line, skeleton) : restMotion(skeleton);
+
+  const isGone = spellings.length > 0 && found === undefined;
+  about.replaceChildren(
+    ...(isGone ? [paragraph("error", `This rig has no "${spellings[0]}", so it is shown at rest.`)] : []),
+    ...(poseMenu.value.length > LONG_NAME ? [paragraph("advice", poseMenu.value)] : []),
+    ...(line?.note ? [paragraph(OWN_GROUPS.includes(line.group) ? "advice" : "warning", line.note)] : []),
+    ...state.remarks,
+  );
   const samples = Math.min(FRAMING_SAMPLES, motion.frameCount);
   const corners = [];
   for (let sample = 0; sample < samples; sample++) {
     const time = (motion.duration * sample) / Math.max(1, samples - 1);
-    const { low, high } = boxOfBody(rig, worldMatrices(skeleton, motion, time));
+    const { low, high } = boxOfBody(rig, frameAt(skeleton, motion, time));
     corners.push(low, high);
   }
   state.motion = motion;
   state.home = cameraAround(boxAround(corners));
   state.camera = { ...state.home, yaw: state.camera.yaw, pitch: state.camera.pitch };
   state.isFollowing = false;
+  const path = pathOnFloor(skeleton, motion);
+  state.path = path.some(([x, , z]) => Math.hypot(x - path[0][0], z - path[0][2]) > LEAST_PATH * state.home.radius) ? path : [];
   scrubber.max = String(motion.duration);
   scrubber.disabled = playButton.disabled = motion.duration === 0;
   seek(0);
+  setPlaying(state.playing !== 0);
 }
 
 /** @param {number} time */
@@ -118,46 +144,9 @@ function setPlaying(isPlaying) {
   playButton.textContent = isPlaying ? "Pause" : "Play";
   const start = performance.now() - state.time * 1000;
   const step = () => {
-    seek(((performance.now() - start) / 1000) % state.motion.duration);
+    // A still pose between two clips does not stop the playing.
+    if (state.motion.duration > 0) seek(((performance.now() - start) / 1000) % state.motion.duration);
     state.playing = requestAnimationFrame(step);
   };
   state.playing = isPlaying ? requestAnimationFrame(step) : 0;
-}
-
-function draw() {
-  const { rig, camera, joint } = state;
-  const { clientWidth: width, clientHeight: height } = canvas;
-  if (!rig || width === 0 || height === 0) return;
-  canvas.width = width * devicePixelRatio;
-  canvas.height = height * devicePixelRatio;
-  const pen = penOf(canvas);
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  pen.lineCap = "round";
-
-  const world = worldMatrices(rig.skeleton, state.motion, state.time);
-  if (state.isFollowing) camera.center = originOf(world[joint]);
-  const view = viewMatrix(camera, width, height);
-  const points = world.map((matrix) => transformPoint(view, originOf(matrix)));
-  state.onScreen = points;
-
-  const square = drawFloor(pen, view, camera);
-  if (rig.meshes.length > 0) {
-    pen.save();
-    pen.resetTransform();
-    drawMeshes(pen, rig, world, camera, Math.min(1, Math.sqrt(MOST_MESH_PIXELS / (canvas.width * canvas.height))));
-    pen.restore();
-  }
-  if (rig.meshes.length === 0 || skeletonBox.checked) {
-    drawSkeleton(pen, rig.skeleton, points, joint, 2.5);
-    if (world.length <= MOST_JOINTS_WITH_AXES) {
-      world.forEach((matrix, each) => drawAxes(pen, multiply(view, matrix), points[each], 24));
-    }
-  }
-  if (joint >= 0) {
-    drawAxes(pen, multiply(view, world[joint]), points[joint], 48);
-    drawLabel(pen, rig.skeleton.names[joint], points[joint][0] + 10, points[joint][1] + 18, "#24292f");
-  }
-  drawAxes(pen, multiply(view, rig.skeleton.upright), [42, height - 42], 26);
-  drawLabel(pen, `Floor squares: ${Number(square.toPrecision(1))} m`, 10, 18, COLORS.text);
-  drawLabel(pen, "Drag to orbit, with Shift to pan", 84, height - 10, COLORS.text);
 }
