@@ -249,8 +249,7 @@ exports.materials = async (user) => {
   equal(await count("unlit", "r > 228", 1.2), await count("unlit", "true", 1.2));
   equal(await count("front", "r > 228", 1.2), 0);
 
-  const share = (await count("cut-out", "true")) / (await count("solid", "true"));
-  ok(share > 0.1 && share < 0.9, `a cut-out has holes: ${share}`);
+  ok((await count("cut-out", RED)) > 10 * (await count("solid", RED)) + 20_000, "the face shows through the decal's holes");
   ok((await count("vertex-colors", "Math.max(r, g, b) - Math.min(r, g, b) > 60")) > 5000);
   ok((await count("emission-color", "Math.max(r, g, b) > 250", 1.2)) > 5000);
   ok((await count("mirrored", "true")) > 20_000);
