@@ -184,8 +184,13 @@ impl<'m, 'a> Matcher<'m, 'a> {
                 && let Some(name) = key(joint)
             {
                 let start = sorted.partition_point(|&other| compare(key_of(other), name).is_lt());
-                let end = sorted.partition_point(|&other| compare(key_of(other), name).is_le());
-                let namesakes = sorted.get(start..end).unwrap_or_default();
+                let is_namesake = |other: &u16| compare(key_of(*other), name).is_eq();
+                let mut rest = sorted.get(start..).unwrap_or_default();
+                // Most names stand once, which spares the search.
+                if !rest.get(1).is_some_and(is_namesake) {
+                    rest = rest.get(..1).unwrap_or_default();
+                }
+                let namesakes = rest.get(..rest.partition_point(is_namesake)).unwrap_or_default();
                 self.take_surest(joint, self.candidates(joint, namesakes), key);
             }
         }
@@ -215,6 +220,11 @@ impl<'m, 'a> Matcher<'m, 'a> {
 
     /// Pairs a joint with the first of the surest candidates that no better partner holds.
     fn take_surest(&mut self, joint: Joint<'_>, candidates: &[u16], key: NameKey) {
+        if let &[only] = candidates
+            && !self.is_taken(only)
+        {
+            return self.pair(joint.position(), only.into());
+        }
         let mut best = None;
         for other in candidates.iter().filter_map(|&other| self.target.joint_at(other.into())) {
             let evidence = self.evidence(joint, other, key);

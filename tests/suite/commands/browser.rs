@@ -107,6 +107,8 @@ fn materials_are_drawn_as_an_engine_would() {
         rules +=
             &format!("[[files]]\nglob = '{name}.dae'\nmaterial-settings = [{{ {settings} }}]\n");
     }
+    let grey = project.text("in/vertex-colors.dae");
+    project.write("in/green-vertices.dae", grey.replace("0.4862745 0.4862745 0.4862745", "0 1 0"));
     project.write("in/solid.dae", project.read("in/cut-out.dae"));
     rules += "[[files]]\nglob = 'solid.dae'\nmaterial-settings = [{ alpha-mode = 'opaque' }]\n";
     project.write("in/rigbake.toml", rules);

@@ -250,7 +250,7 @@ exports.materials = async (user) => {
   equal(await count("front", "r > 228", 1.2), 0);
 
   ok((await count("cut-out", RED)) > 10 * (await count("solid", RED)) + 20_000, "the face shows through the decal's holes");
-  ok((await count("vertex-colors", "Math.max(r, g, b) - Math.min(r, g, b) > 60")) > 5000);
+  ok((await count("green-vertices", "g > 50 && r === 0 && b === 0")) > 5000);
   ok((await count("emission-color", "Math.max(r, g, b) > 250", 1.2)) > 5000);
   ok((await count("mirrored", "true")) > 20_000);
 };

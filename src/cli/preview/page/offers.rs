@@ -18,8 +18,10 @@ use crate::runtime::{Binding, Clip, Playback, ReferencePose, Retargeter, Rig, Tr
 
 /// A longer menu is of no use to anyone.
 const MOST_OFFERS_PER_RIG: usize = 100;
-/// How many pairs of a clip and a skeleton are ranked. This keeps a large folder's time linear.
-const MOST_PAIRS: usize = 10_000;
+/// How many pairs of a clip and a skeleton are ranked. This keeps a large folder's time linear. A clip
+/// file is there to be played on bodies, so its clips get far more than those that a body brings.
+const MOST_PAIRS_OF_CLIP_FILES: usize = 10_000;
+const MOST_PAIRS_OF_BODIES: usize = 400;
 const LEAST_SKELETONS_PER_CLIP: usize = 8;
 
 /// A clip of another file, to be played on a rig.
@@ -128,10 +130,16 @@ pub(super) fn best<'a>(entries: &[Entry<'a>], from: Option<Rig<'_>>) -> Vec<Vec<
             }
         }
     }
-    let count = (MOST_PAIRS / clips.len().max(1)).max(LEAST_SKELETONS_PER_CLIP);
+    let in_clip_files = clips.iter().filter(|&&(file, ..)| audit.is_clip_file(file)).count();
+    let [for_clip_file, for_body] = [
+        (MOST_PAIRS_OF_CLIP_FILES, in_clip_files),
+        (MOST_PAIRS_OF_BODIES, clips.len() - in_clip_files),
+    ]
+    .map(|(pairs, clips)| (pairs / clips.max(1)).max(LEAST_SKELETONS_PER_CLIP));
     let mut by_family = vec![Vec::new(); audit.families.len()];
     for (file, clip, identity) in clips {
         let Entry { name: file_name, rig, .. } = entries[file];
+        let count = if audit.is_clip_file(file) { for_clip_file } else { for_body };
         for fit in audit.best(file, clip, count).into_iter().filter(|fit| !fit.moves_almost_nothing)
         {
             let rank = (fit.verdict, fit.missing.len());
