@@ -1,4 +1,4 @@
-//! Bakes the skeletons, skins and clips of COLLADA files into blobs, and poses those in place.
+//! Bakes the skeletons, skins, clips and meshes of COLLADA, glTF, FBX and BVH files into blobs, and poses those in place.
 //!
 //! ```
 //! use rigbake::glam::{Mat4, Quat};
@@ -27,6 +27,8 @@
 //! | To | Start at |
 //! |---|---|
 //! | Bake files | `build::bake_dir` in a build script, `convert` for bytes, `batch` for folders |
+//! | Put other files' clips on a body when baking | `Options::clips_from` |
+//! | Write a GLB for another engine | `batch::Batch::export_file`, or `export::to_glb` |
 //! | Load a blob | [`Rig::from_bytes`] with [`include_rig!`], or `OwnedRig::open` |
 //! | Play a character, with one call per frame | `Character` |
 //! | Play, fade and layer clips, with root motion and events | [`Player`] |
@@ -38,14 +40,17 @@
 //!
 //! # Features
 //!
-//! Each includes the one before.
+//! `std` is part of `bake`, and `bake` of each that follows it.
 //!
 //! | Feature | Adds |
 //! |---|---|
 //! | none | [`Rig`], [`Pose`] and the rest of the runtime: `no_std`, no allocator |
-//! | `std` | `OwnedRig`, `Character`, poses that own their storage, `scene` |
+//! | `std` | `OwnedRig`, `Character`, `Transfer`, poses that own their storage, `scene` |
 //! | `bake` | `build` for build scripts, `batch` for folders and single files |
-//! | `cli` (default) | the `rigbake` command |
+//! | `gltf` | the reader of glTF |
+//! | `fbx` (default) | the reader of FBX, which needs a C compiler |
+//! | `export` | `export`, which writes a GLB |
+//! | `cli` (default) | the `rigbake` command, with `gltf` and `export` |
 //!
 //! # Conventions
 //!

@@ -10,8 +10,8 @@ use super::planting::Planter;
 use crate::format::motion_v1::{LEAVES_TRAVEL, LEAVES_TURN, TAKES_HEIGHT};
 use crate::math::Decomposed;
 use crate::model::{
-    Behavior, Channel, Curve, Element, ElementKind, Interpolation, KeyKind, Model,
-    NEGLIGIBLE_SHEAR, RawClip, RawEvent, RootMotionChoice, to_rows,
+    Channel, Curve, Element, ElementKind, Interpolation, KeyKind, Model, NEGLIGIBLE_SHEAR, RawClip,
+    RawEvent, RootMotionChoice, to_rows,
 };
 use crate::runtime::humanoid::describe::{OwnedDescription, guess};
 use crate::runtime::humanoid::description::Description;
@@ -157,17 +157,9 @@ pub(crate) fn add(
     let weights =
         weights.map(|(weight, curve)| (model.surfaces.morph_weights[weight].stack, curve));
     let first_channel = model.channels.len();
-    for (stack, curve) in joints.chain(weights) {
-        let behaviors = [Behavior::Hold; 2];
-        model.channels.push(Channel {
-            stack,
-            element: 0,
-            first_value: 0,
-            curve,
-            behaviors,
-            place: None,
-        });
-    }
+    model
+        .channels
+        .extend(joints.chain(weights).map(|(stack, curve)| Channel::plain(stack, 0, curve, None)));
     let channels = (first_channel..model.channels.len()).collect();
     model.clips.push(RawClip { name, origin: Some(origin.into()), channels, ..moved.clip });
 }

@@ -61,6 +61,11 @@ pub(crate) struct RawEvent {
 }
 
 impl Channel {
+    /// A channel that drives a whole element, and holds its first and last values outside its keys.
+    pub(crate) fn plain(stack: usize, element: usize, curve: Curve, place: Place) -> Self {
+        Self { stack, element, first_value: 0, curve, behaviors: [Behavior::Hold; 2], place }
+    }
+
     /// The positions of the driven values within the element.
     pub(crate) fn values(&self) -> Range<usize> {
         self.first_value..self.first_value + self.curve.width

@@ -17,11 +17,11 @@ use super::rig::Rig;
 /// Plays the clips of one rig on another: by a [`Binding`] if both hold the same body, and else by a
 /// [`Retargeter`]. Set it up once per pair of rigs. Playing does not allocate.
 ///
-/// ```no_run
+/// ```
 /// use rigbake::{OwnedRig, Playback, Pose, Transfer};
 ///
-/// let hero = OwnedRig::open("baked/characters/humanoid.rig")?;
-/// let moves = OwnedRig::open("baked/clips/wave.rig")?;
+/// let hero = OwnedRig::open("examples/humanoid.rig")?;
+/// let moves = OwnedRig::open("examples/wave.rig")?;
 /// let transfer = Transfer::new(moves.rig(), hero.rig(), &[])?;
 ///
 /// let mut pose = Pose::rest(hero.skeleton());

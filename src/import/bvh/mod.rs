@@ -12,8 +12,8 @@ use super::request::ReadRequest;
 use crate::diagnostic::{Code, Finding, Warnings};
 use crate::math::UpAxis;
 use crate::model::{
-    Behavior, Channel, Element, ElementKind, JointChoice, Model, NodeNames, Outline, OutlineNode,
-    RawClip, RawJoint,
+    Channel, Element, ElementKind, JointChoice, Model, NodeNames, Outline, OutlineNode, RawClip,
+    RawJoint,
 };
 use frames::Frames;
 use hierarchy::BvhJoint;
@@ -93,15 +93,7 @@ fn add_channels(model: &mut Model, joint: &BvhJoint, frames: &Frames, first_colu
     let stack = model.stacks.len() - 1;
     for (element, own) in model.stacks[stack].iter().enumerate() {
         if let Some(curve) = frames.curve(joint, first_column, own.kind) {
-            let (behaviors, place) = ([Behavior::Hold; 2], joint.place);
-            model.channels.push(Channel {
-                stack,
-                element,
-                first_value: 0,
-                curve,
-                behaviors,
-                place,
-            });
+            model.channels.push(Channel::plain(stack, element, curve, joint.place));
         }
     }
 }

@@ -17,7 +17,7 @@ use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding, Place, Warnings, limits};
 use crate::import::request::ReadRequest;
 use crate::import::unmissed::is_marker;
-use crate::model::{Behavior, Channel, Curve, Interpolation, KeyKind, Model, RawClip, differ};
+use crate::model::{Channel, Curve, Interpolation, KeyKind, Model, RawClip, differ};
 
 /// Keys can lie between frames, and Euler angles do not turn the short way between them.
 const SAMPLES_PER_FRAME: f64 = 4.0;
@@ -288,15 +288,7 @@ impl TakeBaker<'_, '_> {
                 format!("a curve of {} was left out: a key is not finite", quoted(&owner.name))
             });
         } else if !curve.times.is_empty() {
-            let (behaviors, place) = ([Behavior::Hold; 2], self.place);
-            self.model.channels.push(Channel {
-                stack,
-                element,
-                first_value: 0,
-                curve,
-                behaviors,
-                place,
-            });
+            self.model.channels.push(Channel::plain(stack, element, curve, self.place));
         }
         Ok(())
     }

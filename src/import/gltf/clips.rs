@@ -12,9 +12,7 @@ use super::nodes::{NodeTree, split_matrix};
 use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, limits};
 use crate::import::unmissed::is_marker;
-use crate::model::{
-    Behavior, Channel, Curve, Handles, Interpolation, JointChoice, KeyKind, Model, RawClip,
-};
+use crate::model::{Channel, Curve, Handles, Interpolation, JointChoice, KeyKind, Model, RawClip};
 
 /// In the order of a joint's stack.
 const TRANSFORM_PATHS: [&str; 3] = ["translation", "rotation", "scale"];
@@ -136,14 +134,11 @@ impl<'d> ClipReader<'_, 'd> {
             document.warn(Code::MotionOutsideSkeleton, &self.tree.nodes[node].pointer, message);
         }
         let place = document.place(channel);
-        self.model.channels.extend(curves.into_iter().map(|(stack, element, curve)| Channel {
-            stack,
-            element,
-            first_value: 0,
-            curve,
-            behaviors: [Behavior::Hold; 2],
-            place,
-        }));
+        self.model.channels.extend(
+            curves
+                .into_iter()
+                .map(|(stack, element, curve)| Channel::plain(stack, element, curve, place)),
+        );
         Ok(last_time)
     }
 

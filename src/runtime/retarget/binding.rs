@@ -33,11 +33,11 @@ use crate::runtime::storage::Storage;
 /// punctuation and prefixes such as `mixamorig:` do not count. Where names repeat, the joints'
 /// types, ids and parents decide. Bind once, and play every clip of the source.
 ///
-/// ```no_run
+/// ```
 /// use rigbake::{Binding, Playback, Pose, OwnedRig};
 ///
-/// let hero = OwnedRig::open("baked/characters/humanoid.rig")?;
-/// let moves = OwnedRig::open("baked/clips/wave.rig")?;
+/// let hero = OwnedRig::open("examples/humanoid.rig")?;
+/// let moves = OwnedRig::open("examples/wave.rig")?;
 /// let binding = Binding::new(moves.skeleton(), hero.skeleton());
 /// assert!(binding.is_same_body());
 ///

@@ -41,11 +41,11 @@ use crate::runtime::storage::Storage;
 /// Two [humanoids](crate::humanoid) pair up by their parts, whatever their joints are called. Any
 /// other joints pair up by name, as in a [`Binding`](crate::Binding).
 ///
-/// ```no_run
+/// ```
 /// use rigbake::{ReferencePose, Playback, Pose, Retargeter, OwnedRig};
 ///
-/// let hero = OwnedRig::open("baked/characters/humanoid.rig")?;
-/// let moves = OwnedRig::open("baked/clips/wave.rig")?;
+/// let hero = OwnedRig::open("examples/humanoid.rig")?;
+/// let moves = OwnedRig::open("examples/wave.rig")?;
 /// let retargeter = Retargeter::new(ReferencePose::of(moves.rig()), ReferencePose::of(hero.rig()), &[])?;
 ///
 /// let mut pose = Pose::rest(hero.skeleton());

@@ -1,7 +1,8 @@
 //! Blobs that a release wrote. They are never baked again: a later version adds a folder.
 
 use rigbake::glam::{Mat4, Quat, Vec3};
-use rigbake::{LoadError, OwnedRig, Pose, Wrap};
+use rigbake::humanoid::{BodyPart, BodySide};
+use rigbake::{AlphaMode, LoadError, OwnedRig, Playback, Pose, Wrap};
 
 use crate::support::*;
 
@@ -151,6 +152,36 @@ fn version_2_keeps_vertex_attributes_and_materials() {
     ]));
     let weave = cloth.specular_texture().unwrap();
     assert_eq!((weave.uv_set, weave.wrap), (1, [Wrap::Mirror, Wrap::Clamp]));
+}
+
+#[test]
+fn release_0_2_keeps_a_humanoid_with_its_root_motion() {
+    let hero = frozen("0.2.0/folder/baked/hero");
+    let foot = hero.rig().find_part(BodyPart::Foot(BodySide::Left)).unwrap();
+    assert_eq!(foot, index(&hero, "foot.L"));
+    // The clip's own file has the foot there.
+    assert_within(1e-3, origin(play(&hero, 0, 0.25)[foot.get()]), [0.1, 0.08798, 0.1614]);
+    let motion = hero.find_clip("walk").unwrap().motion();
+    assert_within(1e-3, motion.velocity, [0.0, 0.0, 0.5]);
+    assert_eq!((motion.joint, motion.turn_degrees), (Some(index(&hero, "hips")), 0.0));
+}
+
+#[test]
+fn release_0_2_keeps_morphs_looks_and_a_replaced_rest_pose() {
+    let [face, leaf, heap] =
+        ["face", "maps/leaf", "heap"].map(|name| frozen(&format!("0.2.0/folder/baked/{name}")));
+    let morphs = face.morphs();
+    assert!(morphs.names().eq(["Blink", "Smile"]));
+    let mut weights = [f32::NAN; 2];
+    morphs.sample(face.clip(0).unwrap(), 0.5, Playback::Clamp, &mut weights).unwrap();
+    assert_eq!(weights, [1.0, 0.25]);
+
+    let material = leaf.material(0).unwrap();
+    assert_eq!(
+        (material.alpha_mode(), material.opacity_texture().unwrap().path),
+        (AlphaMode::Mask, "mask.png")
+    );
+    assert!(heap.rig().is_rest_pose_replaced() && !leaf.rig().is_rest_pose_replaced());
 }
 
 /// The blob with one more section, of kind 99, as a later release might write it.

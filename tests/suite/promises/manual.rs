@@ -10,7 +10,7 @@ use crate::support::project::{Project, Run};
 use crate::support::*;
 
 /// Each has one `no_run` block, which a test below runs.
-const PAGES_WITH_A_PROGRAM: [&str; 2] = ["README.md", "docs/runtime.md"];
+const PAGES_WITH_A_PROGRAM: [&str; 3] = ["README.md", "docs/guide.md", "docs/runtime.md"];
 
 fn pages() -> Vec<(String, String)> {
     let docs = files_below(&repository("docs"))
@@ -125,8 +125,11 @@ fn run_as_written(project: &Project, page: &str, start: &str) {
 /// Makes the project a crate with the guide's dependencies, and gives what its program prints.
 /// Such crates share one build of the runtime, so each needs a name of its own.
 fn output_of(project: &Project, name: &str, program: &str) -> String {
-    let dependencies = block_of("docs/guide.md", "toml", "[dependencies]")
+    let mut dependencies = block_of("docs/guide.md", "toml", "[dependencies]")
         .replace("\"../rigbake\"", &format!("{:?}", repository("")));
+    if !project.path("build.rs").exists() {
+        dependencies.truncate(dependencies.find("[build-dependencies]").unwrap());
+    }
     let package = format!("[package]\nname = '{name}'\nedition = '2024'\n[workspace]\n");
     project.write("Cargo.toml", package + &dependencies);
     project.write("Cargo.lock", read("Cargo.lock"));
@@ -151,21 +154,41 @@ fn the_readmes_program_finds_the_hand_where_the_command_does() {
     assert!(read("README.md").contains(&row), "the README does not show {row:?}");
 }
 
+/// The samples, with the guide's settings.
+fn walker() -> Project {
+    let project = Project::with_samples();
+    project.shell("cp -R samples assets").exits(0);
+    project
+        .write("assets/rigbake.toml", block_of("docs/guide.md", "toml", "# assets/rigbake.toml"));
+    project
+}
+
+#[test]
+#[ignore = "builds a crate"]
+fn the_guides_program_walks_and_runs_uphill() {
+    let project = walker();
+    project.write("build.rs", block_of("docs/guide.md", "rust,ignore", "bake_dir"));
+    assert_speeds_up(&output_of(&project, "guide", &program("docs/guide.md")), 0.1);
+}
+
 #[test]
 #[ignore = "builds a crate"]
 fn the_players_program_speeds_up_and_prints_each_footstep() {
-    let project = Project::with_samples();
-    project.shell("cp -R samples assets").exits(0);
-    let configuration = block_of("docs/guide.md", "toml", "# assets/rigbake.toml");
-    project.write("assets/rigbake.toml", configuration);
+    let project = walker();
     run_as_written(&project, "docs/guide.md", "rigbake bake assets");
-    let output = output_of(&project, "walker", &program("docs/runtime.md"));
+    assert_speeds_up(&output_of(&project, "walker", &program("docs/runtime.md")), 0.0);
+}
 
+/// The output has a line for each footstep, with the place of the hips.
+fn assert_speeds_up(output: &str, slope: f32) {
     let steps = output.lines().map(|line| line.split_once(" at ").unwrap());
     let (feet, hips): (Vec<_>, Vec<_>) = steps.map(|(foot, at)| (foot, position(at))).unzip();
     assert_eq!(feet, ["left foot", "right foot"].repeat(4), "{output}");
     // Y is up, and the character goes straight along Z.
-    assert!(hips.iter().all(|at| at.x.abs() < 0.05 && (0.8..1.0).contains(&at.y)), "{output}");
+    assert!(
+        hips.iter().all(|at| at.x.abs() < 0.05 && (0.8..1.0).contains(&(at.y - slope * at.z))),
+        "{output}"
+    );
     // A step of the walk is 0.6 m long, and one of the run 1 m.
     let strides: Vec<_> = hips.windows(2).map(|pair| pair[1].z - pair[0].z).collect();
     let (first, last) = (strides[0], strides[strides.len() - 1]);

@@ -21,9 +21,10 @@ fn a_released_cache_still_owns_its_blobs() {
     assert_eq!(project.list("out"), ["crane.rig"]);
 }
 
-/// A project with the folder that 0.1.1 baked with `bake in -o baked --copy-images`.
-fn released_folder() -> Project {
-    let (project, folder) = (Project::with(&[]), repository("tests/frozen/0.1.1/folder"));
+/// A project with the folder `in`, and what a release baked from it with its images.
+fn released_folder(release: &str) -> Project {
+    let (project, folder) =
+        (Project::with(&[]), repository(&format!("tests/frozen/{release}/folder")));
     for file in files_below(&folder) {
         let path = file.strip_prefix(&folder).unwrap().to_str().unwrap();
         project.write(path, std::fs::read(&file).unwrap());
@@ -34,7 +35,7 @@ fn released_folder() -> Project {
 #[test]
 #[cfg(unix)]
 fn a_released_folder_keeps_its_files_and_still_owns_its_copies() {
-    let project = released_folder();
+    let project = released_folder("0.1.1");
     let mut files = project.list("baked");
     files.retain(|file| !file.starts_with(".rigbake-"));
     project.write("in/bumps.png", "edited");
@@ -47,13 +48,26 @@ fn a_released_folder_keeps_its_files_and_still_owns_its_copies() {
 #[test]
 #[cfg(unix)]
 fn a_released_copy_stays_if_it_is_the_only_image_or_its_blob_is_not_baked() {
-    let project = released_folder();
+    let project = released_folder("0.1.1");
     project.remove("in/maps/weave.png");
     project.ok("bake in -o baked --exclude props").says("2 removed");
     assert_eq!(
         project.list("baked").join(" "),
         "banner.rig maps/weave.png props/bumps.png props/flag.rig props/glow.png props/weave.png"
     );
+}
+
+#[test]
+#[cfg(unix)]
+fn a_released_manifest_still_owns_its_blobs_copies_and_exports() {
+    let project = released_folder("0.2.0");
+    let files = project.list("baked");
+    project.ok("bake in -o baked").says("0 failed, 0 removed");
+    assert_eq!(project.list("baked"), files);
+    project.remove("in/maps/leaf.dae");
+    project.ok("bake in -o baked").says("3 removed");
+    assert_eq!(project.list("baked"), ["face.rig", "heap.rig", "hero.rig"]);
+    project.ok("export in -o exported").says("1 removed");
 }
 
 #[test]

@@ -1,15 +1,20 @@
-//! The blob that the manual's examples open.
+//! The blobs that the manual's examples open.
 
 use rigbake::{Options, convert};
 
 use crate::support::*;
 
 #[test]
-fn the_baked_sample_is_what_the_baker_gives() {
-    let source = sample_text("characters/humanoid");
-    let baked = convert(source.as_bytes(), "humanoid.dae", &Options::new().meshes(true)).unwrap();
-    assert!(
-        baked.blob == Some(std::fs::read(repository("examples/humanoid.rig")).unwrap()),
-        "run: cargo run -- bake samples/characters/humanoid.dae --meshes -o examples/humanoid.rig"
-    );
+fn the_baked_samples_are_what_the_baker_gives() {
+    for (sample, name, has_meshes) in
+        [("characters/humanoid", "humanoid", true), ("clips/wave", "wave", false)]
+    {
+        let options = Options::new().meshes(has_meshes);
+        let baked =
+            convert(sample_text(sample).as_bytes(), format!("{name}.dae"), &options).unwrap();
+        assert!(
+            baked.blob == Some(std::fs::read(repository(&format!("examples/{name}.rig"))).unwrap()),
+            "bake samples/{sample}.dae to examples/{name}.rig again, with meshes: {has_meshes}"
+        );
+    }
 }

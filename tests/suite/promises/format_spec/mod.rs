@@ -100,6 +100,10 @@ fn the_page_alone_is_enough_to_read_a_blob() {
         "v3/face",
         "v3/banner",
         "v3/turns",
+        "0.2.0/folder/baked/face",
+        "0.2.0/folder/baked/heap",
+        "0.2.0/folder/baked/hero",
+        "0.2.0/folder/baked/maps/leaf",
     ] {
         check(&frozen(name), &mut seen);
     }
