@@ -1,7 +1,5 @@
 //! Turns another file's clips into clips of a body's model.
 
-use std::path::Path;
-
 use glam::{DAffine3, DVec3};
 
 use super::facing;
@@ -10,8 +8,8 @@ use super::planting::Planter;
 use crate::format::motion_v1::{LEAVES_TRAVEL, LEAVES_TURN, TAKES_HEIGHT};
 use crate::math::Decomposed;
 use crate::model::{
-    Channel, Curve, Element, ElementKind, Interpolation, KeyKind, Model, NEGLIGIBLE_SHEAR, RawClip,
-    RawEvent, RootMotionChoice, to_rows,
+    Channel, ClipOrigin, Curve, Element, ElementKind, Interpolation, KeyKind, Model,
+    NEGLIGIBLE_SHEAR, RawClip, RawEvent, RootMotionChoice, to_rows,
 };
 use crate::runtime::humanoid::describe::{OwnedDescription, guess};
 use crate::runtime::humanoid::description::Description;
@@ -143,7 +141,7 @@ pub(crate) fn add(
     model: &mut Model,
     order: &[usize],
     name: String,
-    origin: &Path,
+    origin: ClipOrigin,
     moved: MovedClip,
 ) {
     let first_stack = *model.added_stacks.get_or_insert_with(|| {
@@ -161,5 +159,5 @@ pub(crate) fn add(
         .channels
         .extend(joints.chain(weights).map(|(stack, curve)| Channel::plain(stack, 0, curve, None)));
     let channels = (first_channel..model.channels.len()).collect();
-    model.clips.push(RawClip { name, origin: Some(origin.into()), channels, ..moved.clip });
+    model.clips.push(RawClip { name, origin: Some(origin), channels, ..moved.clip });
 }

@@ -1,7 +1,6 @@
 //! Converts sources and loads blobs into memory, for the commands that show them.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::clashes::InputFiles;
@@ -18,6 +17,7 @@ use super::workers::Workers;
 use crate::convert::SourceSpace;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::format::container::MAGIC;
+use crate::model::ClipOrigin;
 use crate::options::Options;
 use crate::runtime::OwnedRig;
 
@@ -30,7 +30,7 @@ pub(crate) struct LoadedRig {
     pub images: HashMap<String, ImagePlace>,
     pub options: Arc<Options>,
     /// By its name, the file that each added clip comes from. A blob does not record that.
-    pub clip_origins: BTreeMap<String, PathBuf>,
+    pub clip_origins: BTreeMap<String, ClipOrigin>,
 }
 
 struct Loader<'l> {

@@ -112,11 +112,14 @@ impl Report {
             .chain(&self.images.files)
     }
 
+    /// Whether a file was read for another's sake.
+    pub(crate) fn is_lent(&self, path: &Path) -> bool {
+        self.other_files.contains(path.strip_prefix(".").unwrap_or(path))
+    }
+
     /// Tells how many files were left out for their format, and serve no other file either.
     pub(crate) fn passed_over_note(&self) -> Option<String> {
-        let is_unused =
-            |path: &&PathBuf| !self.other_files.contains(path.strip_prefix(".").unwrap_or(path));
-        let count = self.passed_over.iter().filter(is_unused).count();
+        let count = self.passed_over.iter().filter(|path| !self.is_lent(path)).count();
         (count > 0).then(|| {
             format!("{} passed over, which `formats` can add", counted(count, "other file"))
         })

@@ -16,7 +16,7 @@ use crate::encode::clip::bound::{ErrorBound, RESAMPLING_SHARE};
 use crate::encode::sections::to_blob;
 use crate::encode::skeleton::{OrderedSkeleton, breadth_first};
 use crate::format::humanoid_v1::Role;
-use crate::model::Model;
+use crate::model::{ClipOrigin, Model};
 use crate::options::{ClipFiles, Options};
 use crate::prepare::{self, ClipRules};
 use crate::runtime::humanoid::description::Description;
@@ -127,7 +127,13 @@ impl Assembly<'_> {
         for ((file, clip), moved) in jobs.into_iter().zip(moved) {
             let stem = file.file.path.file_stem().unwrap_or_default().to_string_lossy();
             let name = names.give(clip.name(), &stem, file.clips.len() == 1);
-            clips::add(model, order, name, &file.file.path, moved);
+            let transfer = &file.route.transfer;
+            let origin = ClipOrigin {
+                path: file.file.path.clone(),
+                is_retargeted: transfer.is_retargeted(),
+                missing: transfer.missing_joints(clip).into_iter().map(Into::into).collect(),
+            };
+            clips::add(model, order, name, origin, moved);
         }
         Ok(())
     }

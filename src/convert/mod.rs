@@ -8,7 +8,7 @@ mod outfits;
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use crate::diagnostic::{Code, Diagnostic, Finding, Severity, Warnings};
@@ -17,7 +17,7 @@ use crate::images::stored_paths::stored_paths;
 use crate::images::written_path::WrittenPath;
 use crate::import::{Importer, ReadRequest};
 use crate::math::UpAxis;
-use crate::model::{HeldImage, Model};
+use crate::model::{ClipOrigin, HeldImage, Model};
 use crate::options::{NeutralMoment, Options};
 use crate::prepare::{choose_joints, prepare};
 use crate::runtime::OwnedRig;
@@ -41,7 +41,7 @@ pub struct Converted {
         not(feature = "cli"),
         expect(dead_code, reason = "only the review page shows them")
     )]
-    pub(crate) clip_origins: BTreeMap<String, PathBuf>,
+    pub(crate) clip_origins: BTreeMap<String, ClipOrigin>,
 }
 
 /// The up axis and unit that a source was taken to have, before `up` and `meters` converted them.

@@ -33,7 +33,7 @@ pub(crate) struct RawClip {
     /// Whether it is a clip even if it moves no joint.
     pub is_kept_if_still: bool,
     /// The other file that it comes from, if it does. It then drives the model's `added_stacks`.
-    pub origin: Option<PathBuf>,
+    pub origin: Option<ClipOrigin>,
     pub is_looping: bool,
     pub events: Vec<RawEvent>,
     pub root_motion: RootMotionChoice,
@@ -42,6 +42,16 @@ pub(crate) struct RawClip {
     /// For a loop that has been closed, where the source's motion ends. A key may have been added after it.
     pub source_end: Option<f64>,
     pub place: Place,
+}
+
+/// Where an added clip comes from, and how it fits the body.
+#[derive(Clone, Debug)]
+#[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the review page shows it"))]
+pub(crate) struct ClipOrigin {
+    pub path: PathBuf,
+    pub is_retargeted: bool,
+    /// The joints that a bound clip moves and the body lacks.
+    pub missing: Vec<String>,
 }
 
 /// Where the user's settings differ from the usual root motion.

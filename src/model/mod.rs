@@ -24,7 +24,7 @@ mod validate;
 mod whole;
 
 pub(crate) use adjustment::Seam;
-pub(crate) use animation::{Channel, RawClip, RawEvent, RootMotionChoice};
+pub(crate) use animation::{Channel, ClipOrigin, RawClip, RawEvent, RootMotionChoice};
 pub(crate) use bind_pose::{BoundJoints, bind_locals, bind_locals_of};
 pub(crate) use curve::{Curve, Handles, Interpolation, KeyKind, Side, differ};
 pub(crate) use curve_player::blend;

@@ -83,6 +83,14 @@ impl Transfer {
         retargeter.into_iter().flat_map(|retargeter| retargeter.doubts())
     }
 
+    /// The names of the joints that a bound clip moves and the body lacks.
+    #[cfg(feature = "bake")]
+    pub(crate) fn missing_joints<'a>(&self, clip: Clip<'a>) -> Vec<&'a str> {
+        let TransferMethod::Bound(binding) = &self.method else { return Vec::new() };
+        let missing = clip.keyed_joints().filter(|&joint| binding.target_of(joint).is_none());
+        missing.filter_map(|joint| Some(clip.skeleton().joint(joint)?.label())).collect()
+    }
+
     /// One of the clips, as a [`Player`](crate::Player) takes it.
     pub fn playable<'a>(&'a self, clip: Clip<'a>) -> Playable<'a> {
         match &self.method {

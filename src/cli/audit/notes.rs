@@ -8,7 +8,6 @@ use super::clear_texels::materials_with_holes;
 use crate::batch::load::LoadedRig;
 use crate::cli::described::with_description;
 use crate::cli::{json, size};
-use crate::convert::SourceSpace;
 use crate::diagnostic::text::quoted;
 use crate::format::humanoid_v1::Role;
 use crate::math::{UpAxis, widen};
@@ -49,6 +48,8 @@ pub(crate) struct Mend {
     pub setting: String,
     /// A sentence that holds for each file with this trouble.
     pub reason: &'static str,
+    /// Whether the file's settings have that key already.
+    pub replaces_own: bool,
 }
 
 pub(crate) fn notes(loaded: &LoadedRig) -> Vec<Note> {
@@ -81,6 +82,7 @@ fn clear_texels(loaded: &LoadedRig) -> Option<Note> {
     let mend = is_open.then(|| Mend {
         setting: setting(&names),
         reason: "These materials are opaque, but their images have clear texels. Drop this rule if those are no holes.",
+        replaces_own: false,
     });
     Some(Note { kind: "clear-texels", text, mend })
 }
@@ -115,7 +117,7 @@ fn skeleton_notes(loaded: &LoadedRig) -> Vec<Note> {
     // The other notes are about the pose that the rig will have once this one is mended.
     let instead = bind_pose_instead_of_heap(rig);
     let world = instead.as_deref().unwrap_or(skeleton.world_matrices());
-    notes.extend(instead.is_some().then(heap));
+    notes.extend(instead.is_some().then(|| heap(loaded)));
 
     let figure = with_description(rig, |description| {
         let points = BodyPoints::of(&description.parts(), &|joint| widen(world[joint]));
@@ -124,12 +126,12 @@ fn skeleton_notes(loaded: &LoadedRig) -> Vec<Note> {
     let biped = figure.and_then(|(points, is_biped)| is_biped.then_some(points));
     let has_skin = rig.skins().len() > 0;
     if figure.is_some() || has_skin {
-        notes.extend(wrong_size(skeleton, world, loaded.source_space, biped));
+        notes.extend(wrong_size(skeleton, world, loaded, biped));
     }
     // A clip file often rests in its first frame, and that may well be on the floor.
     let is_clip_file = !has_skin && rig.clips().len() > 0;
     if !is_clip_file && let Some(points) = biped {
-        notes.extend(wrong_up_axis(skeleton.up_axis(), loaded.source_space, &points));
+        notes.extend(wrong_up_axis(skeleton.up_axis(), loaded, &points));
     }
     notes
 }
@@ -137,31 +139,36 @@ fn skeleton_notes(loaded: &LoadedRig) -> Vec<Note> {
 fn wrong_size(
     skeleton: Skeleton<'_>,
     world: &[Mat4],
-    source: Option<SourceSpace>,
+    loaded: &LoadedRig,
     biped: Option<BodyPoints>,
 ) -> Option<Note> {
     let believable = if biped.is_some() { HUMANOID_SIZES } else { OTHER_SIZES };
     let meters = size::in_pose(skeleton, world);
-    if meters == 0.0 || believable.contains(&meters) {
+    // A body's clip files rest in any pose, and must all get the same answer.
+    let upright_meters = biped.map_or(meters, |it| stature(&it) * skeleton.meters_per_unit());
+    if upright_meters == 0.0 || believable.contains(&upright_meters) {
         return None;
     }
     let (kind, fact) = ("implausible-size", format!("it {}", size::in_words(meters)));
-    let Some(source) = source else {
+    let Some(source) = loaded.source_space else {
         return Some(Note { kind, text: format!("{fact}; {ASK_THE_SOURCE}"), mend: None });
     };
     let source_size = meters / source.meters_per_unit as f32;
-    // A body's clip files rest in any pose, and should all get its unit.
-    let upright_meters = biped.map_or(meters, |it| stature(&it) * skeleton.meters_per_unit());
     let upright_size = upright_meters / source.meters_per_unit as f32;
     let misfit = |unit: &f32| (unit * upright_size / USUAL_SIZE).ln().abs();
-    let believed = UNITS.into_iter().filter(|unit| believable.contains(&(unit * source_size)));
-    let unit =
-        believed.min_by(|a, b| misfit(a).total_cmp(&misfit(b))).unwrap_or(USUAL_SIZE / source_size);
+    let believed = UNITS.into_iter().filter(|unit| believable.contains(&(unit * upright_size)));
+    let unit = believed
+        .min_by(|a, b| misfit(a).total_cmp(&misfit(b)))
+        .unwrap_or(USUAL_SIZE / upright_size);
     let setting = format!("source-unit = {unit:?}");
     let text = format!("{fact}; `{setting}` makes it {:.2} m", unit * source_size);
     let reason =
         "Far too large or small by the declared unit. This guess gives about the size of a person.";
-    Some(Note { kind, text, mend: Some(Mend { setting, reason }) })
+    Some(Note {
+        kind,
+        text,
+        mend: Some(Mend { setting, reason, replaces_own: loaded.options.source_unit.is_some() }),
+    })
 }
 
 /// About how tall a humanoid would stand, in the rig's units, whatever its pose.
@@ -171,17 +178,13 @@ fn stature(points: &BodyPoints) -> f32 {
 }
 
 /// Notes a humanoid whose line from the feet to the shoulders runs along another axis than the up axis.
-fn wrong_up_axis(
-    up_axis: UpAxis,
-    source: Option<SourceSpace>,
-    points: &BodyPoints,
-) -> Option<Note> {
+fn wrong_up_axis(up_axis: UpAxis, loaded: &LoadedRig, points: &BodyPoints) -> Option<Note> {
     let upwards = points.upright();
     let lies_along = |axis: UpAxis| upwards.dot(axis.direction()).abs() > ALONG_AXIS;
     if !UpAxis::ALL.into_iter().any(|axis| axis != up_axis && lies_along(axis)) {
         return None;
     }
-    let true_axis = source.map(|source| {
+    let true_axis = loaded.source_space.map(|source| {
         // Undo what the option `up` did.
         let in_source = source.up_axis.to_y_up().transpose() * up_axis.to_y_up() * upwards;
         UpAxis::ALL.into_iter().find(|axis| in_source.dot(axis.direction()) > ALONG_AXIS)
@@ -194,14 +197,17 @@ fn wrong_up_axis(
         Some(Some(axis)) => {
             let setting = format!("source-up = \"{}\"", axis.to_string().to_lowercase());
             let reason = "Each lies down by its declared up axis. This one stands it up.";
-            (format!("`{setting}` stands it up"), Some(Mend { setting, reason }))
+            (
+                format!("`{setting}` stands it up"),
+                Some(Mend { setting, reason, replaces_own: loaded.options.source_up.is_some() }),
+            )
         }
     };
     let text = format!("it lies down in its rest pose; {advice}");
     Some(Note { kind: "implausible-up-axis", text, mend })
 }
 
-fn heap() -> Note {
+fn heap(loaded: &LoadedRig) -> Note {
     let setting = "rest-pose = \"bind\"".to_owned();
     Note {
         kind: "collapsed-rest-pose",
@@ -211,6 +217,7 @@ fn heap() -> Note {
         mend: Some(Mend {
             setting,
             reason: "The rest pose of each is a heap, and its bind pose is not.",
+            replaces_own: loaded.options.rest_pose.is_some(),
         }),
     }
 }

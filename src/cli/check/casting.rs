@@ -7,6 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::findings::Findings;
+use crate::batch::load::LoadedRig;
 use crate::cli::audit::Fit;
 use crate::cli::described::{doubts, with_description};
 use crate::runtime::retarget::verdict::Verdict;
@@ -28,56 +29,62 @@ pub(super) struct Cast {
 /// The bodies that get each cast. Files are given by their positions in the audit.
 pub(super) fn casts(findings: &Findings<'_>) -> BTreeMap<Cast, Vec<usize>> {
     let audit = &findings.audit;
-    let rig = |file: usize| audit.files[file].1;
-    let is_body = |file: usize| {
-        let loaded = findings.rigs[file];
-        let is_open = loaded.options.clips_from.is_none() && loaded.options.clips != Some(false);
-        is_open && loaded.source_space.is_some() && rig(file).skins().len() > 0
-    };
-    let gives_clips = |&file: &usize| {
-        let has_name = findings.path(file).to_str().is_some();
-        let is_telling =
-            audit.is_clip_file(file) || rig(file).skeleton().joint_count() >= LEAST_JOINTS_TO_SHARE;
-        has_name
-            && is_telling
-            && rig(file).clips().len() > 0
-            && !findings.rigs[file].options.names_files()
-    };
-    let givers: Vec<_> = (0..audit.files.len()).filter(gives_clips).collect();
+    let files =
+        || (0..audit.files.len()).filter(|&file| !findings.spare.contains(findings.path(file)));
+    let takers: BTreeSet<_> = files().filter(|&file| can_take(findings, file)).collect();
+    let givers: Vec<_> = files().filter(|&file| can_give(findings, file)).collect();
 
-    let mut made_for = vec![Vec::new(); audit.families.len()];
+    let mut fitting = vec![Vec::new(); audit.families.len()];
     for &file in &givers {
-        for family in bound_families(findings, file, &is_body) {
-            made_for[family].push(file);
+        for family in bound_families(findings, file, &|body| takers.contains(&body)) {
+            fitting[family].push(file);
         }
     }
-    let is_borrowable = |&&file: &&usize| audit.is_clip_file(file) && is_sure_humanoid(rig(file));
-    let borrowable: Vec<_> = givers.iter().filter(is_borrowable).copied().collect();
+    let is_borrowable =
+        |&file: &usize| audit.is_clip_file(file) && is_sure_humanoid(audit.files[file].1);
+    let borrowable: Vec<_> = givers.into_iter().filter(is_borrowable).collect();
 
+    // Clips are often exported with the skin. Such a file serves a body that has no clip, and then
+    // takes none itself. So the bodies without clips choose first.
+    let has_clips = |body: usize| audit.files[body].1.clips().len() > 0;
+    let mut bodies = Vec::from_iter(takers);
+    bodies.sort_by_key(|&body| has_clips(body));
+    let mut given = BTreeSet::new();
     let mut casts: BTreeMap<Cast, Vec<usize>> = BTreeMap::new();
-    for (family, made_for) in audit.families.iter().zip(made_for) {
-        let clip_files =
-            Vec::from_iter(made_for.iter().copied().filter(|&it| audit.is_clip_file(it)));
-        for &body in family.skinned_files.iter().filter(|&&file| is_body(file)) {
-            // Clips are often exported with the skin. Such files serve the one that has no clip.
-            let own = if rig(body).clips().len() == 0 { &made_for } else { &clip_files };
-            let is_retargeted = own.is_empty();
-            let files = if is_retargeted { &borrowable } else { own };
-            let serves_another = rig(body).clips().len() > 0
-                && made_for.binary_search(&body).is_ok()
-                && family
-                    .skinned_files
-                    .iter()
-                    .any(|&other| is_body(other) && rig(other).clips().len() == 0);
-            if !files.is_empty()
-                && !serves_another
-                && (!is_retargeted || is_sure_humanoid(rig(body)))
-            {
-                casts.entry(Cast { is_retargeted, files: files.clone() }).or_default().push(body);
-            }
+    for body in bodies {
+        let mut files = fitting[audit.family_of_file[body]].clone();
+        files.retain(|&file| audit.is_clip_file(file) || !has_clips(body));
+        let is_retargeted = files.is_empty();
+        if is_retargeted && is_sure_humanoid(audit.files[body].1) {
+            files.clone_from(&borrowable);
+        }
+        if !files.is_empty() && !given.contains(&body) {
+            given.extend(files.iter().copied());
+            casts.entry(Cast { is_retargeted, files }).or_default().push(body);
         }
     }
     casts
+}
+
+/// Whether a file is a skinned source that has no rule for its clips yet, and serves no other file.
+fn can_take(findings: &Findings<'_>, file: usize) -> bool {
+    let LoadedRig { owned, options, source_space, .. } = findings.rigs[file];
+    let is_open = options.clips_from.is_none() && options.clips != Some(false);
+    is_open
+        && source_space.is_some()
+        && owned.skins().len() > 0
+        && !findings.report.is_lent(findings.path(file))
+}
+
+/// Whether a file has clips and a name that TOML can spell, and takes nothing from other files.
+fn can_give(findings: &Findings<'_>, file: usize) -> bool {
+    let LoadedRig { owned, options, .. } = findings.rigs[file];
+    let is_telling = findings.audit.is_clip_file(file)
+        || owned.skeleton().joint_count() >= LEAST_JOINTS_TO_SHARE;
+    is_telling
+        && owned.clips().len() > 0
+        && findings.path(file).to_str().is_some()
+        && !options.names_files()
 }
 
 /// The families with a body on which all of a file's clips play as they are.

@@ -41,8 +41,8 @@ pub(super) fn grouped_notes(findings: &Findings<'_>) -> Vec<String> {
     }
     let mut lines = Vec::new();
     for all in by_kind.values() {
-        lines.push(note_line(findings, all[0]));
-        lines.extend(likewise(all[1..].iter().map(|(file, _)| findings.path(*file))));
+        lines.push(note_line(all[0]));
+        lines.extend(likewise(all[1..].iter().map(|(path, _)| *path)));
     }
     if !lines.is_empty() {
         lines.push(
@@ -55,11 +55,11 @@ pub(super) fn grouped_notes(findings: &Findings<'_>) -> Vec<String> {
 }
 
 pub(super) fn each_note(findings: &Findings<'_>) -> Vec<String> {
-    findings.notes.iter().map(|entry| note_line(findings, entry)).collect()
+    findings.notes.iter().map(note_line).collect()
 }
 
-fn note_line(findings: &Findings<'_>, (file, note): &(usize, Note)) -> String {
-    format!("{}: note: {}", findings.path(*file).display(), note.text)
+fn note_line((path, note): &(&Path, Note)) -> String {
+    format!("{}: note: {}", path.display(), note.text)
 }
 
 /// Only the files' names are given, which keeps the line short.

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use super::findings::Findings;
 use crate::cli::audit::{Audit, Family, Fit};
 use crate::diagnostic::text::{counted, first_few, listed};
 use crate::runtime::Clip;
@@ -100,10 +101,12 @@ enum Audience {
     OwnBody,
 }
 
-/// The clips in groups that fit the same bodies.
-pub(super) fn grouped(audit: &Audit<'_>, count: usize) -> Vec<String> {
+/// The clips in groups that fit the same bodies. One that a rule has added stands only for its own file.
+pub(super) fn grouped(findings: &Findings<'_>, count: usize) -> Vec<String> {
+    let audit = &findings.audit;
+    let own_clips = |file| findings.own_clips(file).map(move |clip| (file, clip));
     let mut groups: BTreeMap<Audience, BTreeMap<usize, Vec<&str>>> = BTreeMap::new();
-    for (file, clip) in audit.clips() {
+    for (file, clip) in (0..audit.files.len()).flat_map(own_clips) {
         let best = BestBodies::of(audit, file, clip, count);
         let mut fits: Vec<_> = best.fits.iter().map(|fit| (fit.verdict, fit.family)).collect();
         fits.retain(|&(verdict, _)| verdict != Verdict::NeedsRetargeting);

@@ -38,7 +38,7 @@ pub(crate) fn run(args: &CheckArgs) -> Done {
     } else if args.verbose {
         [causes::each_note(&findings), clip_lists::each(&findings.audit, bodies)].concat()
     } else {
-        [causes::grouped_notes(&findings), clip_lists::grouped(&findings.audit, bodies)].concat()
+        [causes::grouped_notes(&findings), clip_lists::grouped(&findings, bodies)].concat()
     };
     lines.iter().try_for_each(|line| output::data(printable(line)))?;
     output::note(format_args!(

@@ -11,6 +11,7 @@ use super::casting::{Cast, casts};
 use super::findings::Findings;
 use crate::batch::cascade::CONFIG_NAME;
 use crate::batch::files::{folder_of, real_path, relative_to};
+use crate::batch::kinds::is_blob;
 use crate::cli::audit::Mend;
 use crate::cli::json;
 
@@ -23,35 +24,32 @@ pub(super) fn suggest(
     inputs: &[PathBuf],
     config: Option<&Path>,
 ) -> Vec<String> {
-    let mut mends: BTreeMap<&Mend, Vec<usize>> = BTreeMap::new();
-    // No rule changes a blob.
-    for (file, note) in
-        findings.notes.iter().filter(|(file, _)| findings.rigs[*file].source_space.is_some())
-    {
-        if let Some(mend) = &note.mend {
-            mends.entry(mend).or_default().push(*file);
+    let mut mends: BTreeMap<&Mend, Vec<&Path>> = BTreeMap::new();
+    for (path, note) in &findings.notes {
+        // No rule changes a blob, and an excluded file needs no other rule.
+        let is_wanted =
+            !is_blob(path) && (note.kind == "output-clash" || !findings.spare.contains(path));
+        if is_wanted && let Some(mend) = &note.mend {
+            mends.entry(mend).or_default().push(path);
         }
     }
     let casts = casts(findings);
+    let paths = |files: &[usize]| Vec::from_iter(files.iter().map(|&file| findings.path(file)));
 
     let folders = inputs.iter().map(|input| if input.is_dir() { input } else { folder_of(input) });
+    let folders = BTreeSet::from_iter(folders);
     let mut lines = Vec::new();
-    let mut done = BTreeSet::new();
-    for folder in BTreeSet::from_iter(folders) {
-        let is_within =
-            |file: usize| folder == Path::new(".") || findings.path(file).starts_with(folder);
-        let own =
-            (0..findings.rigs.len()).filter(|&file| is_within(file) && done.insert(file)).collect();
-        let sheet = RuleSheet::new(findings, folder, config, own);
-        let mended = mends
-            .iter()
-            .map(|(mend, files)| sheet.rule(mend.reason, files, || vec![mend.setting.clone()]));
-        let cast = casts.iter().map(|(cast, bodies)| {
-            sheet.rule(reason_for(cast), bodies, || {
-                list("clips-from", &sheet.clip_paths(&cast.files))
-            })
-        });
-        let rules: Vec<_> = mended.chain(cast).flatten().collect();
+    // An input within another has its rules with that one's.
+    for folder in
+        folders.iter().filter(|&own| !folders.iter().any(|it| it != own && is_within(it, own)))
+    {
+        let sheet = RuleSheet::new(folder, config, &findings.report.configs);
+        let mut rules =
+            Vec::from_iter(mends.iter().flat_map(|(mend, files)| sheet.mending(mend, files)));
+        for (cast, bodies) in &casts {
+            let setting = || list("clips-from", &sheet.clip_paths(&paths(&cast.files)));
+            rules.extend(sheet.rule(reason_for(cast), &paths(bodies), setting));
+        }
         if !rules.is_empty() {
             // The file may not end with a line break.
             lines.extend([String::new(), format!("# For the end of {}", sheet.config.display())]);
@@ -59,6 +57,12 @@ pub(super) fn suggest(
         }
     }
     lines
+}
+
+/// By the paths as they are spelled.
+fn is_within(folder: &Path, path: &Path) -> bool {
+    path.starts_with(folder)
+        || (folder == Path::new(".") && path.is_relative() && !path.starts_with(".."))
 }
 
 fn reason_for(cast: &Cast) -> &'static str {
@@ -69,37 +73,58 @@ fn reason_for(cast: &Cast) -> &'static str {
     }
 }
 
-/// The rules for one configuration file.
-struct RuleSheet<'s, 'a> {
-    findings: &'s Findings<'a>,
-    /// The positions of the files that it applies to.
-    own: BTreeSet<usize>,
+/// The rules for one input folder.
+struct RuleSheet<'s> {
+    folder: &'s Path,
     config: PathBuf,
     /// The folder that its globs start from. Its paths start from its own.
     glob_base: PathBuf,
+    /// The configurations in subfolders, which win over this one.
+    inner_configs: Vec<&'s Path>,
 }
 
-impl<'s, 'a> RuleSheet<'s, 'a> {
-    fn new(
-        findings: &'s Findings<'a>,
-        folder: &Path,
-        config: Option<&Path>,
-        own: BTreeSet<usize>,
-    ) -> Self {
-        let config = config.map_or_else(|| folder.join(CONFIG_NAME), Path::to_owned);
+impl<'s> RuleSheet<'s> {
+    fn new(folder: &'s Path, named: Option<&Path>, read: &'s [PathBuf]) -> Self {
+        let config = named.map_or_else(|| folder.join(CONFIG_NAME), Path::to_owned);
         let holds_input = real(folder).starts_with(real(folder_of(&config)));
         let glob_base = if holds_input { folder_of(&config) } else { folder }.to_owned();
-        Self { findings, own, config, glob_base }
+        let is_inner = |it: &&Path| {
+            real(folder_of(it)).parent().is_some_and(|above| above.starts_with(real(folder)))
+        };
+        let inner_configs = read
+            .iter()
+            .map(PathBuf::as_path)
+            .filter(|it| named.is_none() && is_inner(it))
+            .collect();
+        Self { folder, config, glob_base, inner_configs }
     }
 
-    /// It has no lines if none of the files is this sheet's.
+    /// A rule, and a comment for each file on which it may have no effect.
+    fn mending(&self, mend: &Mend, files: &[&Path]) -> Vec<String> {
+        let mut lines = self.rule(mend.reason, files, || vec![mend.setting.clone()]);
+        for file in BTreeSet::from_iter(files.iter().filter(|_| mend.replaces_own)) {
+            if let Some(inner) =
+                self.inner_configs.iter().rfind(|it| is_within(folder_of(it), file))
+            {
+                lines.push(format!(
+                    "# If {} sets this for {}, it wins: change it there.",
+                    inner.display(),
+                    file.display()
+                ));
+            }
+        }
+        lines
+    }
+
+    /// It has no lines if none of the files is in this folder.
     fn rule(
         &self,
         reason: &str,
-        files: &[usize],
+        files: &[&Path],
         setting: impl FnOnce() -> Vec<String>,
     ) -> Vec<String> {
-        let files: Vec<_> = files.iter().copied().filter(|file| self.own.contains(file)).collect();
+        let files: Vec<_> =
+            files.iter().copied().filter(|file| is_within(self.folder, file)).collect();
         if files.is_empty() {
             return Vec::new();
         }
@@ -111,36 +136,38 @@ impl<'s, 'a> RuleSheet<'s, 'a> {
             // Without a slash it would match in subfolders too.
             if glob.contains('/') { glob } else { format!("/{glob}") }
         };
-        let globs = Vec::from_iter(self.shortened(&files).into_iter().map(glob));
+        let globs = Vec::from_iter(shortened(&files).into_iter().map(glob));
         let head = vec![String::new(), format!("# {reason}"), "[[files]]".into()];
         [head, list("glob", &globs), setting()].concat()
     }
 
-    fn clip_paths(&self, files: &[usize]) -> Vec<String> {
-        let paths = self.shortened(files).into_iter();
-        paths.map(|(path, _)| from_folder(folder_of(&self.config), &path)).collect()
+    fn clip_paths(&self, files: &[&Path]) -> Vec<String> {
+        shortened(files)
+            .iter()
+            .map(|(path, _)| from_folder(folder_of(&self.config), path))
+            .collect()
     }
+}
 
-    /// The files' paths, each with whether its name is a pattern such as `*.dae`.
-    fn shortened(&self, files: &[usize]) -> Vec<(PathBuf, bool)> {
-        let mut by_kind: BTreeMap<_, Vec<&Path>> = BTreeMap::new();
-        for path in files.iter().map(|&file| self.findings.path(file)) {
-            by_kind.entry((folder_of(path), extension(path))).or_default().push(path);
-        }
-        let mut paths = Vec::new();
-        for ((folder, wanted), alike) in by_kind {
-            // Files that were excluded or have failed count too, since a pattern would match them.
-            let entries = || folder.read_dir().into_iter().flatten().flatten();
-            if alike.len() > 1
-                && entries().filter(|it| extension(&it.path()) == wanted).count() == alike.len()
-            {
-                paths.push((folder.join("*").with_extension(wanted), true));
-            } else {
-                paths.extend(alike.into_iter().map(|path| (path.to_owned(), false)));
-            }
-        }
-        paths
+/// The files' paths, each with whether its name is a pattern such as `*.dae`.
+fn shortened(files: &[&Path]) -> Vec<(PathBuf, bool)> {
+    let mut by_kind: BTreeMap<_, BTreeSet<&Path>> = BTreeMap::new();
+    for path in files.iter().map(|path| path.strip_prefix(".").unwrap_or(path)) {
+        by_kind.entry((folder_of(path), extension(path))).or_default().insert(path);
     }
+    let mut paths = Vec::new();
+    for ((folder, wanted), alike) in by_kind {
+        // Files that were excluded or have failed count too, since a pattern would match them.
+        let entries = || folder.read_dir().into_iter().flatten().flatten();
+        if alike.len() > 1
+            && entries().filter(|it| extension(&it.path()) == wanted).count() == alike.len()
+        {
+            paths.push((folder.join("*").with_extension(wanted), true));
+        } else {
+            paths.extend(alike.into_iter().map(|path| (path.to_owned(), false)));
+        }
+    }
+    paths
 }
 
 fn extension(path: &Path) -> OsString {

@@ -37,8 +37,8 @@ pub(super) fn to_json(findings: &Findings<'_>, best: Option<usize>) -> Value {
             "retargets": by_limbs.into_iter().map(|fit| fit.family).collect::<Value>(),
         })
     });
-    let notes = notes.iter().map(|(file, Note { kind, text, .. })| {
-        json!({ "path": path(*file), "kind": kind, "text": text })
+    let notes = notes.iter().map(|(path, Note { kind, text, .. })| {
+        json!({ "path": json::path(path), "kind": kind, "text": text })
     });
     json!({
         "skeletons": audit.families.iter().map(family).collect::<Value>(),

@@ -75,6 +75,11 @@ exports.links = async (user) => {
   await user.open("#rig=swing.dae&clip=gone");
   equal(await user.value("#pose"), "rest pose");
   match(await user.text("#about"), /has no "gone"/);
+  await user.get('location.hash = "#rig=swing.dae&clip=rest pose"');
+  await user.settle();
+  equal(await user.text("#about"), "");
+  await user.open("#filter=zzz");
+  equal(await user.box("#view"), null);
   await user.open("#rig=gone.dae");
   match(await user.text("#about"), /no file of this name/);
   equal(await user.box("#view"), null);

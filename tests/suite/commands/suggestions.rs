@@ -114,7 +114,8 @@ fn each_body_gets_its_own_clips_or_else_retargeted_ones() {
     let page = project.text("a.html");
     assert!(page.contains("from run.dae)") && page.contains("It comes from in/moves/run.dae."));
     let card = page.lines().find(|line| line.contains("<h2>hero.dae")).unwrap();
-    assert!(!card.contains("run from moves/run.dae"));
+    assert!(!card.contains("run from moves/run.dae") && !card.contains("clip run, retargeted"));
+    assert!(page.contains("clip run, retargeted"));
 }
 
 #[test]
@@ -129,6 +130,28 @@ fn clips_with_the_skin_serve_the_body_that_has_none() {
     follow_advice(&project, "");
     assert_eq!(clip_names(&project, "body.dae"), ["a", "b"]);
     assert_eq!(clip_names(&project, "a.dae"), ["a"]);
+}
+
+#[test]
+fn of_two_sources_for_one_blob_the_poorer_is_excluded() {
+    let project = Project::with(&[("in/hero.dae", &sample_text("clips/run"))]);
+    project.write("humanoid.dae", sample_text("characters/humanoid"));
+    project.ok("export humanoid.dae -o in/hero.glb");
+    project.ok("check in --formats all").says("hero.dae: note: it would write the same blob as");
+    assert!(
+        follow_advice(&project, "--formats all").contains("glob = \"/hero.dae\"\nexclude = true")
+    );
+    project.ok("bake in -o out --formats all").says("1 converted");
+}
+
+#[test]
+fn a_rule_says_where_an_inner_setting_may_win() {
+    let project = Project::with(&[
+        ("in/old/a.dae", &sample_text("characters/humanoid")),
+        ("in/old/rigbake.toml", "source-unit = 100"),
+    ]);
+    let rules = project.ok("check in in/old --suggest").stdout.replace('\\', "/");
+    assert!(rules.ends_with("glob = \"old/a.dae\"\nsource-unit = 1.0\n# If in/old/rigbake.toml sets this for in/old/a.dae, it wins: change it there.\n") , "{rules}");
 }
 
 #[test]

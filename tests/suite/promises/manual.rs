@@ -183,7 +183,8 @@ fn the_players_program_speeds_up_and_prints_each_footstep() {
 fn assert_speeds_up(output: &str, slope: f32) {
     let steps = output.lines().map(|line| line.split_once(" at ").unwrap());
     let (feet, hips): (Vec<_>, Vec<_>) = steps.map(|(foot, at)| (foot, position(at))).unzip();
-    assert_eq!(feet, ["left foot", "right foot"].repeat(4), "{output}");
+    // The left foot is down at the start.
+    assert_eq!(feet, ["left foot", "right foot"].repeat(4)[1..], "{output}");
     // Y is up, and the character goes straight along Z.
     assert!(
         hips.iter().all(|at| at.x.abs() < 0.05 && (0.8..1.0).contains(&(at.y - slope * at.z))),

@@ -35,7 +35,8 @@ pub(super) fn text(name: &str, file: &FileReport, loaded: Option<&LoadedRig>) ->
     if let Some(loaded) = loaded {
         let rig = loaded.owned.rig();
         let clip_words = |clip: Clip<'_>| {
-            let file = loaded.clip_origins.get(clip.name()).and_then(|path| path.file_name());
+            let file =
+                loaded.clip_origins.get(clip.name()).and_then(|origin| origin.path.file_name());
             let origin = file.map(|file| format!(", from {}", file.display())).unwrap_or_default();
             format!("{} ({:.2} s{origin})", clip.name(), clip.duration())
         };

@@ -10,7 +10,8 @@ use super::store::{ItemId, Store};
 use super::{motion, shapes};
 use crate::batch::load::LoadedRig;
 use crate::cli::{json, size};
-use crate::diagnostic::text::{counted, printable, printable_path};
+use crate::diagnostic::text::{counted, listed, printable, printable_path};
+use crate::model::ClipOrigin;
 use crate::runtime::{Clip, Playback, PoseError, Rig};
 
 const MOST_BIND_POSES: usize = 8;
@@ -27,6 +28,24 @@ pub(super) struct MenuLine<'t> {
     pub copied: Option<(ItemId, f32)>,
     pub weights: Option<ItemId>,
     pub note: Option<String>,
+}
+
+impl MenuLine<'_> {
+    fn added_from(self, origin: &ClipOrigin) -> Self {
+        let missing: Vec<_> = origin.missing.iter().map(String::as_str).collect();
+        let (mark, doubt) = fit_words(origin.is_retargeted, &missing);
+        let note = format!(
+            "It comes from {}. {}",
+            printable_path(&origin.path),
+            doubt.unwrap_or_default()
+        );
+        Self {
+            group: "Assembled",
+            name: self.name + mark,
+            note: Some(note.trim_end().into()),
+            ..self
+        }
+    }
 }
 
 pub(super) struct Entry<'a> {
@@ -103,8 +122,8 @@ impl<'a> Entry<'a> {
     }
 
     /// The file that a clip was added from, if it is not the body's own.
-    pub(super) fn origin_of(&self, clip: Clip<'_>) -> Option<&'a Path> {
-        self.loaded.clip_origins.get(clip.name()).map(|path| path.as_path())
+    pub(super) fn origin_of(&self, clip: Clip<'_>) -> Option<&'a ClipOrigin> {
+        self.loaded.clip_origins.get(clip.name())
     }
 
     fn list_pose(&mut self, store: &mut Store, name: String, pose: Result<Value, PoseError>) {
@@ -151,6 +170,18 @@ impl<'a> Entry<'a> {
     }
 }
 
+/// What follows the name of another file's clip in a menu, and what the user should know when it plays.
+pub(super) fn fit_words(is_retargeted: bool, missing: &[&str]) -> (&'static str, Option<String>) {
+    if is_retargeted {
+        (", retargeted", None)
+    } else if missing.is_empty() {
+        ("", None)
+    } else {
+        let note = "It moves joints that this rig lacks, so the body may be out of place";
+        (", partly fits", Some(format!("{note}: {}.", listed(missing))))
+    }
+}
+
 pub(super) fn add_skeletons(entries: &mut [Entry<'_>], store: &mut Store) -> Result<(), PoseError> {
     for entry in entries {
         entry.skeleton = store.add(&shapes::skeleton(entry.rig)?);
@@ -174,17 +205,19 @@ pub(super) fn add_clips(entries: &mut [Entry<'_>], store: &mut Store) -> Result<
             let item = motion::sampled(skeleton, clip.duration(), frames, |time, pose| {
                 clip.sample(time, Playback::Clamp, pose)
             })?;
-            let origin = entry.origin_of(clip);
             let listed = store.add(&item).filter(|&motion| {
-                let line = MenuLine {
-                    group: if origin.is_some() { "Assembled" } else { "This file" },
-                    name: format!("clip {}", clip.name()),
-                    motion,
-                    copied: None,
-                    weights: entry.add_weights(store, clip, density),
-                    note: origin.map(|path| format!("It comes from {}.", printable_path(path))),
-                };
-                entry.list(store, line)
+                let (name, weights) =
+                    (format!("clip {}", clip.name()), entry.add_weights(store, clip, density));
+                let line =
+                    MenuLine { group: "This file", name, motion, weights, ..MenuLine::default() };
+                let origin = entry.origin_of(clip);
+                entry.list(
+                    store,
+                    match origin {
+                        Some(origin) => line.added_from(origin),
+                        None => line,
+                    },
+                )
             });
             entry.clips.push(listed);
         }

@@ -5,15 +5,12 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::entry::{Entry, MenuLine};
+use super::entry::{Entry, MenuLine, fit_words};
 use super::motion;
 use super::store::{ItemId, Store};
 use crate::cli::audit::{Audit, Fit};
-use crate::cli::choose::labels;
 use crate::cli::transfer::warnings;
-use crate::diagnostic::text::listed;
 use crate::runtime::retarget::verdict::Verdict;
-use crate::runtime::transfer::TransferMethod;
 use crate::runtime::{Binding, Clip, Playback, ReferencePose, Retargeter, Rig, Transfer};
 
 /// A longer menu is of no use to anyone.
@@ -37,24 +34,6 @@ pub(super) struct Offer<'a> {
     pub copy_scale: Option<f32>,
     /// Within one call of [`add`], offers with equal numbers have the same motion.
     pub identity: [usize; 2],
-}
-
-impl Offer<'_> {
-    /// Its name in a menu, and what the user should know when it plays.
-    fn words(&self) -> (String, Option<String>) {
-        let name = format!("{} from {}", self.clip.name(), self.file_name);
-        if self.needs_retargeting {
-            (name + ", retargeted", None)
-        } else if self.missing.is_empty() {
-            (name, None)
-        } else {
-            let note = format!(
-                "It moves joints that this rig lacks, so the body may be out of place: {}.",
-                listed(&self.missing)
-            );
-            (name + ", partly fits", Some(note))
-        }
-    }
 }
 
 /// Why an offer is not in a menu.
@@ -87,18 +66,13 @@ pub(super) fn of_file<'a>(
             rig,
             clip,
             needs_retargeting,
-            missing: missing_joints(&transfer, clip),
+            missing: transfer.missing_joints(clip),
             copy_scale: None,
             identity: [0, clip.number()],
         };
         rig.clips().map(offer).collect()
     };
     entries.iter().map(offers).collect()
-}
-
-fn missing_joints<'a>(transfer: &Transfer, clip: Clip<'a>) -> Vec<&'a str> {
-    let TransferMethod::Bound(binding) = &transfer.method else { return Vec::new() };
-    labels(clip.skeleton(), clip.keyed_joints().filter(|&joint| binding.target_of(joint).is_none()))
 }
 
 /// Unlike paths, the bytes also recognise a file through a link, and a source by its blob.
@@ -158,7 +132,7 @@ pub(super) fn best<'a>(entries: &[Entry<'a>], from: Option<Rig<'_>>) -> Vec<Vec<
             let entry = &entries[file];
             let own: HashSet<_> = identities(entry).flatten().collect();
             let taken: HashSet<_> =
-                entry.loaded.clip_origins.values().map(|it| plain(it)).collect();
+                entry.loaded.clip_origins.values().map(|it| plain(&it.path)).collect();
             let others = ranked.iter().filter(|(_, source, offer)| {
                 !own.contains(&offer.identity) && !taken.contains(plain(entries[*source].source))
             });
@@ -229,7 +203,8 @@ pub(super) fn add(
                 Err(Refusal::NoMatch) => continue,
                 Err(Refusal::NoRoom) => false,
                 Ok(motion) => {
-                    let (name, note) = offer.words();
+                    let (mark, note) = fit_words(offer.needs_retargeting, &offer.missing);
+                    let name = format!("{} from {}{mark}", offer.clip.name(), offer.file_name);
                     let weights = entry.add_weights(store, offer.clip, density);
                     entry.list(store, MenuLine { group, name, motion, copied, weights, note })
                 }

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::parts::{channel_elements, fold_channels};
 use super::sampler::Sampler;
-use super::target::{ChannelTarget, Meaning, Targets, names_a_transform};
+use super::target::{ChannelTarget, Meaning, Targets};
 use super::weights::{DrivenWeights, WeightArrays};
 use crate::diagnostic::text::quoted;
 use crate::diagnostic::{Code, Finding, limits};
@@ -14,7 +14,7 @@ use crate::import::collada::document::{Document, IdKind, XmlNode, child};
 use crate::import::collada::scene::graph::SceneGraph;
 use crate::import::collada::scene::names::{Names, within};
 use crate::import::collada::skeleton::ImportedSkeleton;
-use crate::import::unmissed::is_marker;
+use crate::import::unmissed::{is_blend_weight, is_marker};
 use crate::model::{Channel, ElementKind, JointChoice};
 
 /// The position of the first number of a matrix's last row.
@@ -197,12 +197,8 @@ fn read_channel<'a>(
         Meaning::Drives(target) => target,
         _ => match (meaning, sampler.shape()?) {
             (Meaning::DrivesIfMatrix(target), (16, _)) => target,
-            (_, (width, moves)) => {
-                // Maya exports a node's own attributes too, such as the weight of a constraint.
-                let is_attribute = matches!(meaning, Meaning::Lost(Some(_)))
-                    && width == 1
-                    && !names_a_transform(target_text(element));
-                if moves && !is_attribute {
+            (_, (_, moves)) => {
+                if moves && !is_blend_weight(target_text(element)) {
                     warn("is no transform of a node, so its motion is lost");
                 }
                 return Ok(None);

@@ -240,7 +240,7 @@ impl<'t, 'a> Targets<'t, 'a> {
 
 /// Whether a target without a node was meant for one. The ids of materials, cameras and morphs
 /// are just as unknown here.
-pub(super) fn names_a_transform(target: &str) -> bool {
+fn names_a_transform(target: &str) -> bool {
     let member = target.rsplit_once('/').unwrap_or_default().1.to_ascii_lowercase();
     let words = ["matrix", "trans", "location", "rot", "scale"];
     let is_material = member.contains("uv") || member.starts_with("transparen");

@@ -58,7 +58,7 @@ function spellingsOf(key) {
   return [text.replaceAll("+", "%2B"), text].flatMap((each) => new URLSearchParams(each).get(key) ?? []);
 }
 
-/** The first rig is shown only if the address names none. */
+/** The first rig that the filter leaves is shown only if the address names none. */
 function readAddress() {
   lastChange = null;
   filter.value = spellingsOf("filter")[1] ?? "";
@@ -66,17 +66,20 @@ function readAddress() {
   const names = spellingsOf("rig");
   const rigs = cards.filter((card) => card.querySelector("script"));
   const named = names.flatMap((name) => cards.find((card) => nameOf(card) === name) ?? []).at(0);
-  const card = names.length > 0 ? named : (rigs.find((each) => !each.hidden) ?? rigs.at(0));
+  const card = names.length > 0 ? named : (rigs.find((each) => !each.hidden) ?? cards.find((each) => !each.hidden));
   setAsked(named ? nameOf(named) : (names.at(0) ?? null));
   if (card) {
     const clip = spellingsOf("clip");
     // On a small screen, the way back from a rig leads to its place in the list.
     const inView = named || viewer.checkVisibility() ? card : chosenCard;
     if (card !== chosenCard) openCard(card, clip);
-    else if (!clip.includes(poseMenu.value)) showPose(clip);
+    else showPose(clip);
     if (inView && !inView.hidden) scrollToCard(inView);
   } else if (askedName !== null) {
     markCard(null);
     showRig(askedName, null, [paragraph("error", "The page has no file of this name. It may have been renamed or removed.")]);
+  } else {
+    markCard(null);
+    showRig("No file", null, [paragraph("advice", "No file matches the filter.")]);
   }
 }

@@ -105,7 +105,7 @@ function showPose(spellings) {
   about.replaceChildren(
     ...(isGone ? [paragraph("error", `This rig has no "${spellings[0]}", so it is shown at rest.`)] : []),
     ...(poseMenu.value.length > LONG_NAME ? [paragraph("advice", poseMenu.value)] : []),
-    ...(line?.note ? [paragraph(OWN_GROUPS.includes(line.group) ? "advice" : "warning", line.note)] : []),
+    ...(line?.note ? [paragraph("note", line.note)] : []),
     ...state.remarks,
   );
   const samples = Math.min(FRAMING_SAMPLES, motion.frameCount);
