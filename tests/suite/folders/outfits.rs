@@ -198,7 +198,8 @@ fn an_image_that_an_outfit_holds_is_copied_and_follows_edits() {
         let hex: String = image.iter().map(|byte| format!("%{byte:02x}")).collect();
         humanoid().replace(">humanoid.png<", &format!(">data:image/png,{hex}<")).into_bytes()
     };
-    let holders: [(_, &dyn Fn(&[u8]) -> Vec<u8>); 2] = [("a.zae", &packed), ("a.dae", &embedded)];
+    type Holding<'h> = &'h dyn Fn(&[u8]) -> Vec<u8>;
+    let holders: [(_, Holding<'_>); 2] = [("a.zae", &packed), ("a.dae", &embedded)];
     for (name, holding) in holders {
         let rule = format!("meshes-from = '{name}'\ncopy-images = true");
         let project = project(&humanoid(), &rule, "", "");
