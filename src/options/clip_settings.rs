@@ -38,9 +38,28 @@ pub(crate) struct EventSetting {
 }
 
 impl ClipSettings {
-    /// Settings for a file's only clip.
+    /// Settings for a file's only clip. Without a name and events, they are for each of several.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// Whether they mean the same on any clip.
+    pub(crate) fn suits_every_clip(&self) -> bool {
+        self.clip.is_none() && self.name.is_none() && self.events.is_empty()
+    }
+
+    /// These settings, with the unset ones taken from those for every clip.
+    pub(crate) fn over(&self, common: &Self) -> Self {
+        Self {
+            is_looping: self.is_looping.or(common.is_looping),
+            speed: self.speed.or(common.speed),
+            rotate: if self.rotate == 0.0 { common.rotate } else { self.rotate },
+            root_joint: self.root_joint.clone().or_else(|| common.root_joint.clone()),
+            take_travel: self.take_travel.or(common.take_travel),
+            take_turn: self.take_turn.or(common.take_turn),
+            take_height: self.take_height.or(common.take_height),
+            ..self.clone()
+        }
     }
 
     /// Says which clip is meant, in a file that has several.

@@ -1,6 +1,6 @@
 //! Applies the user's settings to clips: names, loop flags, events, speeds and root motion.
 
-use crate::diagnostic::text::quoted;
+use crate::diagnostic::text::{listed, quoted};
 use crate::diagnostic::{Code, Finding};
 use crate::model::{Channel, Model, RawClip, RawEvent, RootMotionChoice};
 use crate::options::{ClipSettings, EventSetting};
@@ -13,18 +13,13 @@ pub(super) fn apply(model: &mut Model, all: &[ClipSettings]) -> Result<(), Findi
     let Model { clips, channels, .. } = model;
     let wrong = |message: String| Finding::new(Code::BadOption, None, message);
     let mut assigned = vec![None; clips.len()];
+    let mut for_every_clip = None;
     for settings in all {
-        let position = match &settings.clip {
-            Some(name) => clips.iter().position(|clip| clip.name == *name).ok_or_else(|| {
-                format!("the clip settings name {}, but there is no such clip", quoted(name))
-            }),
-            None if clips.len() == 1 => Ok(0),
-            None => Err(format!(
-                "the file has {} clips, so its clip settings must say which `clip` they are for",
-                clips.len()
-            )),
-        };
-        let position = position.map_err(wrong)?;
+        if clips.len() > 1 && settings.suits_every_clip() {
+            for_every_clip = Some(settings);
+            continue;
+        }
+        let position = position_of(settings, clips).map_err(wrong)?;
         let duration = clips[position].end - clips[position].start;
         if let Some(EventSetting { name, time }) =
             settings.events.iter().find(|event| event.time > duration + ROUNDING)
@@ -37,7 +32,11 @@ pub(super) fn apply(model: &mut Model, all: &[ClipSettings]) -> Result<(), Findi
         assigned[position] = Some(settings);
     }
     for (clip, settings) in clips.iter_mut().zip(assigned) {
-        let Some(settings) = settings else { continue };
+        let settings = match (settings, for_every_clip) {
+            (Some(own), Some(common)) => own.over(common),
+            (Some(only), None) | (None, Some(only)) => only.clone(),
+            (None, None) => continue,
+        };
         if let Some(name) = &settings.name {
             clip.name.clone_from(name);
         }
@@ -62,6 +61,25 @@ pub(super) fn apply(model: &mut Model, all: &[ClipSettings]) -> Result<(), Findi
         }
     }
     Ok(())
+}
+
+fn position_of(settings: &ClipSettings, clips: &[RawClip]) -> Result<usize, String> {
+    let names = || listed(&Vec::from_iter(clips.iter().map(|clip| clip.name.as_str())));
+    match &settings.clip {
+        Some(name) => clips.iter().position(|clip| clip.name == *name).ok_or_else(|| {
+            format!(
+                "`clip-settings` name {}, but there is no such clip; the clips are: {}",
+                quoted(name),
+                names()
+            )
+        }),
+        None if clips.len() == 1 => Ok(0),
+        None => Err(format!(
+            "the file has {} clips, so `clip-settings` must say which `clip` they are for: {}",
+            clips.len(),
+            names()
+        )),
+    }
 }
 
 /// Other clips may share the channels, so this one gets copies.

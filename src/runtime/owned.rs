@@ -143,6 +143,7 @@ forward! {
     fn kernel() -> Kernel;
     fn skeleton() -> Skeleton<'_>;
     fn find_part(part: BodyPart) -> Option<JointIndex>;
+    fn forward_of(joint: JointIndex) -> Option<glam::Vec3>;
     fn skins() -> impl ExactSizeIterator<Item = Skin<'_>> + Clone;
     fn skin(index: usize) -> Option<Skin<'_>>;
     fn find_skin(name: &str) -> Option<Skin<'_>>;

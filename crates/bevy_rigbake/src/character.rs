@@ -203,7 +203,7 @@ impl Character {
 
     /// A root that the game has given the player itself wins, and is found again by its name.
     fn adopt_root(&mut self, old: Option<&Library>, new: &Library) {
-        if let Some((joint, axes)) = self.player.root_motion() {
+        if let Some((joint, axes)) = self.player.root_joint() {
             let known =
                 [old, Some(new)].into_iter().flatten().find_map(|it| it.skeleton().joint(joint));
             let is_as_named = |it: &Library| {

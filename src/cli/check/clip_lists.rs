@@ -93,6 +93,8 @@ fn details(fit: &Fit<'_>) -> String {
 enum Audience {
     /// The families that play them without retargeting.
     Bound { fits: Vec<(Verdict, usize)>, are_clip_files: bool },
+    /// They need retargeting, and a rule already sees to that.
+    Assembled,
     /// They are in clip files, and every body needs them retargeted.
     Retargeted,
     /// They are in clip files, and there is no body for them.
@@ -116,7 +118,12 @@ pub(super) fn grouped(findings: &Findings<'_>, count: usize) -> Vec<String> {
         }
         fits.sort();
         fits.dedup();
-        let audience = if !fits.is_empty() {
+        let audience = if audit.is_clip_file(file)
+            && findings.report.is_lent(findings.path(file))
+            && fits.is_empty()
+        {
+            Audience::Assembled
+        } else if !fits.is_empty() {
             Audience::Bound { fits, are_clip_files: best.are_clip_files }
         } else if !audit.is_clip_file(file) {
             Audience::OwnBody
@@ -160,6 +167,7 @@ fn audience_lines(audit: &Audit<'_>, audience: &Audience, except: Option<usize>)
             };
             fits.chunk_by(|a, b| a.0 == b.0).filter_map(line).collect()
         }
+        Audience::Assembled => vec!["  is retargeted onto a body by a rule".into()],
         Audience::Retargeted => vec!["  needs retargeting for every body".into()],
         Audience::Nobody => vec![NO_BODY.into()],
         Audience::OwnBody => vec!["  fits only its own body, unless it is retargeted".into()],

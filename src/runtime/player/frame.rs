@@ -67,7 +67,7 @@ impl Player {
     }
 
     /// The joint whose root motion is taken, with the axes if they were chosen.
-    pub fn root_motion(&self) -> Option<(JointIndex, Option<MotionAxes>)> {
+    pub fn root_joint(&self) -> Option<(JointIndex, Option<MotionAxes>)> {
         self.root
     }
 

@@ -116,6 +116,9 @@ fn each_body_gets_its_own_clips_or_else_retargeted_ones() {
     let card = page.lines().find(|line| line.contains("<h2>hero.dae")).unwrap();
     assert!(!card.contains("run from moves/run.dae") && !card.contains("clip run, retargeted"));
     assert!(page.contains("clip run, retargeted"));
+    project
+        .ok("check in --exclude hero.dae")
+        .says("clip run\n  is retargeted onto a body by a rule");
 }
 
 #[test]

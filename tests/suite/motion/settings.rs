@@ -91,3 +91,22 @@ fn wrong_settings_are_refused() {
         assert!(error.code == Code::BadOption && error.message.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn settings_without_a_clip_are_for_each_of_several() {
+    let all = ClipSettings::new().looping(true).speed(2.0);
+    let cuts = ["a", "b", "c"].map(|name| rigbake::batch::Cut::new(name, 0.0, 1.0));
+    let own = [
+        ClipSettings::new().clip("b").name("walk"),
+        all,
+        ClipSettings::new().clip("c").looping(false),
+    ];
+    let rig = bake_with(
+        sample_text("characters/humanoid"),
+        &Options::new().cuts(cuts).clip_settings(own),
+    )
+    .0;
+    let clips: Vec<_> =
+        rig.clips().map(|clip| (clip.name(), clip.is_looping(), clip.duration())).collect();
+    assert_eq!(clips, [("a", true, 0.5), ("walk", true, 0.5), ("c", false, 0.5)]);
+}
