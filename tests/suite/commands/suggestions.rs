@@ -112,7 +112,7 @@ fn each_body_gets_its_own_clips_or_else_retargeted_ones() {
 
     project.ok("preview in -o a.html");
     let page = project.text("a.html");
-    assert!(page.contains("from run.dae)") && page.contains("It comes from in/moves/run.dae."));
+    assert!(page.contains("from run.dae)") && page.contains("It comes from moves/run.dae."));
     let card = page.lines().find(|line| line.contains("<h2>hero.dae")).unwrap();
     assert!(!card.contains("run from moves/run.dae") && !card.contains("clip run, retargeted"));
     assert!(page.contains("clip run, retargeted"));

@@ -31,14 +31,13 @@ pub(super) struct MenuLine<'t> {
 }
 
 impl MenuLine<'_> {
-    fn added_from(self, origin: &ClipOrigin) -> Self {
+    /// The page is made to be passed on, so it has only the path from the input folder.
+    fn added_from(self, origin: &ClipOrigin, input: &Path) -> Self {
+        let name = Path::new(origin.path.file_name().unwrap_or_default());
+        let path = origin.path.strip_prefix(input).unwrap_or(name);
         let missing: Vec<_> = origin.missing.iter().map(String::as_str).collect();
         let (mark, doubt) = fit_words(origin.is_retargeted, &missing);
-        let note = format!(
-            "It comes from {}. {}",
-            printable_path(&origin.path),
-            doubt.unwrap_or_default()
-        );
+        let note = format!("It comes from {}. {}", printable_path(path), doubt.unwrap_or_default());
         Self {
             group: "Assembled",
             name: self.name + mark,
@@ -191,7 +190,11 @@ pub(super) fn add_skeletons(entries: &mut [Entry<'_>], store: &mut Store) -> Res
 
 /// Adds each rig's own clips and bind poses. If they would not all fit at the full frame rate,
 /// every clip is thinned by the same factor, which is returned.
-pub(super) fn add_clips(entries: &mut [Entry<'_>], store: &mut Store) -> Result<f64, PoseError> {
+pub(super) fn add_clips(
+    entries: &mut [Entry<'_>],
+    input: &Path,
+    store: &mut Store,
+) -> Result<f64, PoseError> {
     let mut seen = HashSet::new();
     let distinct = entries.iter().filter(|entry| seen.insert(xxh3_128(entry.rig.as_bytes())));
     let wanted: usize =
@@ -214,7 +217,7 @@ pub(super) fn add_clips(entries: &mut [Entry<'_>], store: &mut Store) -> Result<
                 entry.list(
                     store,
                     match origin {
-                        Some(origin) => line.added_from(origin),
+                        Some(origin) => line.added_from(origin, input),
                         None => line,
                     },
                 )

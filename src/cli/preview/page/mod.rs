@@ -116,7 +116,7 @@ fn fill(
     store.begin_stage(0.6);
     entry::add_skeletons(entries, store)?;
     store.begin_stage(0.5);
-    let density = entry::add_clips(entries, store)?;
+    let density = entry::add_clips(entries, folder.input, store)?;
     if density < 1.0 {
         notes.push("to keep the page small, clips have fewer than 30 frames a second".into());
     }
