@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::entry::{Entry, MenuLine, fit_words};
 use super::motion;
 use super::store::{ItemId, Store};
-use crate::cli::audit::{Audit, Fit};
+use crate::cli::audit::Audit;
 use crate::cli::transfer::warnings;
 use crate::runtime::retarget::verdict::Verdict;
 use crate::runtime::{Binding, Clip, Playback, ReferencePose, Retargeter, Rig, Transfer};
@@ -89,6 +89,31 @@ fn is_same_blob(a: Rig<'_>, b: Rig<'_>) -> bool {
 pub(super) fn best<'a>(entries: &[Entry<'a>], from: Option<Rig<'_>>) -> Vec<Vec<Offer<'a>>> {
     let files: Vec<_> = entries.iter().map(|entry| (entry.source, entry.rig)).collect();
     let audit = Audit::new(&files);
+    let mut offers = vec![Vec::new(); entries.len()];
+    for (family, ranked) in audit.families.iter().zip(ranked_by_family(entries, &audit, from)) {
+        for &file in &family.files {
+            offers[file] = new_to(&entries[file], &ranked);
+        }
+        // The audit has bound the family's first file, and the others may differ a little.
+        for &file in &family.files[1..] {
+            for offer in offers[file].iter_mut().filter(|offer| offer.copy_scale.is_some()) {
+                let binding = Binding::new(offer.rig.skeleton(), entries[file].rig.skeleton());
+                offer.copy_scale = binding.copy_scale();
+            }
+        }
+    }
+    offers
+}
+
+/// An offer, with its file's path.
+type Candidate<'a> = (&'a Path, Offer<'a>);
+
+/// For each of the audit's families, the clips that fit it, best first.
+fn ranked_by_family<'a>(
+    entries: &[Entry<'a>],
+    audit: &Audit<'a>,
+    from: Option<Rig<'_>>,
+) -> Vec<Vec<Candidate<'a>>> {
     let mut seen = HashSet::new();
     let mut clips = Vec::new();
     for (file, entry) in entries.iter().enumerate() {
@@ -112,47 +137,34 @@ pub(super) fn best<'a>(entries: &[Entry<'a>], from: Option<Rig<'_>>) -> Vec<Vec<
     .map(|(pairs, clips)| (pairs / clips.max(1)).max(LEAST_SKELETONS_PER_CLIP));
     let mut by_family = vec![Vec::new(); audit.families.len()];
     for (file, clip, identity) in clips {
-        let Entry { name: file_name, rig, .. } = entries[file];
+        let Entry { name: file_name, rig, source, .. } = entries[file];
         let count = if audit.is_clip_file(file) { for_clip_file } else { for_body };
         for fit in audit.best(file, clip, count).into_iter().filter(|fit| !fit.moves_almost_nothing)
         {
             let rank = (fit.verdict, fit.missing.len());
-            let Fit { family, mut missing, copy_scale, .. } = fit;
             let needs_retargeting = fit.verdict == Verdict::NeedsRetargeting;
-            missing.retain(|_| !needs_retargeting);
+            let (missing, copy_scale) =
+                if needs_retargeting { (Vec::new(), None) } else { (fit.missing, fit.copy_scale) };
             let offer =
                 Offer { file_name, rig, clip, needs_retargeting, missing, copy_scale, identity };
-            by_family[family].push((rank, file, offer));
+            by_family[fit.family].push((rank, (source, offer)));
         }
     }
-    let mut offers = vec![Vec::new(); entries.len()];
-    for (family, mut ranked) in audit.families.iter().zip(by_family) {
-        ranked.sort_by_key(|&(rank, ..)| rank);
-        for &file in &family.files {
-            let entry = &entries[file];
-            let own: HashSet<_> = identities(entry).flatten().collect();
-            let taken: HashSet<_> =
-                entry.loaded.clip_origins.values().map(|it| plain(&it.path)).collect();
-            let others = ranked.iter().filter(|(_, source, offer)| {
-                !own.contains(&offer.identity) && !taken.contains(plain(entries[*source].source))
-            });
-            let for_this_file = |(_, _, offer): &(_, _, Offer<'a>)| Offer {
-                // The audit has bound the family's first file, and the others may differ a little.
-                copy_scale: if offer.needs_retargeting {
-                    None
-                } else if file == family.files[0] {
-                    offer.copy_scale
-                } else {
-                    offer.copy_scale.and_then(|_| {
-                        Binding::new(offer.rig.skeleton(), entry.rig.skeleton()).copy_scale()
-                    })
-                },
-                ..offer.clone()
-            };
-            offers[file] = others.take(MOST_OFFERS_PER_RIG).map(for_this_file).collect();
-        }
-    }
-    offers
+    let sorted = |mut ranked: Vec<(_, Candidate<'a>)>| {
+        ranked.sort_by_key(|&(rank, _)| rank);
+        ranked.into_iter().map(|(_, candidate)| candidate).collect()
+    };
+    by_family.into_iter().map(sorted).collect()
+}
+
+/// The best offers that a rig does not have yet, as its own or from a rule.
+fn new_to<'a>(entry: &Entry<'a>, ranked: &[Candidate<'a>]) -> Vec<Offer<'a>> {
+    let own: HashSet<_> = identities(entry).flatten().collect();
+    let taken: HashSet<_> = entry.loaded.clip_origins.values().map(|it| plain(&it.path)).collect();
+    let others = ranked
+        .iter()
+        .filter(|(path, offer)| !own.contains(&offer.identity) && !taken.contains(plain(path)));
+    others.take(MOST_OFFERS_PER_RIG).map(|(_, offer)| offer.clone()).collect()
 }
 
 fn plain(path: &Path) -> &Path {
@@ -183,7 +195,8 @@ pub(super) fn add(
             let (Some(offer), Some(skeleton)) = (offers.get(turn), entry.skeleton) else {
                 continue;
             };
-            let key = (skeleton, entry.binds_hash, offer.identity, offer.needs_retargeting);
+            let way = (offer.needs_retargeting, offer.copy_scale.is_some());
+            let key = (skeleton, entry.binds_hash, offer.identity, way);
             let [own_skeleton, own_motion] = offer.identity;
             let copied = offer.copy_scale.map(|scale| (own_skeleton, scale));
             let motion = *motions.entry(key).or_insert_with(|| {
