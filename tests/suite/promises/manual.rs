@@ -191,7 +191,8 @@ fn assert_speeds_up(output: &str, slope: f32) {
         "{output}"
     );
     // A step of the walk is 0.6 m long, and one of the run 1 m.
-    let strides: Vec<_> = hips.windows(2).map(|pair| pair[1].z - pair[0].z).collect();
+    let starts = std::iter::once(&Vec3::ZERO).chain(&hips);
+    let strides: Vec<_> = starts.zip(&hips).map(|(from, to)| to.z - from.z).collect();
     let (first, last) = (strides[0], strides[strides.len() - 1]);
     assert!((0.6..0.7).contains(&first) && (0.9..1.0).contains(&last), "{output}");
     assert!(strides.is_sorted(), "{output}");
