@@ -41,15 +41,17 @@ pub(crate) fn find_ankles(
     characters.par_iter_mut().for_each(|(entity, mut body, mut feet)| {
         let root = root_matrix(entity, &body, &transforms);
         let Body { library, solver: Some(solver), .. } = &mut *body else { return };
-        let mut ankles = || {
-            solver.world.update(library.skeleton(), &solver.pose, root).ok()?;
-            let [left, right] = [BodySide::Left, BodySide::Right].map(|side| {
-                solver.world.position(library.part(BodyPart::Foot(side))?).ok().map(convert::vector)
-            });
-            Some([left?, right?])
-        };
-        feet.ankles = ankles();
+        feet.ankles = ankles(library, solver, root);
     });
+}
+
+/// Where the sampled pose has the left and the right ankle.
+fn ankles(library: &Library, solver: &mut SolverPoses, root: glam::Mat4) -> Option<[Vec3; 2]> {
+    solver.world.update(library.skeleton(), &solver.pose, root).ok()?;
+    let [left, right] = [BodySide::Left, BodySide::Right].map(|side| {
+        solver.world.position(library.part(BodyPart::Foot(side))?).ok().map(convert::vector)
+    });
+    Some([left?, right?])
 }
 
 pub(crate) fn solve_poses(
