@@ -73,7 +73,19 @@ fn keeping_placement(
         return None;
     }
     let changed = |joint: Joint<'_>| relation.change.of_matrix(joint.world_affine());
-    let below_armature = invert(&from.parent().map_or(DAffine3::IDENTITY, changed))?;
+    let is_bone = |joint: &Joint<'_>| joint.is_typed_joint();
+    let below_armature = match from.parent().filter(is_bone).and(to.parent().filter(is_bone)) {
+        None => invert(&from.parent().map_or(DAffine3::IDENTITY, changed))?,
+        // Root bones with different names carry the body, and a clip file's rests in its first frame.
+        // So they place nothing, and the armature nodes are those above them.
+        Some(root_bone) => {
+            let [source, target] =
+                [from, to].map(|it| it.ancestors().find(|above| !is_bone(above)));
+            let placed = target.map_or(DAffine3::IDENTITY, Joint::world_affine);
+            let into_root_bone = compose(&invert(&root_bone.world_affine())?, &placed);
+            compose(&into_root_bone, &invert(&source.map_or(DAffine3::IDENTITY, changed))?)
+        }
+    };
     let wanted = to.local_affine();
     let [(own_distance, own_turn), (scene_distance, scene_turn)] =
         [below_armature, in_scene].map(|correction| {

@@ -3,7 +3,7 @@
 use rigbake::glam::Vec3;
 use rigbake::{Binding, OwnedRig, Playback, Pose, PoseError};
 
-use crate::support::dae::{animated, arm, each, file, joint, keys, scene};
+use crate::support::dae::{animated, arm, each, file, joint, keys, node, scene};
 use crate::support::*;
 
 fn bind(source: &OwnedRig, target: &OwnedRig) -> Binding<'static> {
@@ -111,4 +111,29 @@ fn the_wave_plays_on_the_humanoid_as_on_its_own_skeleton() {
     let hand = world(humanoid.rig().skeleton(), &pose)[index(&humanoid, "RightHand").get()];
     assert_near(hand, play(&wave, 0, 0.3)[index(&wave, "mixamorig:RightHand").get()]);
     assert!(origin(hand).distance(origin(rest(&humanoid, "RightHand"))) > 0.1);
+}
+
+/// The clip's file rests in its first frame, with the root bone higher than the body's.
+#[test]
+fn a_root_bone_of_another_name_still_carries_the_body_to_its_place() {
+    let chain =
+        ["hand", "forearm", "upper", "chest"].into_iter().fold(String::new(), |below, name| {
+            joint(name, &format!("<translate>0 1 0</translate>{below}"))
+        });
+    let below_root = |name, height| {
+        joint(
+            name,
+            &format!("<translate sid='t'>0 {height} 0</translate>{}", joint("pelvis", &chain)),
+        )
+    };
+    let moves = bake(animated(&keys("Bip01/t.Y", "0 1", "5 3"), &below_root("Bip01", 5)));
+    for x in [0.0, 9.0] {
+        let placed = format!("<translate>{x} 0 0</translate>{}", below_root("skeleton", 4));
+        let body = bake(scene(&node("group", &placed)));
+        let mut pose = Pose::rest(body.skeleton());
+        let binding = Binding::new(moves.skeleton(), body.skeleton());
+        binding.sample(moves.clip(0).unwrap(), 1.0, Playback::Clamp, &mut pose).unwrap();
+        let pelvis = world(body.skeleton(), &pose)[index(&body, "pelvis").get()];
+        assert_within(5e-3, origin(pelvis), [x, 3.0, 0.0]);
+    }
 }
