@@ -27,7 +27,6 @@ pub(super) fn export(
     let mut warnings = Vec::new();
     let rig = if bytes.starts_with(&MAGIC) || is_blob(path) {
         let rig = OwnedRig::from_bytes(bytes).map_err(bad_blob)?;
-        rig.rig().verify().map_err(bad_blob)?;
         images = finder.of_blob(source, &images_of(&rig), known);
         if source.options.assembles() {
             let message = "a blob is exported as it is: give `clips-from`, `meshes-from`, `sockets` and `face` to its source";

@@ -13,6 +13,11 @@ pub(crate) fn folder_of(file: &Path) -> &Path {
     file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
+/// A path without a leading `./`, so that two spellings of one file compare equal.
+pub(crate) fn without_dot(path: &Path) -> &Path {
+    path.strip_prefix(".").unwrap_or(path)
+}
+
 /// The absolute path of something that exists, without links.
 ///
 /// On some of Windows' drives, such as RAM disks, links cannot be resolved. They stay there.

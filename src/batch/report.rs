@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use super::files::without_dot;
 use crate::diagnostic::text::counted;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 
@@ -114,7 +115,7 @@ impl Report {
 
     /// Whether a file was read for another's sake.
     pub(crate) fn is_lent(&self, path: &Path) -> bool {
-        self.other_files.contains(path.strip_prefix(".").unwrap_or(path))
+        self.other_files.contains(without_dot(path))
     }
 
     /// Tells how many files were left out for their format, and serve no other file either.

@@ -199,6 +199,9 @@ impl<'a> Audit<'a> {
         let verdict = binding.verdict(source, target.skeleton, &moved);
         let are_humanoids =
             target.is_humanoid && self.families[self.family_of_file[file]].is_humanoid;
+        if !shares_names && !are_humanoids {
+            return None;
+        }
         let is_lost = |joint: Joint<'_>| binding.target_of(joint.index()).is_none();
         let lacks_carrier = moved
             .iter()
@@ -216,7 +219,7 @@ impl<'a> Audit<'a> {
                 is_tiny_part(carried_count(target.skeleton, &driven), target.skeleton)
             }
         };
-        (shares_names || are_humanoids).then_some(Fit {
+        Some(Fit {
             family,
             verdict,
             shares_names,

@@ -118,15 +118,12 @@ pub(super) fn grouped(findings: &Findings<'_>, count: usize) -> Vec<String> {
         }
         fits.sort();
         fits.dedup();
-        let audience = if audit.is_clip_file(file)
-            && findings.report.is_lent(findings.path(file))
-            && fits.is_empty()
-        {
-            Audience::Assembled
-        } else if !fits.is_empty() {
+        let audience = if !fits.is_empty() {
             Audience::Bound { fits, are_clip_files: best.are_clip_files }
         } else if !audit.is_clip_file(file) {
             Audience::OwnBody
+        } else if findings.report.is_lent(findings.path(file)) {
+            Audience::Assembled
         } else if best.fits.is_empty() || best.are_clip_files {
             Audience::Nobody
         } else {

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use super::casting::{Cast, casts};
 use super::findings::Findings;
 use crate::batch::cascade::CONFIG_NAME;
-use crate::batch::files::{folder_of, real_path, relative_to};
+use crate::batch::files::{folder_of, real_path, relative_to, without_dot};
 use crate::batch::kinds::is_blob;
 use crate::cli::audit::Mend;
 use crate::cli::json;
@@ -152,7 +152,7 @@ impl<'s> RuleSheet<'s> {
 /// The files' paths, each with whether its name is a pattern such as `*.dae`.
 fn shortened(files: &[&Path]) -> Vec<(PathBuf, bool)> {
     let mut by_kind: BTreeMap<_, BTreeSet<&Path>> = BTreeMap::new();
-    for path in files.iter().map(|path| path.strip_prefix(".").unwrap_or(path)) {
+    for path in files.iter().map(|path| without_dot(path)) {
         by_kind.entry((folder_of(path), extension(path))).or_default().insert(path);
     }
     let mut paths = Vec::new();

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::entry::{Entry, MenuLine, fit_words};
 use super::motion;
 use super::store::{ItemId, Store};
+use crate::batch::files::without_dot;
 use crate::cli::audit::Audit;
 use crate::cli::transfer::warnings;
 use crate::runtime::retarget::verdict::Verdict;
@@ -160,15 +161,12 @@ fn ranked_by_family<'a>(
 /// The best offers that a rig does not have yet, as its own or from a rule.
 fn new_to<'a>(entry: &Entry<'a>, ranked: &[Candidate<'a>]) -> Vec<Offer<'a>> {
     let own: HashSet<_> = identities(entry).flatten().collect();
-    let taken: HashSet<_> = entry.loaded.clip_origins.values().map(|it| plain(&it.path)).collect();
-    let others = ranked
-        .iter()
-        .filter(|(path, offer)| !own.contains(&offer.identity) && !taken.contains(plain(path)));
+    let taken: HashSet<_> =
+        entry.loaded.clip_origins.values().map(|it| without_dot(&it.path)).collect();
+    let others = ranked.iter().filter(|(path, offer)| {
+        !own.contains(&offer.identity) && !taken.contains(without_dot(path))
+    });
     others.take(MOST_OFFERS_PER_RIG).map(|(_, offer)| offer.clone()).collect()
-}
-
-fn plain(path: &Path) -> &Path {
-    path.strip_prefix(".").unwrap_or(path)
 }
 
 /// For each of an entry's clips, its skeleton and motion, if they are in the page.
